@@ -1,0 +1,82 @@
+"""The `wayside` command. Each module of `commands` is one subcommand, named after it."""
+
+import importlib
+import os
+import pkgutil
+import sys
+import warnings
+from typing import Annotated, Any
+
+import typer
+
+from wayside import __version__
+from wayside.cli import commands, output
+from wayside.errors import CheckFailed, WaysideError, WaysideWarning
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"wayside {__version__}")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Classify passing vehicles on a battery-powered Pico. Start with `wayside demo`."""
+
+
+def build_app() -> typer.Typer:
+    app = typer.Typer(
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    app.callback()(_root)
+    for found in pkgutil.iter_modules(commands.__path__):
+        module = importlib.import_module(f"{commands.__name__}.{found.name}")
+        app.command(found.name)(module.command)
+    return app
+
+
+def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+    output.note(f"warning: {message}")
+
+
+def run(arguments: list[str]) -> int:
+    """Run one command line. Returns 0 for success, 1 for a failed check, 2 for bad input."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("default", WaysideWarning)
+        warnings.showwarning = _show_warning
+        try:
+            build_app()(arguments, prog_name="wayside")
+        except SystemExit as stop:
+            return int(stop.code or 0)
+        except CheckFailed as failure:
+            output.note(f"failed: {failure}")
+            return 1
+        except WaysideError as error:
+            output.note(f"error: {error}")
+            return 2
+        except OSError as error:
+            place = f"{error.filename}: " if error.filename else ""
+            output.note(f"error: {place}{error.strerror or error}. Check the path and the disk.")
+            return 2
+    return 0
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        # Redirected output is UTF-8 everywhere, so that any class name survives on Windows.
+        encoding = None if stream.isatty() else "utf-8"
+        stream.reconfigure(encoding=encoding, errors="backslashreplace")  # type: ignore[union-attr]
+    status = run(sys.argv[1:])
+    try:
+        sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    sys.exit(status)

@@ -1,0 +1,1 @@
+"""Learning the tables in float64, and the float reference of the anytime ensemble."""

@@ -1,0 +1,1 @@
+"""The world around a node, and the runtimes that run its firmware."""

@@ -1,0 +1,16 @@
+"""What several test modules share."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+SHARED_DATA = Path(os.environ.get("WAYSIDE_DATA", ROOT.parent / "shared" / "data"))
+
+
+def unavailable(why):
+    """Skip for want of a tool, except in CI, where every tool must be there."""
+    if os.environ.get("CI"):
+        pytest.fail(why)
+    pytest.skip(why)
