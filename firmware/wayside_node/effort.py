@@ -1,0 +1,54 @@
+"""How hard the node tries on a convoy, and what decides it."""
+
+from wayside_node.compat import const
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from wayside_node.gauge import Gauge
+    from wayside_node.settings import Settings
+
+# The stages, as the log stores them. The node itself acts only on the last two.
+FULL = const(0)
+REDUCED = const(1)
+MINIMAL = const(2)
+COUNTING = const(3)  # triggers are counted, and no sensor is powered
+SHUTDOWN = const(4)  # the log is closed, and the node only sleeps and watches its supply
+STAGE_NAMES = ("full", "reduced", "minimal", "counting", "shutdown")
+
+STOP_RULES = ("none", "exact", "margin")
+UNLIMITED = const(0x3FFFFFFF)
+
+
+class Effort:
+    """What each vehicle may cost. A convoy pools its vehicles' `steps` and `allowance_uj`."""
+
+    def __init__(self, settings: "Settings") -> None:
+        self.stage = FULL
+        self.listen_ms = settings.listen_ms
+        self.sensor_uj = settings.sensor_uj
+        self.stop = settings.stop
+        self.steps = settings.steps
+        # For counted work: naive Bayes is paid first, and SPODEs get the rest.
+        self.allowance_uj = settings.allowance_uj
+
+
+class Pacing:
+    """A fixed allowance: the settings' effort, whatever the battery holds.
+
+    A governor overrides these methods.
+    """
+
+    def __init__(self, settings: "Settings") -> None:
+        # The console's `allowance` command changes this; a governor takes it as its ceiling.
+        self.full_effort = Effort(settings)
+
+    def plan(self, gauge: "Gauge") -> Effort:
+        """The effort from now on. Asked at boot, after each convoy and at each heartbeat."""
+        return self.full_effort
+
+    def saved(self) -> "list[int]":
+        """What must survive a reset: at most 32 small integers."""
+        return []
+
+    def restore(self, saved: "list[int]") -> None:
+        """Take back what `saved` gave. An empty list means a new battery: start afresh."""

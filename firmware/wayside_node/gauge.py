@@ -1,0 +1,26 @@
+"""What the node knows of its battery. The counts survive resets, until the battery is new."""
+
+from wayside_node.board import UNKNOWN_MV
+
+
+class Gauge:
+    """Brought up to date before each `Pacing.plan`. Time and energy on USB are left out."""
+
+    def __init__(self) -> None:
+        self.supply_mv = UNKNOWN_MV
+        self.on_usb = False
+        self.elapsed_s = 0
+        self.spent_mj = 0
+        # The part of `spent_mj` that went on sleep.
+        self.sleep_mj = 0
+        # Times that a trigger woke the node, and what they came to, background included.
+        self.wakes = 0
+        self.detections = 0
+
+    def saved(self) -> "list[int]":
+        return [self.elapsed_s, self.spent_mj, self.sleep_mj, self.wakes, self.detections]
+
+    def restore(self, saved: "list[int]") -> None:
+        """An empty list means a new battery."""
+        counts = saved or [0] * 5
+        self.elapsed_s, self.spent_mj, self.sleep_mj, self.wakes, self.detections = counts

@@ -1,0 +1,58 @@
+"""Where a vehicle's readings come from: table sensors, or a microphone and a geophone."""
+
+from wayside_node.compat import const
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from array import array
+    from collections.abc import Callable
+    from typing import Any
+
+    from wayside_node.effort import Effort
+
+NOTHING = const(0)  # no vehicle yet, or a false trigger
+SENSED = const(1)  # one vehicle, with its readings
+COUNTED = const(2)  # one vehicle, with no readings
+
+
+class Source:
+    """Made as `Source(board, model, ledger, settings, warn)`; `warn(code, text)` logs a fault.
+
+    The node calls `sense` when it is triggered, and again and again while `active` is true,
+    without sleeping. Between calls it does a little other work, within `slack_ms`. Once the
+    source is not active, the node sleeps until the trigger is quiet or its hold-off ends.
+    """
+
+    active = False
+    slack_ms = 20
+    # Whether a vehicle that came now would be noticed. It matters only while `active`.
+    listening = True
+    # Of the vehicle last sensed: how many attributes were read, and how long it was listened to.
+    reads = 0
+    listened_ms = 0
+    # The class that means "not a vehicle", and the probability (Q14) below which an answer is
+    # "unsure". The settings override both.
+    background = -1
+    unsure_below = 0
+
+    def sense(self, readings: "array[int]", effort: "Effort") -> int:
+        """Go on sensing, and say what came of it. For SENSED, every reading is set or MISSING.
+
+        It should return within a second or so, or else feed the watchdog. In the COUNTING stage
+        it is called only on a node that is always listening, and should give COUNTED.
+        """
+        raise NotImplementedError
+
+    def stop(self) -> None:
+        """Give up whatever is under way, and clear `active`. Called after any error."""
+
+    def status(self) -> "dict[str, Any]":
+        """More fields for the heartbeat and status lines, such as level and floor."""
+        return {}
+
+    def command(self, words: "list[str]", send: "Callable[[str, dict[str, Any]], bool]") -> bool:
+        """Carry out a console command that the node does not know; False if it is not ours.
+
+        `send(kind, fields)` writes one console line, and returns False if it was dropped.
+        """
+        return False
