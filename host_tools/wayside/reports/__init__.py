@@ -1,0 +1,1 @@
+"""Self-contained HTML pages: one template, one chart style, and the pages built on them."""

@@ -1,0 +1,71 @@
+"""One self-contained HTML page, built from headings, sentences, tables and charts."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+import jinja2
+
+from wayside import __version__
+from wayside.text import printable
+from wayside_sim.files import write_atomically
+
+Tone = Literal["good", "warn", "bad", "plain"]
+
+
+@dataclass
+class Page:
+    """Blocks appear in the order that they are added. Every string is escaped."""
+
+    title: str
+    subtitle: str = ""
+    _blocks: list[dict[str, Any]] = field(default_factory=list, init=False)
+
+    def verdict(self, headline: str, detail: str = "", tone: Tone = "plain") -> None:
+        self._add("verdict", headline=headline, detail=detail, tone=tone)
+
+    def figures(self, figures: Iterable[tuple[str, str]]) -> None:
+        """A row of large numbers, each given as (value, caption)."""
+        self._add("figures", figures=list(figures))
+
+    def heading(self, text: str) -> None:
+        self._add("heading", text=text)
+
+    def text(self, text: str) -> None:
+        self._add("text", text=text)
+
+    def warning(self, text: str) -> None:
+        self._add("warning", text=text)
+
+    def table(
+        self, header: Sequence[str], rows: Iterable[Sequence[object]], align: str = ""
+    ) -> None:
+        """`align` has `<` or `>` for each column; by default all but the first are `>`."""
+        sides = (align or "<").ljust(len(header), ">")
+        self._add("table", header=header, rows=list(rows), sides=sides)
+
+    def chart(self, figure: Any, caption: str) -> None:
+        """Embed a Matplotlib figure, as made by `wayside.reports.charts.figure`."""
+        from wayside.reports.charts import data_uri
+
+        self._add("chart", uri=data_uri(figure), caption=caption)
+
+    def html(self) -> str:
+        environment = jinja2.Environment(
+            loader=jinja2.PackageLoader("wayside.reports"),
+            autoescape=True,
+            undefined=jinja2.StrictUndefined,
+            finalize=lambda value: printable(str(value)),
+            trim_blocks=True,
+            lstrip_blocks=True,
+        )
+        return environment.get_template("page.html").render(
+            title=self.title, subtitle=self.subtitle, blocks=self._blocks, version=__version__
+        )
+
+    def write(self, path: str | Path) -> None:
+        write_atomically(path, self.html())
+
+    def _add(self, kind: str, **content: Any) -> None:
+        self._blocks.append({"kind": kind, **content})
