@@ -1,0 +1,82 @@
+"""From values to bins, and the counts that every table is made from."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from wayside.dataset import Floats, Ints
+
+_CHUNK_CELLS = 1 << 18  # small enough for a processor's cache
+
+
+def chunks(rows: int, cells_per_row: int, cells: int = _CHUNK_CELLS) -> Iterator[slice]:
+    """Runs of rows that bound the size of temporary arrays."""
+    step = max(1, cells // max(1, cells_per_row))
+    return (slice(start, start + step) for start in range(0, rows, step))
+
+
+def bin_codes(x: Floats, cuts: Sequence[Floats | None], bins: Ints) -> Ints:
+    """Attributes by rows: each cell's place among all bins. A missing one is past the last."""
+    missing = int(bins.sum())
+    codes = np.empty(x.shape[::-1], dtype=np.int32)
+    for rows in chunks(len(x), x.shape[1], cells=1 << 21):
+        first = 0
+        for column, code, edges, count in zip(x[rows].T, codes[:, rows], cuts, bins, strict=True):
+            if edges is None:
+                local, known = column, (column >= 0) & (column < count)
+            else:
+                local, known = np.searchsorted(edges, column), ~np.isnan(column)
+            code[:] = np.where(known, local + first, missing)
+            first += count
+    return codes
+
+
+@dataclass(frozen=True, eq=False)
+class Binned:
+    """Training rows as bins."""
+
+    codes: Ints
+    """As `bin_codes` gives them."""
+    bins: Ints
+    y: Ints
+    class_count: int
+
+    @property
+    def total_bins(self) -> int:
+        return int(self.bins.sum())
+
+    @property
+    def first_bins(self) -> Ints:
+        return np.cumsum(self.bins) - self.bins
+
+    def own_bins(self, attribute: int) -> slice:
+        first = int(self.bins[:attribute].sum())
+        return slice(first, first + int(self.bins[attribute]))
+
+    def class_counts(self) -> Ints:
+        return np.bincount(self.y, minlength=self.class_count)
+
+    def counts(self) -> Ints:
+        """All bins by classes."""
+        return self._count(np.zeros_like(self.y), 1)[0]
+
+    def counts_under(self, parent: int) -> Ints:
+        """The superparent's bins by all bins by classes."""
+        count = int(self.bins[parent])
+        value = np.minimum(self.codes[parent] - self.own_bins(parent).start, count)
+        return self._count(value, count + 1)[:count]
+
+    def known_counts(self, counts: Ints) -> Ints:
+        """Sums the all-bins axis within each attribute: the rows in which it is not missing."""
+        return np.add.reduceat(counts, self.first_bins, axis=-2)
+
+    def _count(self, value: Ints, value_count: int) -> Ints:
+        width, classes = self.total_bins + 1, self.class_count
+        size = value_count * width * classes
+        base = value.astype(np.intp) * (width * classes) + self.y
+        total = np.zeros(size, dtype=np.intp)
+        for rows in chunks(len(base), len(self.bins), cells=max(_CHUNK_CELLS, size)):
+            cells = self.codes[:, rows] * classes + base[rows]
+            total += np.bincount(cells.ravel(), minlength=size)
+        return total.reshape(value_count, width, classes)[:, :-1]

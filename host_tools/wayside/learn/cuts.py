@@ -1,0 +1,81 @@
+"""Cutting numeric attributes into bins."""
+
+import heapq
+import math
+
+import numpy as np
+
+from wayside.dataset import Floats, Ints
+
+_TIE_BITS = 1e-9  # rounding must not choose between cuts that are equally good
+
+
+class Tally:
+    """One numeric column's distinct values, with the running count of each class."""
+
+    def __init__(self, column: Floats, y: Ints, class_count: int) -> None:
+        known = ~np.isnan(column)
+        self.values, position = np.unique(column[known], return_inverse=True)
+        width = len(self.values) + 1
+        counts = np.bincount(y[known] * width + position + 1, minlength=class_count * width)
+        self.below = counts.reshape(class_count, width).cumsum(axis=1)
+        """Classes by positions: the rows whose value lies before that position."""
+
+    def cuts_at(self, positions: Ints) -> Floats:
+        """The cut halfway between the values on either side of each position."""
+        low, high = self.values[positions - 1], self.values[positions]
+        middle = low / 2 + high / 2
+        return np.where(middle < high, middle, low)
+
+
+def n_log2_n(limit: int) -> Floats:
+    """A table of n log2 n, from 0 to `limit`."""
+    n = np.arange(limit + 1, dtype=np.float64)
+    return n * np.log2(np.maximum(n, 1))
+
+
+def mdl_positions(tally: Tally, table: Floats) -> Ints:
+    """Fayyad and Irani's cuts, most informative first, so that any prefix is a coarser binning."""
+    waiting: list[tuple[float, int, int, int]] = []
+
+    def consider(start: int, end: int) -> None:
+        if end - start > 1 and (split := _accepted_split(tally.below[:, start : end + 1], table)):
+            heapq.heappush(waiting, (-split[0], start + split[1], start, end))
+
+    consider(0, len(tally.values))
+    positions = []
+    while waiting:
+        _, position, start, end = heapq.heappop(waiting)
+        positions.append(position)
+        consider(start, position)
+        consider(position, end)
+    return np.array(positions, dtype=np.intp)
+
+
+def _accepted_split(below: Ints, table: Floats) -> tuple[float, int] | None:
+    """The bits that the best split saves, and its position, if it pays for its description."""
+    whole = below[:, -1] - below[:, 0]
+    left = below[:, 1:-1] - below[:, :1]
+    right = whole[:, None] - left
+    left_bits, right_bits = _bits(left, table), _bits(right, table)
+    bits = left_bits + right_bits
+    best = int(np.argmax(bits <= bits.min() + _TIE_BITS))
+    whole_bits = float(_bits(whole, table))
+
+    def description(counts: Ints, total_bits: float) -> float:
+        return np.count_nonzero(counts) * total_bits / int(counts.sum())
+
+    price = (
+        math.log2(int(whole.sum()) - 1)
+        + math.log2(3 ** int(np.count_nonzero(whole)) - 2)
+        - description(whole, whole_bits)
+        + description(left[:, best], left_bits[best])
+        + description(right[:, best], right_bits[best])
+    )
+    saved = whole_bits - bits[best]
+    return (saved, best + 1) if saved > max(price, _TIE_BITS) else None
+
+
+def _bits(counts: Ints, table: Floats) -> Floats:
+    """Rows times class entropy, for each column of class counts."""
+    return table.take(counts.sum(axis=0)) - table.take(counts).sum(axis=0)

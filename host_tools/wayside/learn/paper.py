@@ -1,0 +1,63 @@
+"""The ensemble of Hui, Yang and Webb (2009): MDL cuts, Laplace counts, SPODEs in column order."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from wayside.dataset import Dataset
+from wayside.learn.binning import Binned
+from wayside.learn.cap import Cap
+from wayside.learn.cuts import Tally, mdl_positions, n_log2_n
+from wayside.learn.ensemble import Ensemble, Spode
+from wayside.learn.layout import Column, binned, nominal_column
+
+
+def fit_paper(dataset: Dataset, cap: Cap) -> Ensemble:
+    wanted = mdl_columns(dataset)
+    if cap.holds(wanted, range(len(wanted))):
+        return laplace_ensemble(dataset, wanted, range(len(wanted)))
+    columns = cap.shrink(dataset, wanted)
+    parents = sorted(cap.affordable(columns, range(len(columns))))
+    given_up = cap.given_up(wanted, columns, parents)
+    return replace(laplace_ensemble(dataset, columns, parents), given_up=given_up)
+
+
+def mdl_columns(dataset: Dataset) -> list[Column]:
+    table, y = n_log2_n(len(dataset)), dataset.y.astype(np.intp)
+    columns = []
+    for i, attribute in enumerate(dataset.attributes):
+        if attribute.levels is None:
+            tally = Tally(dataset.x[:, i], y, len(dataset.classes))
+            columns.append(Column(attribute, tally.cuts_at(mdl_positions(tally, table))))
+        elif attribute.levels:
+            columns.append(nominal_column(dataset, i))
+    return columns
+
+
+def laplace_ensemble(
+    dataset: Dataset, columns: Sequence[Column], parents: Sequence[int]
+) -> Ensemble:
+    rows = binned(dataset, columns)
+    counts = rows.counts()
+    totals = rows.known_counts(counts) + rows.bins[:, None]
+    return Ensemble(
+        method="paper",
+        attributes=tuple(column.kept for column in columns),
+        classes=dataset.classes,
+        cuts=tuple(column.cuts for column in columns),
+        bin_rows=counts.sum(axis=1),
+        prior_log2=np.log2((rows.class_counts() + 1) / (len(dataset) + rows.class_count)),
+        nb_log2=np.log2((counts + 1) / totals.repeat(rows.bins, axis=0)),
+        spodes=tuple(_laplace_spode(rows, parent) for parent in parents),
+    )
+
+
+def _laplace_spode(rows: Binned, parent: int) -> Spode:
+    counts, own = rows.counts_under(parent), rows.own_bins(parent)
+    known = rows.known_counts(counts)
+    table = np.log2(counts + 1)
+    table -= np.log2(known + rows.bins[:, None]).repeat(rows.bins, axis=1)
+    table[:, own] = 0
+    with_class = known[:, parent] + 1
+    return Spode(parent, np.log2(with_class / with_class.sum()), table)

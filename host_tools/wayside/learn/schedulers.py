@@ -1,0 +1,126 @@
+"""Each scheduler's rule in float64, as a priority for every state of every row. Least is first."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from wayside.dataset import Floats, Ints
+from wayside.errors import WaysideError, suggest
+from wayside.learn.anytime import Histories, step_order
+from wayside.learn.ensemble import Ensemble
+from wayside.learn.reference import calibrated, log_joints
+
+
+def _fcfs(h: Histories) -> Floats:
+    return np.zeros(h.done.shape)
+
+
+def _rr(h: Histories) -> Floats:
+    return h.done.astype(np.float64)
+
+
+def _mmif(h: Histories) -> Floats:
+    return h.margin
+
+
+def _controversial_first(h: Histories, controversy: Floats) -> Floats:
+    """Controversy takes two opinions, so every row first gets one SPODE, in order."""
+    return np.where(h.done == 0, -np.inf, -controversy)
+
+
+def _vrpcl(h: Histories) -> Floats:
+    return _controversial_first(h, h.leading_deviations[:, :, 0])
+
+
+def _vaoacl(h: Histories) -> Floats:
+    return _controversial_first(h, h.deviation.mean(axis=2))
+
+
+def _skld(h: Histories) -> Floats:
+    return _controversial_first(h, h.divergence_bits)
+
+
+def _separation_then_margin(h: Histories, separation: Floats) -> Floats:
+    """Every row first gets one SPODE. In that round, and in any tie, the least margin leads."""
+    keys = h.margin.ravel(), np.where(h.done == 0, -np.inf, separation).ravel()
+    rank = np.empty(h.done.size)
+    rank[np.lexsort(keys)] = np.arange(h.done.size)
+    return rank.reshape(h.done.shape)
+
+
+def _hybrid(h: Histories) -> Floats:
+    """The node's rule, which orders rows as the overlap does when the two deviations are equal."""
+    spread = h.leading_deviations.sum(axis=2)
+    separation = np.divide(h.margin, spread, out=np.full(spread.shape, np.inf), where=spread > 0)
+    return _separation_then_margin(h, separation)
+
+
+def _hybrid_overlap(h: Histories) -> Floats:
+    """The paper's rule."""
+    return _separation_then_margin(h, -log_overlap(h.margin, h.leading_deviations))
+
+
+def log_overlap(margin: Floats, deviations: Floats) -> Floats:
+    """The natural log of the area shared by two Gaussians whose means are `margin` apart.
+
+    The area is split where the curves cross between the means. If they do not cross there, it is
+    split at the mean that lies nearer to a crossing. A curve with no width overlaps nothing.
+    """
+    from scipy.special import log_ndtr
+
+    flat = deviations.min(axis=-1) == 0
+    first, second = np.moveaxis(np.where(flat[..., None], 1.0, deviations), -1, 0)
+    log_ratio = np.log(first) - np.log(second)
+    root = np.sqrt(margin**2 + 2 * (first**2 - second**2) * log_ratio)
+    # The crossing's distance from the lower mean, in a form that holds for equal deviations.
+    above = second * (margin**2 + 2 * first**2 * log_ratio)
+    below = margin * second + first * root
+    split = np.clip(np.divide(above, below, out=np.zeros_like(below), where=below > 0), 0, margin)
+    area = np.logaddexp(log_ndtr((split - margin) / first), log_ndtr(-split / second))
+    return np.where(flat, -np.inf, area)
+
+
+def _doubt(h: Histories) -> Floats:
+    """A gap counts for more once several SPODEs have shown it, and when few are left to try."""
+    left = np.maximum(h.spodes[:, None] - h.done, 1)
+    return h.gap_bits * np.sqrt((h.done + 1) * h.spodes[:, None] / left)
+
+
+RULES: dict[str, Callable[[Histories], Floats]] = {
+    "fcfs": _fcfs,
+    "rr": _rr,
+    "mmif": _mmif,
+    "vrpcl": _vrpcl,
+    "vaoacl": _vaoacl,
+    "skld": _skld,
+    "hybrid": _hybrid,
+    "hybrid-overlap": _hybrid_overlap,
+    "doubt": _doubt,
+}
+
+
+def schedule(histories: Histories, scheduler: str) -> Ints:
+    """The row that each step refines, until every SPODE has run."""
+    if scheduler not in RULES:
+        raise WaysideError(f"There is no scheduler {scheduler!r}. {suggest(scheduler, RULES)}")
+    return step_order(RULES[scheduler](histories), histories.spodes)
+
+
+@dataclass(frozen=True, eq=False)
+class RefinedPool:
+    order: Ints
+    """The row that each step refined."""
+    spodes: Ints
+    probabilities: Floats
+
+
+def refine_pool(
+    ensemble: Ensemble, x: Floats, scheduler: str, steps: int | None = None
+) -> RefinedPool:
+    """Give the rows of `x` NB, and then `steps` SPODEs between them (by default, all)."""
+    histories = Histories.of(log_joints(ensemble, x))
+    order = schedule(histories, scheduler)[:steps]
+    spodes = np.bincount(order, minlength=len(x))
+    sums_log2 = histories.sums_log2[np.arange(len(x)), spodes]
+    return RefinedPool(order, spodes, calibrated(ensemble, sums_log2, spodes))
