@@ -1,0 +1,1 @@
+"""Counting energy, and pacing its use."""

@@ -1,0 +1,1 @@
+"""The anytime classifier: the convoy buffer, its schedulers and their kernels."""

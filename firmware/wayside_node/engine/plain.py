@@ -1,0 +1,144 @@
+"""The kernels in plain Python. They are the specification of the viper and assembly ones."""
+
+from wayside_node.engine import schedulers
+from wayside_node.engine import workspace as ws
+from wayside_node.engine.arithmetic import cost_of_sum, least, total_weight, weight
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from array import array
+
+NAME = "plain"
+SLOWDOWN = 300  # at most this many times the assembly's time, for keeping to deadlines
+
+# By rule. An external scheduler's key is filled in afterwards, by the convoy.
+_KEYS = (
+    schedulers.fcfs,
+    schedulers.fcfs,
+    schedulers.rr,
+    schedulers.mmif,
+    schedulers.hybrid,
+    schedulers.doubt,
+)
+
+
+def admit(work: "array[int]", tables: bytearray, readings: "array[int]") -> int:
+    """Bin `readings` into the next free record and run naive Bayes. Returns its label."""
+    record = ws.record_at(work, work[ws.COUNT])
+    terms = record + ws.COSTS + 3 * work[ws.CLASSES]
+    plan = work[ws.PLAN]
+    for attribute in range(work[ws.ATTRIBUTES]):
+        pair = plan + 1
+        while readings[attribute] > work[pair]:
+            pair += 2
+        work[terms + attribute] = work[pair + 1]
+        plan += 1 + (work[plan] >> 2)
+    work[terms + work[ws.ATTRIBUTES]] = work[ws.ENTRY_BYTES]  # the prior is the second entry
+    _sum_row(work, tables, 0, record)
+    for label in range(work[ws.CLASSES]):
+        work[record + ws.COSTS + label] = work[work[ws.FRESH] + label]
+    work[record + ws.DONE] = 0
+    work[record + ws.NB_LABEL] = label = least(work, record + ws.COSTS, work[ws.CLASSES])
+    work[ws.COUNT] += 1
+    return label
+
+
+def run(work: "array[int]", tables: bytearray, steps: int) -> int:
+    """Rank the vehicles that are new, then take up to `steps` steps. Returns how many."""
+    while work[ws.QUEUED] < work[ws.COUNT]:
+        _enter(work, work[ws.QUEUED])
+        work[ws.QUEUED] += 1
+    root = work[ws.TREE] + 2
+    fresh = work[ws.FRESH]
+    taken = 0
+    while taken < steps and work[root] != ws.SPENT and not work[ws.STOP]:
+        slot = work[ws.TRACE + taken % ws.TRACE_WORDS] = work[root + 1]
+        record = ws.record_at(work, slot)
+        _sum_row(work, tables, work[ws.PAGE] or work[record + ws.NEXT_ROW], record)
+        for label in range(work[ws.CLASSES]):
+            at = record + ws.COSTS + label
+            work[at] = cost_of_sum(work[at], work[fresh + label])
+        work[record + ws.DONE] += 1
+        work[record + ws.LEFT] -= 1
+        _rank(work, slot, record, fresh)
+        taken += 1
+    return taken
+
+
+def _sum_row(work: "array[int]", tables: bytearray, row: int, record: int) -> None:
+    terms = record + ws.COSTS + 3 * work[ws.CLASSES]
+    end = terms + work[ws.ATTRIBUTES] + 1
+    for label in range(work[ws.CLASSES]):
+        total = 0
+        if work[ws.LANE_TERMS]:
+            for term in range(terms, end):
+                at = row + work[term]
+                total += tables[at] | tables[at + 1] << 8
+            row += 2
+        else:
+            for term in range(terms, end):
+                total += tables[row + work[term]]
+            row += 1
+        work[work[ws.FRESH] + label] = ws.BIAS + total * work[ws.UNIT]
+
+
+def _row_of(work: "array[int]", record: int, spode: int) -> int:
+    """The offset of the SPODE's row for this vehicle; 0 if its value is missing or unseen."""
+    parent = work[ws.PARENTS] + 4 * spode
+    past = work[record + ws.COSTS + 3 * work[ws.CLASSES] + work[parent]] - work[parent + 1]
+    return work[parent + 3] + past * work[ws.ROW_ENTRIES] if 0 <= past < work[parent + 2] else 0
+
+
+def _enter(work: "array[int]", slot: int) -> None:
+    record = ws.record_at(work, slot)
+    work[record + ws.LEFT] = work[record + ws.CURSOR] = 0
+    for spode in range(work[ws.SPODES]):
+        if _row_of(work, record, spode):
+            work[record + ws.LEFT] += 1
+    for index in range(work[ws.CLASSES], 3 * work[ws.CLASSES]):
+        work[record + ws.COSTS + index] = 0
+    _rank(work, slot, record, record + ws.COSTS)
+
+
+def _rank(work: "array[int]", slot: int, record: int, estimator: int) -> None:
+    key = ws.SPENT
+    if work[record + ws.LEFT]:
+        row = 0
+        while not row:
+            row = _row_of(work, record, work[record + ws.CURSOR])
+            work[record + ws.CURSOR] += 1
+        work[record + ws.NEXT_ROW] = row
+        if work[ws.MOMENTS]:
+            _add_moments(work, record, estimator)
+        key = _KEYS[work[ws.RULE]](work, record)
+    place(work, slot, key)
+
+
+def _add_moments(work: "array[int]", record: int, estimator: int) -> None:
+    """Welford's update by one estimator's posterior. Means are in units of 2^-20."""
+    classes = work[ws.CLASSES]
+    lowest = work[estimator + least(work, estimator, classes)]
+    scale = (1 << 29) // total_weight(work, estimator, classes, lowest)
+    share = work[work[ws.BY_COUNT] + 4 * (work[record + ws.DONE] + 1)]
+    for label in range(classes):
+        mean = record + ws.COSTS + classes + 2 * label
+        posterior = weight(work[estimator + label] - lowest) * scale >> 15
+        change = posterior - (work[mean] >> 6)
+        work[mean] += change * share >> 9
+        work[mean + 1] += change * (posterior - (work[mean] >> 6)) >> 6
+
+
+def place(work: "array[int]", slot: int, key: int) -> None:
+    """Give a slot its key, and replay its matches up the tournament."""
+    tree = work[ws.TREE]
+    node = work[ws.CAPACITY] + slot
+    while True:
+        work[tree + 2 * node] = key
+        work[tree + 2 * node + 1] = slot
+        if node == 1:
+            return
+        rival = tree + 2 * (node ^ 1)
+        if work[rival] < key or (work[rival] == key and work[rival + 1] < slot):
+            key = work[rival]
+            slot = work[rival + 1]
+        node >>= 1
