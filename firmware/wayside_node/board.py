@@ -37,6 +37,10 @@ class Board:
     # The longest single `sleep`. A board without a watchdog may raise it.
     sleep_slice_ms = SLEEP_SLICE_MS
     storage: "Storage"
+    # A simulator's cached equal of the audio front end's kernel.
+    audio_kernel: "Any" = None
+    # Called with each vehicle's fields, as on the console. It may return microjoules to charge.
+    on_result: "Callable[[dict[str, Any]], int | None] | None" = None
 
     def attach(self, model: "Model", warn: "Callable[[str, str], None]") -> None:
         """Called once at boot. `warn(code, text)` reports a fault that the board contained."""
@@ -98,8 +102,11 @@ class Board:
         """Whether anything could read the console. If not, the node formats no lines."""
         return False
 
-    def write(self, data: bytes) -> bool:
-        """Send to the console without ever stalling for long. False if it was dropped."""
+    def write(self, data: bytes, asked: bool) -> bool:
+        """Send to the console; False if it was dropped.
+
+        It never stalls, unless the line was `asked` for: then someone is there to read it.
+        """
         return False
 
     def read_byte(self) -> int:
@@ -108,9 +115,6 @@ class Board:
 
     def led(self, on: bool) -> None:
         """Light the LED, where that costs no more than the LED."""
-
-    # Called with each vehicle's fields, as on the console, if the user has a callback.
-    on_result: "Callable[[dict[str, Any]], None] | None" = None
 
     # Health
 

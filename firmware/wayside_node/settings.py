@@ -63,8 +63,8 @@ class Settings:
 
         self.heartbeat_s = number("heartbeat_s", 600, 1, 3600)
         self.flush_s = number("flush_s", 600, 1, 3600)
-        self.log_kb = number("log_kb", 512, 0, 65_536)  # 0 keeps no single vehicles
-        self.totals_kb = number("totals_kb", 128, 1, 65_536)
+        self.log_kb = number("log_kb", 512, 16, 65_536)
+        self.totals_kb = number("totals_kb", 128, 8, 65_536)
         self.cutoff_mv = number("cutoff_mv", 1900, 0, 60_000)
 
         # {sensor: the pin that powers it when high}

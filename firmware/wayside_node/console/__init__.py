@@ -1,0 +1,1 @@
+"""The serial console: its lines, their only decoder, and the commands."""

@@ -1,0 +1,98 @@
+"""Console lines: `W1 kind key=value ... *checksum`, in ASCII, with JSON values."""
+
+import json
+from binascii import crc32
+
+from wayside_node.compat import const
+from wayside_node.errors import WaysideError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+VERSION = const(1)
+MAX_LINE_BYTES = const(65_536)
+_TRAILER_BYTES = const(6)
+
+
+def _checksum(body: bytes) -> bytes:
+    return (" *%04x" % (crc32(body) & 0xFFFF)).encode()
+
+
+def _escape(character: str) -> str:
+    code = ord(character)
+    if code < 0x7F:
+        return character
+    if code > 0xFFFF:
+        return "\\u%04x\\u%04x" % (0xD7C0 + (code >> 10), 0xDC00 + (code & 0x3FF))
+    return "\\u%04x" % code
+
+
+def encode(kind: str, fields: "Any") -> bytes:
+    """One line, with its ending. `fields` is a dictionary, or pairs if their order matters."""
+    parts = ["W1", kind]
+    for key, value in fields.items() if isinstance(fields, dict) else fields:
+        shown = str(value) if type(value) is int else json.dumps(value, separators=(",", ":"))
+        parts.append(key + "=" + shown)
+    text = " ".join(parts)
+    body = text.encode()
+    # MicroPython's json leaves these as they are, and a terminal obeys some of them.
+    if len(body) != len(text) or "\x7f" in text:
+        body = "".join([_escape(character) for character in text]).encode()
+    return body + _checksum(body) + b"\r\n"
+
+
+def _split(text: str) -> "list[str]":
+    """Split at the spaces that are outside JSON strings."""
+    words = []
+    start = 0
+    quoted = escaped = False
+    for index, character in enumerate(text):
+        if escaped:
+            escaped = False
+        elif character == "\\":
+            escaped = True
+        elif character == '"':
+            quoted = not quoted
+        elif character == " " and not quoted:
+            words.append(text[start:index])
+            start = index + 1
+    words.append(text[start:])
+    return words
+
+
+def _parse(body: bytes) -> "tuple[int, str, dict[str, Any]] | None":
+    try:
+        words = _split(body.decode())
+        fields = {}
+        for word in words[2:]:
+            key, value = word.split("=", 1)
+            fields[key] = json.loads(value)
+        return int(words[0][1:]), words[1], fields
+    except (ValueError, IndexError, RuntimeError):
+        return None
+
+
+def decode(line: "bytes | str") -> "tuple[str, dict[str, Any]] | None":
+    """A line's kind and fields, or None for noise and half lines.
+
+    Noise before the line is skipped. A line of a newer protocol raises WaysideError.
+    """
+    data = (line.encode("utf-8", "replace") if isinstance(line, str) else line).rstrip()
+    if len(data) > MAX_LINE_BYTES or data[-_TRAILER_BYTES:-4] != b" *":
+        return None
+    start = data.find(b"W")
+    while start >= 0:
+        body = data[start:-_TRAILER_BYTES]
+        if body[1:2].isdigit() and _checksum(body) == data[-_TRAILER_BYTES:]:
+            version = body.split(b" ", 1)[0][1:9]
+            if version.isdigit() and int(version) > VERSION:
+                raise WaysideError(
+                    f"The node speaks console protocol {int(version)}, and this Wayside reads "
+                    f"protocol {VERSION}. Upgrade Wayside."
+                )
+            parsed = _parse(body)
+            if parsed and parsed[0] == VERSION:
+                return parsed[1], parsed[2]
+        start = data.find(b"W", start + 1)
+    return None

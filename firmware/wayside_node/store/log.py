@@ -1,0 +1,175 @@
+"""Writing the flash log and the saved state: in batches, capped, and never fatally."""
+
+import json
+import struct
+from binascii import crc32
+
+from wayside_node.compat import const
+from wayside_node.errors import WaysideError
+from wayside_node.store import frames
+from wayside_node.store.frames import VEHICLE, VEHICLE_BYTES, VEHICLE_FORMAT, frame, record
+from wayside_node.store.hour import FIXED_NUMBERS, OTHER_COUNTS
+from wayside_node.store.segments import FILES, Segments
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+    from wayside_node.settings import Settings
+    from wayside_node.store.storage import Storage
+
+BATCH_BYTES = const(2048)
+STATE_FILE = "state.bin"
+_HEARTBEAT_BYTES = const(39)
+_ENOSPC = const(28)
+_DAY_S = const(86_400)
+_MAX_STATE_BYTES = const(4096)
+
+
+class Log:
+    """Records wait in RAM until `flush`. A disk that fails costs records and nothing else."""
+
+    def __init__(
+        self,
+        storage: "Storage",
+        settings: "Settings",
+        identity: "list[Any]",
+        warn: "Callable[[str, str], None]",
+    ) -> None:
+        """`identity` is the board's ID, the node's name, the model's hash and its classes."""
+        self._storage = storage
+        self._warn = warn
+        self._details = Segments(storage, "log-", settings.log_kb)
+        self._totals = Segments(storage, "sum-", settings.totals_kb)
+        self._identity_text = json.dumps(identity)
+        self._identity = crc32(self._identity_text.encode()) & 0x3FFFFFFF
+        self._batch = bytearray(BATCH_BYTES)
+        self._batched = 0
+        self.batch_bytes = 0
+        self.lost = 0
+        self.boot = 1
+        self._boot_claimed = False
+        self._last_hour = b""
+
+    def load(self) -> "tuple[list[int], list[int]]":
+        """Take the next boot number, and give what the gauge and the pacing saved."""
+        saved: dict[int, list[int]] = {}
+        try:
+            with self._storage.open(STATE_FILE) as file:
+                data = file.read(_MAX_STATE_BYTES)
+            for boot, identity, records, _ in frames.frames(data, STATE_FILE):
+                self.boot = boot + 1
+                for kind, body in records:
+                    saved[kind] = frames.numbers_of(body)
+                if frames.HOUR in saved:
+                    self._last_hour = frame(
+                        boot, identity, record(frames.HOUR, saved[frames.HOUR])
+                    )
+        except (OSError, WaysideError):
+            pass
+        if not saved:
+            self._recover_boot()
+        return saved.get(frames.GAUGE, []), saved.get(frames.PACING, [])
+
+    def _recover_boot(self) -> None:
+        """Without the saved state, go on from the log: a boot number must not be used twice."""
+        try:
+            self.boot = self._details.last_boot() + 1
+        except OSError:
+            return
+        if self.boot > 1:
+            self._warn("state", "The saved state is unreadable; the energy count starts again.")
+
+    def add_vehicle(self, *fields: int) -> None:
+        """The fields in the order of docs/log-format.md."""
+        at = self.batch_bytes
+        if at + VEHICLE_BYTES > BATCH_BYTES:
+            self.lost += 1
+            return
+        struct.pack_into(VEHICLE_FORMAT, self._batch, at, VEHICLE, VEHICLE_BYTES - 3, *fields)
+        self.batch_bytes = at + VEHICLE_BYTES
+        self._batched += 1
+
+    def add(self, data: bytes) -> None:
+        end = self.batch_bytes + len(data)
+        if end > BATCH_BYTES:
+            self.lost += 1
+            return
+        self._batch[self.batch_bytes : end] = data
+        self.batch_bytes = end
+        self._batched += 1
+
+    def flush(self, gauge: "list[int]", pacing: "list[int]", hour: bytes, totals: bytes) -> bool:
+        """Write the batch, the state with its open `hour`, and any `totals`: records to keep.
+
+        The result says whether `totals` reached the disk. A batch that did not is lost.
+        """
+        state = record(frames.GAUGE, gauge) + record(frames.PACING, pacing) + hour
+        kept = False
+        try:
+            if not self._boot_claimed:
+                self._claim_boot(state)
+            # Totals go first: cut off here, the old state repeats an hour and loses none.
+            if totals:
+                self._write(self._totals.append, self._frame(totals))
+            kept = True
+            self._write(self._save, state)
+            if self.batch_bytes:
+                self._write(self._details.append, self._frame(self._batch[: self.batch_bytes]))
+            failure = None
+        except OSError as error:
+            self.lost += self._batched
+            failure = "The disk is full" if error.args[0] == _ENOSPC else f"{error!r}"
+        self.batch_bytes = self._batched = 0
+        if failure:
+            self._warn("disk", failure + ": the log is losing records. Classifying goes on.")
+        return kept
+
+    def _frame(self, payload: "bytes | bytearray") -> bytes:
+        return frame(self.boot, self._identity, payload)
+
+    def _save(self, state: bytes) -> None:
+        self._storage.replace(STATE_FILE, self._frame(state))
+
+    def _claim_boot(self, state: bytes) -> None:
+        """Before any record carries this boot's number, make sure that the next boot's differs."""
+        name = "id-%08x.bin" % self._identity
+        if name not in self._storage.names():
+            data = self._frame(record(frames.IDENTITY, (), self._identity_text))
+            self._write(lambda data: self._storage.replace(name, data), data)
+        if self._last_hour:
+            self._write(self._totals.append, self._last_hour)
+            self._last_hour = b""
+        self._write(self._save, state)
+        self._boot_claimed = True
+        self._identity_text = ""
+
+    def _write(self, write: "Callable[[bytes], None]", data: bytes) -> None:
+        while True:
+            try:
+                return write(data)
+            except OSError as error:
+                if error.args[0] != _ENOSPC or not self._details.drop_oldest():
+                    raise
+
+
+def _kept_bytes(cap_kb: int, frame_bytes: int) -> int:
+    """What is left just after a rotation, if each file ends up to a frame short."""
+    return (FILES - 1) * max(cap_kb * 1024 // FILES - frame_bytes, frame_bytes)
+
+
+def days_of_detail(settings: "Settings", vehicles_a_day: int) -> int:
+    """How many whole days of single vehicles the log holds, at least."""
+    records = vehicles_a_day * VEHICLE_BYTES + _DAY_S // settings.heartbeat_s * _HEARTBEAT_BYTES
+    flushes = _DAY_S // settings.flush_s + 24 + records // (BATCH_BYTES // 2)
+    day_bytes = records + flushes * frames.FRAME_OVERHEAD_BYTES
+    return _kept_bytes(settings.log_kb, day_bytes // flushes) // day_bytes
+
+
+def totals_kb(days: int, class_count: int) -> int:
+    """The `totals_kb` that keeps every hour of a mission, with a reset or an anchor a day."""
+    numbers = FIXED_NUMBERS + OTHER_COUNTS + class_count
+    hour_bytes = frames.FRAME_OVERHEAD_BYTES + frames.RECORD_HEADER_BYTES + 4 * numbers
+    file_bytes = days * 26 * hour_bytes // (FILES - 1) + hour_bytes
+    return max(8, file_bytes * FILES // 1024 + 1)
