@@ -136,18 +136,20 @@ def _pack_entries(entries: NDArray[np.float32], entry_bits: int) -> bytes:
 def _decimal_scale(column: Floats, cuts: Floats) -> int:
     """The fewest decimals that keep the column's values whole, or as many as its cuts can hold."""
     values = column[np.isfinite(column)]
-    values = values[:: len(values) // 2000 + 1]
     reach = np.abs(cuts).max(initial=0) or np.abs(values).max(initial=0) or 1
-    most = int(
-        np.clip(np.floor(np.log10(MAX_READING - 1) - np.log10(reach)), -_MAX_SCALE, _MAX_SCALE)
-    )
-    # Doubling admits a cut midway between two whole values, and guards against a sparse sample.
-    exact = np.concatenate([values[np.abs(values) * 10.0**most < MAX_READING], 2 * cuts])
-    for scale in range(most):
-        whole = exact * 10.0**scale
-        if np.allclose(whole, np.rint(whole), rtol=1e-12, atol=0):
-            return scale
-    return most
+    room = np.floor(np.log10(MAX_READING - 1) - np.log10(reach))
+    most = int(np.clip(room, -_MAX_SCALE, _MAX_SCALE))
+    scale = min(0, most)
+    for sample in (values[:1000], values):  # the first pass spares a long column most of the work
+        while scale < most and not _whole(sample, scale):
+            scale += 1
+    return scale
+
+
+def _whole(values: Floats, scale: int) -> bool:
+    with np.errstate(over="ignore"):
+        product = values * 10.0**scale
+    return np.allclose(product, np.rint(product), rtol=1e-12, atol=0)
 
 
 def _golden_vectors(classifier: Classifier, dataset: Dataset) -> bytes:
