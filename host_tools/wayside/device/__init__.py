@@ -1,0 +1,1 @@
+"""Boards on a serial port, real or emulated: flashing them, watching them, fetching their logs."""

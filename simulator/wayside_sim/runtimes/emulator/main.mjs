@@ -1,0 +1,77 @@
+// node main.mjs CACHE FLASH fast|reference
+// Takes one JSON request a line from pico.py and answers each. Ends when its input does.
+import readline from 'node:readline';
+import { Board } from './board.mjs';
+import { Port } from './port.mjs';
+
+const board = new Board(process.argv[3], process.argv[4] === 'fast');
+let port = null;
+let output = '';
+board.usb.onData = (data) => (output += data.toString('latin1'));
+
+const nanoseconds = (ms) => (ms === null ? board.nowNs : ms * 1e6);
+
+const requests = {
+  /** Bytes travel as Latin-1 text. Output past `until` is kept for the next run. */
+  run({ ms, until, stopAtReset, timeoutS }) {
+    const endNs = board.nowNs + ms * 1e6;
+    const deadlineMs = performance.now() + timeoutS * 1000;
+    const { resets, powered, fault } = board;
+    let found = -1;
+    let searched = 0;
+    let stop = null;
+    while (!stop) {
+      if (until !== null) found = output.indexOf(until, Math.max(0, searched - until.length));
+      searched = output.length;
+      if (found >= 0) stop = 'found';
+      else if (powered && !board.powered) stop = 'power';
+      else if (board.fault && !fault) stop = 'fault';
+      else if (stopAtReset && board.resets !== resets) stop = 'reset';
+      else if (board.nowNs >= endNs - 1) stop = 'time';
+      else if (performance.now() > deadlineMs) stop = 'timeout';
+      else board.step(endNs);
+    }
+    const text = found >= 0 ? output.slice(0, found + until.length) : output;
+    output = output.slice(text.length);
+    return { text, stop, fault: board.fault };
+  },
+  write: ({ data }) => board.usb.send(Buffer.from(data, 'latin1')),
+  status: () => ({
+    time_ms: board.nowNs / 1e6,
+    awake_ms: (board.nowNs - board.asleepNs - board.offNs) / 1e6,
+    cycles: board.cycles,
+    resets: board.resets,
+    flash_writes: board.flash.writes,
+    powered: board.powered,
+  }),
+  pin: ({ pin, high, atMs }) => board.wiring.schedule(pin, high, nanoseconds(atMs)),
+  trace: () => board.wiring.trace,
+  level: ({ channel, counts }) => void (board.wiring.levels[channel] = counts),
+  play({ channel, samples, rateHz, atMs, withStream }) {
+    const counts = new Uint16Array(Uint8Array.from(Buffer.from(samples, 'base64')).buffer);
+    board.wiring.play(channel, counts, rateHz, withStream ? null : nanoseconds(atMs));
+  },
+  i2c: ({ address, registers }) => void board.wiring.parts.set(address, { registers, pointer: 0 }),
+  usb({ state }) {
+    board.setUsb(state);
+    port?.refresh();
+  },
+  cut: ({ writes }) => void (board.flash.cutAtWrite = board.flash.writes + writes),
+  powerCycle: () => board.powerCycle(),
+  serve({ number, speed }) {
+    port = new Port(board, speed);
+    return port.listen(number);
+  },
+};
+
+process.on('SIGINT', () => {}); // Ctrl-C is for the Python program, which then closes our input
+process.stdout.on('error', () => process.exit(0));
+for await (const line of readline.createInterface({ input: process.stdin })) {
+  const { request, ...details } = JSON.parse(line);
+  try {
+    console.log(JSON.stringify({ value: (await requests[request](details)) ?? null }));
+  } catch (error) {
+    console.log(JSON.stringify({ error: error.message }));
+  }
+}
+process.exit(0);
