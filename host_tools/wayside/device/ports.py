@@ -40,7 +40,8 @@ def find_port(port: str | None = None) -> str:
     if not found:
         raise NoBoard(
             "No board with MicroPython is plugged in. Check that the cable carries data, or name "
-            f"the port with --port; `wayside emulate` gives one with no board. {INSTALL_MICROPYTHON}"
+            "the port with --port; `wayside emulate` gives one with no board. "
+            + INSTALL_MICROPYTHON
         )
     if len(found) > 1:
         raise WaysideError(f"Several boards are plugged in: {', '.join(found)}. Choose --port.")

@@ -6,7 +6,7 @@ const r = new Int32Array(registers.buffer);
 const bytes = new Uint8Array(buffer);
 const halves = new Uint16Array(buffer);
 const words = new Int32Array(buffer);
-const RAM_END = RAM_BYTES;
+const RAM_END = RAM_BYTES; // a local constant is folded into the code; an import is not
 const NOT_MEMORY = 0xcfe00000 | 0;
 const SIGN = 1 << 31;
 
