@@ -1,4 +1,4 @@
-"""The firmware's integer arithmetic over many rows at once. Tests hold it equal, bit for bit."""
+"""The twin of the kernels: bins, table sums and Eq. 3."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -1,0 +1,142 @@
+"""Answering rows that the host supplies, in the same way on every runtime and on a real board."""
+
+from array import array
+
+from wayside_node.compat import const
+from wayside_node.energy.ledger import USES, Energy, Ledger
+from wayside_node.engine.convoy import NO_LIMIT, Convoy
+from wayside_node.errors import WaysideError
+from wayside_node.model import MAX_READING, MISSING
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+    from wayside_node.model import Model
+
+    Send = Callable[[str, dict[str, Any]], Any]
+
+_STEPS_A_LINE = const(48)
+
+
+class Pool:
+    """Rows are added until `finish`, which sends `order` lines, `answer` lines and one `pool`.
+
+    The ledger is its own and has the standard prices, so that a node's settings change nothing.
+    """
+
+    def __init__(
+        self,
+        model: "Model",
+        kernels: "Any",
+        scheduler: str,
+        size: int,
+        steps: int = NO_LIMIT,
+        allowance_uj: int = NO_LIMIT,
+        stop: str = "none",
+    ) -> None:
+        self.convoy = Convoy(model, Ledger(), size, scheduler, kernels)
+        self.convoy.trace = self._order = []  # type: list[int]
+        self._steps = steps
+        self._allowance_uj = allowance_uj
+        self._reads: "list[int]" = []
+
+    def add(self, readings: "array[int]") -> None:
+        if self.convoy.count == self.convoy.capacity:
+            raise WaysideError("the pool is full. Send `rows run`.")
+        self.convoy.admit(readings)
+        self._reads.append(len(readings))
+
+    def finish(self, send: "Send") -> None:
+        convoy = self.convoy
+        allowance = None
+        if self._allowance_uj < NO_LIMIT:
+            allowance = Energy()
+            allowance.set_uj(self._allowance_uj)
+            if allowance.take(convoy.nb_nj, convoy.count) < convoy.count:
+                raise WaysideError(
+                    f"an allowance of {self._allowance_uj} uJ does not pay for naive Bayes on "
+                    f"{convoy.count} rows. Allow {convoy.nb_nj // 1000 + 1} uJ a row or more."
+                )
+        left = self._steps
+        while convoy.refine(min(left, _STEPS_A_LINE), allowance):
+            send("order", {"slots": self._order})
+            left -= len(self._order)
+            convoy.trace = self._order = []
+        for slot in range(convoy.count):
+            answer = {
+                "label": convoy.label(slot),
+                "spodes": convoy.spodes(slot),
+                "reads": self._reads[slot],
+                "p": list(convoy.probabilities(slot)),
+                "costs": list(convoy.costs(slot)),
+            }
+            send("answer", answer)
+        counted = {}
+        for use, energy in zip(USES, convoy.ledger.counted):
+            if energy.joules or energy.nanojoules:
+                counted[use] = [energy.joules, energy.nanojoules]
+                energy.set_uj(0)
+        send("pool", {"counted": counted, "kernels": convoy.kernels.NAME})
+        convoy.clear()
+        self._reads = []
+
+
+def answer_stream(pool: Pool, stream: "Any", send: "Send") -> None:
+    """Answer every row of a stream of 32-bit readings, a pool at a time."""
+    readings = array("i", [0] * pool.convoy.model.attribute_count)
+    while stream.readinto(readings):
+        pool.add(readings)
+        if pool.convoy.count == pool.convoy.capacity:
+            pool.finish(send)
+    if pool.convoy.count:
+        pool.finish(send)
+
+
+class Feeder:
+    """The console's `rows` command. `words` is what follows that word:
+
+    begin SCHEDULER SIZE STEPS ALLOWANCE_UJ STOP
+    add READING...   (`?` for a missing one; a long row may take several lines)
+    run
+    """
+
+    def __init__(self, model: "Model", kernels: "Any") -> None:
+        self._model = model
+        self._kernels = kernels
+        self._pool: "Pool | None" = None
+        self._row = array("i")
+
+    def command(self, words: "list[str]", send: "Send") -> None:
+        """Raises WaysideError for a line that it cannot follow."""
+        verb = words[0] if words else ""
+        if verb == "begin" and len(words) == 6:
+            size, steps, allowance_uj = (_number(word, 0, NO_LIMIT) for word in words[2:5])
+            self._pool = None  # so that two never share the heap
+            self._row = array("i")
+            self._pool = Pool(
+                self._model, self._kernels, words[1], size, steps, allowance_uj, words[5]
+            )
+        elif verb == "add" and self._pool:
+            for word in words[1:]:
+                self._row.append(MISSING if word == "?" else _number(word, -MAX_READING))
+                if len(self._row) == self._model.attribute_count:
+                    row, self._row = self._row, array("i")
+                    self._pool.add(row)
+        elif verb == "run" and self._pool and not self._row:
+            self._pool.finish(send)
+        else:
+            raise WaysideError(
+                "send `rows begin SCHEDULER SIZE STEPS ALLOWANCE_UJ STOP`, then `rows add` with "
+                f"{self._model.attribute_count} readings a row, then `rows run`."
+            )
+
+
+def _number(word: str, least: int, most: int = MAX_READING) -> int:
+    try:
+        if least <= int(word) <= most:
+            return int(word)
+    except ValueError:
+        pass
+    raise WaysideError(f"{repr(word)} is not a whole number from {least} to {most}.")
