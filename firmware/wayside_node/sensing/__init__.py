@@ -1,0 +1,1 @@
+"""Reading table sensors, and stopping once the answer is settled."""

@@ -1,0 +1,1 @@
+"""Paying only for the reads that matter. docs/reads.md is the guide."""
