@@ -1,0 +1,1 @@
+"""From microphone and geophone samples to a vehicle's readings, in integers."""

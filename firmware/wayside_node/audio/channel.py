@@ -1,0 +1,97 @@
+"""One sensor's running totals for a vehicle, and the features that follow from them."""
+
+from array import array
+
+from wayside_node.audio import layout
+from wayside_node.compat import const
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from wayside_node.audio.kernel import Kernel
+
+# The features, by the numbers that model files store. Those from CENTROID on need the FFT.
+LEVEL = const(0)
+SWELL = const(1)
+LEVEL_CHANGE = const(2)
+CREST = const(3)
+CROSSINGS = const(4)
+CENTROID = const(5)
+SPREAD = const(6)  # four of each of these three, from the lowest bands to the highest
+FLUX = const(10)
+CHANGE = const(14)
+SHAPE = const(18)  # one for each band
+CEPSTRUM = const(34)  # eight
+FEATURES = const(42)
+
+
+class Channel:
+    """A sensor whose samples are every `lanes`-th of a block, starting at `lane`."""
+
+    def __init__(self, sensor: int, lane: int = 0, lanes: int = 1) -> None:
+        self.sensor, self.lane, self.lanes = sensor, lane, lanes
+        self.frames = layout.BLOCK // layout.FRAME // layout.FOLDS[sensor]
+        self.route = layout.route(sensor)
+        self.measures = array("i", bytes(4 * layout.MEASURES))
+        self.totals = array("i", bytes(4 * layout.TOTALS_SIZE))
+        self.blocks = 0  # set it to zero to begin another vehicle
+        self._loudest = 0
+        self._shape = array("i", bytes(4 * layout.BANDS))
+        self._shaped = False
+
+    def add(self, kernel: "Kernel", measures: "array[int]") -> None:
+        kernel.accumulate(measures, self.totals, self.blocks)
+        if self.blocks == 0 or measures[layout.LEVEL] > self._loudest:
+            self._loudest = measures[layout.LEVEL]
+        self.blocks += 1
+        self._shaped = False
+
+    def feature(self, number: int) -> int:
+        """A feature of the blocks added so far, of which there must be one at least."""
+        if number >= SHAPE:
+            shape = self._spectral_shape()
+            if number < CEPSTRUM:
+                return shape[number - SHAPE]
+            hann = layout.HANN
+            angle = 4 * (number - CEPSTRUM + 1)
+            step = 2 * angle
+            total = 0
+            for band in range(layout.BANDS):
+                total += shape[band] * (4096 - hann[(angle + step * band) & 255])
+            return total >> 15
+
+        totals = self.totals
+        frames = self.frames * self.blocks
+        steps = max(1, frames - self.frames)
+        if number >= CHANGE:
+            at = layout.MOVED + layout.BAND + 4 * (number - CHANGE)
+            return (totals[at] + totals[at + 1] + totals[at + 2] + totals[at + 3]) // (4 * steps)
+        if number >= FLUX:
+            return totals[layout.FLUX + number - FLUX] // (12 * self.blocks)
+        if number >= SPREAD:
+            return totals[layout.SPREAD + number - SPREAD] // (4 * frames)
+        if number == CENTROID:
+            return totals[layout.CENTROID] // frames * 125 * self.frames // 512
+        if number == CROSSINGS:
+            return totals[layout.CROSSINGS] * 125 // (16 * self.blocks)
+        if number == LEVEL_CHANGE:
+            return totals[layout.MOVED] // steps
+        level = totals[layout.LEVEL] // frames
+        if number == CREST:
+            return totals[layout.PEAK] // frames - level + layout.FRAME_CDB
+        if number == SWELL:
+            return self._loudest // self.frames - level
+        return level - layout.FRAME_CDB
+
+    def _spectral_shape(self) -> "array[int]":
+        """Each band's mean less the mean of them all, which no change of gain moves."""
+        shape = self._shape
+        if not self._shaped:
+            totals, frames = self.totals, self.frames * self.blocks
+            mean = 0
+            for band in range(layout.BANDS):
+                mean += totals[layout.BAND + band]
+            mean >>= 4
+            for band in range(layout.BANDS):
+                shape[band] = (totals[layout.BAND + band] - mean) // frames
+            self._shaped = True
+        return shape

@@ -1,0 +1,80 @@
+"""A block of samples to its measures, by the fastest code that passes a self-test."""
+
+import sys
+from array import array
+
+from wayside_node.audio import layout
+from wayside_node.audio.channel import Channel
+from wayside_node.compat import MICROPYTHON, const
+from wayside_node.errors import WaysideError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+KERNELS = ("thumb", "viper", "plain")
+_CHECKSUM = const(3323447)
+
+
+def _module(name: str) -> "Any":
+    name = "wayside_node.audio." + name
+    __import__(name)
+    return sys.modules[name]
+
+
+class Kernel:
+    """`Kernel(name)` loads one of KERNELS. All of them give the same measures, to the bit."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        spectrum = _module("spectrum_" + name)
+        measures = _module("measures_plain" if name == "plain" else "measures_viper")
+        self._scan, self._fft, self._bands = spectrum.scan, spectrum.fft, spectrum.bands
+        self._finish, self.accumulate = measures.finish, measures.accumulate
+        self._work = array("i", range(layout.FRAME))
+        self._state = array("i", bytes(4 * layout.STATE_SIZE))
+
+    def measure(self, block: "array[int]", channel: Channel, spectral: bool) -> "array[int]":
+        """A channel's measures of a block. Without `spectral` there is no FFT, and no bands."""
+        work, state, hann, out = self._work, self._state, layout.HANN, channel.measures
+        state[1] = channel.lanes
+        state[2] = layout.FOLDS[channel.sensor]
+        edges = layout.EDGES[channel.sensor]
+        bands = layout.BANDS if spectral else 0
+        for frame in range(channel.frames):
+            state[0] = channel.lane + frame * layout.FRAME * channel.lanes
+            self._scan(block, work, hann, state)
+            if spectral:
+                self._fft(work, hann)
+                self._bands(work, hann, channel.route, state)
+            self._finish(state, layout.MANTISSA_CDB, edges, out, frame, bands)
+        return out
+
+
+def checksum(kernel: Kernel) -> int:
+    """A digest of the totals of noise that swells from a whisper to the rails, as each sensor."""
+    block = array("H", range(layout.BLOCK))
+    noise = 1
+    for n in range(layout.BLOCK):
+        noise = noise * 75 % 65537
+        block[n] = 2048 + ((noise - 32769) >> (13 - 3 * (n >> 8)))
+    digest = 0
+    for sensor in (layout.MICROPHONE, layout.GEOPHONE):
+        channel = Channel(sensor)
+        for spectral in (False, True):
+            channel.add(kernel, kernel.measure(block, channel, spectral))
+        for total in channel.totals:
+            digest = (digest * 31 + total) % 16_777_213
+    return digest
+
+
+def choose_kernel() -> Kernel:
+    """The first of KERNELS that this board can load and that gives the known answer."""
+    for name in KERNELS if MICROPYTHON else KERNELS[-1:]:
+        try:
+            kernel = Kernel(name)
+        except (ImportError, SyntaxError, ValueError, AttributeError):
+            continue  # not installed, or not for this processor
+        if checksum(kernel) == _CHECKSUM:
+            return kernel
+    raise WaysideError("No audio kernel passes its self-test. Flash the node again.")

@@ -1,0 +1,74 @@
+"""The sizes, tables and array layouts that every kernel and the host's twin share.
+
+Logarithms are of power, in hundredths of a decibel (cdB). The viper and assembly kernels repeat
+the indices below as private constants, since only those are folded into machine code.
+"""
+
+import math
+from array import array
+
+from wayside_node.compat import const
+
+RATE_HZ = const(8000)
+FRAME = const(256)  # samples in one FFT
+BLOCK = const(1024)  # samples of each sensor that are measured together
+BLOCK_MS = const(128)
+WINDOW_BLOCKS = const(4)  # listening may stop after each window
+MAX_BLOCKS = const(469)  # a minute: totals stay small integers
+BANDS = const(16)
+OCTAVE_CDB = const(301)
+FRAME_CDB = const(2408)  # a frame's energy over its mean square
+
+MICROPHONE = const(0)
+GEOPHONE = const(1)
+SENSORS = ("microphone", "geophone")
+# How many samples are averaged into one. The geophone's block becomes one frame at 2 kHz.
+FOLDS = (1, 4)
+# Band edges as FFT bins: 31 to 3,500 Hz for the microphone, 8 to 250 Hz for the geophone.
+EDGES = (
+    bytes((1, 2, 3, 4, 6, 8, 10, 13, 16, 21, 26, 33, 42, 53, 67, 85, 112)),
+    bytes((1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 14, 16, 19, 22, 25, 28, 32)),
+)
+
+# A frame's state:
+#   0 first sample   1 stride   2 fold   3 lowest   4 highest   5 crossings   6 headroom in bits
+#   7 energy   8 peak squared   9-40 each band's power and strongest bin   41-56 last band logs
+STATE_SIZE = const(57)
+
+# A block's measures, each summed over its frames. None is ever negative.
+LEVEL = const(0)
+BAND = const(1)
+PEAK = const(17)
+CROSSINGS = const(18)
+CENTROID = const(19)  # in 32nds of a bin
+SPREAD = const(20)  # for each quarter of the bands: their power over their strongest bins
+FLUX = const(24)  # for each quarter: how far its bands moved from frame to frame
+CLIPPED = const(28)
+MEASURES = const(29)
+
+# A vehicle's totals: the measures' sums, then these two runs for the level and the bands.
+MOVED = const(29)  # how far each has moved from block to block
+TOTALS_SIZE = const(63)  # the last 17 hold the previous block's
+
+# No entry of these tables is near a rounding tie, so 32-bit floats give the same ones.
+# The Hann window in Q13 is the twiddle table too: in Q12, cos is 4096 - HANN[k] and sin is
+# HANN[k + 64] - 4096.
+HANN = array("H", (4096 - round(4096 * math.cos(math.pi * k / 128)) for k in range(FRAME)))
+MANTISSA_CDB = array("H", (round(1000 * math.log(1 + k / 64) / math.log(10)) for k in range(64)))
+
+
+def reversed_bits(index: int) -> int:
+    """Where the 128-point FFT leaves a bin."""
+    return sum(((index >> bit) & 1) << (6 - bit) for bit in range(7))
+
+
+def route(sensor: int) -> bytearray:
+    """For each bin from 1: its place, its mirror's place and its band. A zero ends the list."""
+    edges = EDGES[sensor]
+    steps = bytearray(3 * edges[BANDS] - 2)
+    for band in range(BANDS):
+        for k in range(edges[band], edges[band + 1]):
+            steps[3 * k - 3] = reversed_bits(k)
+            steps[3 * k - 2] = reversed_bits(128 - k)
+            steps[3 * k - 1] = band
+    return steps

@@ -1,0 +1,18 @@
+"""Recordings as training data, with the features that the node computes, bit for bit."""
+
+from wayside.audio.clips import AudioOptions, read_clip
+from wayside.audio.folder import is_sound
+from wayside.audio.model import load_clips, recording_rows, with_front_end
+from wayside.audio.recordings import Recordings, load_recordings, synthetic_recordings
+
+__all__ = [
+    "AudioOptions",
+    "Recordings",
+    "is_sound",
+    "load_clips",
+    "load_recordings",
+    "read_clip",
+    "recording_rows",
+    "synthetic_recordings",
+    "with_front_end",
+]

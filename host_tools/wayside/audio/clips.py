@@ -1,0 +1,145 @@
+"""Sound files to the counts that a node's converter would have given."""
+
+import math
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import soundfile
+
+from wayside.dataset import Floats
+from wayside.errors import WaysideError, suggest, warn
+from wayside_node.audio.layout import BLOCK, BLOCK_MS, RATE_HZ, SENSORS
+from wayside_sim.sound.counts import MID_RAIL, Counts, to_counts
+
+MAX_CLIP_S = 60
+MAX_FILE_CHANNELS = 16
+MAX_GAIN_DB = 80
+RATES_HZ = (100, 384_000)
+SKIP = "-"
+_CLIPPED_SHARE = 0.01
+# How libsndfile's log says that a file holds less than its header promises.
+_CUT_OFF = re.compile(r"^\s*data\s*:\s*(\d+) \(should be (\d+)\)", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class AudioOptions:
+    """How sound files stand for a node's sensors. The model file keeps them."""
+
+    channels: tuple[str, ...] = ()
+    """Each file channel's sensor, or "-" to skip it. By default the first is the microphone,
+    unless the folder's clips.csv has a `channels` column."""
+    gain_db: float = 0.0
+    """At 0 dB a file's full scale is the converter's: 2,048 counts either side of the middle."""
+
+    def __post_init__(self) -> None:
+        named = [name for name in self.channels if name != SKIP]
+        for name in named:
+            if name not in SENSORS:
+                raise WaysideError(f"--channels: no sensor {name!r}. {suggest(name, SENSORS)}")
+        if self.channels and not (
+            0 < len(named) == len(set(named)) and len(self.channels) <= MAX_FILE_CHANNELS
+        ):
+            raise WaysideError(
+                f"--channels: name one sensor or both, once each, among at most "
+                f"{MAX_FILE_CHANNELS} channels, as in microphone,geophone."
+            )
+        if not abs(self.gain_db) <= MAX_GAIN_DB:
+            raise WaysideError(f"--gain-db: choose from -{MAX_GAIN_DB} to {MAX_GAIN_DB}.")
+
+    @property
+    def file_channels(self) -> tuple[str, ...]:
+        return self.channels or SENSORS[:1]
+
+    @property
+    def sensors(self) -> list[int]:
+        """The sensors in use, in the order of a clip's columns."""
+        return [sensor for sensor, name in enumerate(SENSORS) if name in self.file_channels]
+
+    @property
+    def gain_cdb(self) -> int:
+        return round(100 * self.gain_db)
+
+
+@contextmanager
+def open_sound(path: str | Path) -> Iterator[soundfile.SoundFile]:
+    """Open a WAV or FLAC file. Any fault in it, now or while reading, is a WaysideError."""
+    try:
+        with open(path, "rb") as stream:
+            if not stream.peek(1):
+                raise WaysideError(f"{path}: the file is empty. Remove it, or copy it again.")
+            with soundfile.SoundFile(stream) as sound:
+                if not RATES_HZ[0] <= sound.samplerate <= RATES_HZ[1]:
+                    raise WaysideError(
+                        f"{path}: its rate is {sound.samplerate:,} Hz. Resample it to between "
+                        f"{RATES_HZ[0]} and {RATES_HZ[1]:,} Hz."
+                    )
+                if sound.channels > MAX_FILE_CHANNELS:
+                    raise WaysideError(
+                        f"{path}: has {sound.channels} channels, and the limit is "
+                        f"{MAX_FILE_CHANNELS}. Export the ones that a node would have."
+                    )
+                yield sound
+    except soundfile.LibsndfileError as error:
+        raise WaysideError(
+            f"{path}: cannot be read as sound ({error.error_string.rstrip('.')}). It may be cut "
+            "off or damaged: copy it again, or export it as WAV or FLAC."
+        ) from None
+    except OSError as error:
+        raise WaysideError(f"{path}: cannot be read ({error.strerror}). Check the path.") from None
+
+
+def read_swing(path: str | Path, options: AudioOptions) -> Floats:
+    """A clip at 8 kHz as samples by sensors, in counts about zero, neither rounded nor clipped."""
+    channels = options.file_channels
+    with open_sound(path) as sound:
+        if sound.frames > MAX_CLIP_S * sound.samplerate:
+            raise WaysideError(
+                f"{path}: longer than {MAX_CLIP_S} s, the limit for one clip. Cut it up with "
+                "`wayside record --from FILE --labels LABELS`."
+            )
+        if sound.channels < len(channels):
+            raise WaysideError(
+                f"{path}: has {sound.channels} of the {len(channels)} channels expected "
+                f"({','.join(channels)}). Use files that have them all, or change --channels."
+            )
+        rate_hz, log = sound.samplerate, sound.extra_info
+        columns = [channels.index(SENSORS[sensor]) for sensor in options.sensors]
+        samples = sound.read(dtype="float32", always_2d=True)[:, columns].astype(float)
+    if len(samples) * RATE_HZ < BLOCK * rate_hz:
+        raise WaysideError(
+            f"{path}: holds {1000 * len(samples) // rate_hz} ms of sound, and a clip needs "
+            f"{BLOCK_MS} ms. Remove it, or copy it again if it is cut off."
+        )
+    if not np.isfinite(samples).all():
+        raise WaysideError(f"{path}: has samples that are not numbers. Export it again.")
+    if (cut := _CUT_OFF.search(log)) and int(cut[1]) > int(cut[2]) + 1:
+        warn(f"{path}: is cut off. Using the {len(samples) / rate_hz:.1f} s that are there.")
+    if rate_hz != RATE_HZ:
+        from scipy.signal import resample_poly
+
+        common = math.gcd(RATE_HZ, rate_hz)
+        samples = resample_poly(samples, RATE_HZ // common, rate_hz // common, padtype="mean")
+    return samples * (MID_RAIL * 10 ** (options.gain_cdb / 2000))
+
+
+def read_clip(path: str | Path, options: AudioOptions | None = None) -> Counts:
+    """A sound file as 12-bit counts at 8 kHz, samples by sensors. Warns if silent or clipped."""
+    options = options or AudioOptions()
+    counts = to_counts(read_swing(path, options))
+    for sensor, column in zip(options.sensors, counts.T, strict=True):
+        clipped = np.mean((column == 0) | (column == 2 * MID_RAIL - 1))
+        if clipped > _CLIPPED_SHARE:
+            warn(
+                f"{path}: {clipped:.0%} of the {SENSORS[sensor]}'s samples are clipped. "
+                "Record with less gain, or lower --gain-db."
+            )
+        elif column.std() < 1:
+            warn(
+                f"{path}: the {SENSORS[sensor]} is silent, at under one count. "
+                "Check --channels, or raise --gain-db."
+            )
+    return counts

@@ -1,0 +1,82 @@
+"""The firmware's features after every block at once, equal to them bit for bit, and their names."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wayside_node.audio import channel, layout
+from wayside_node.audio.front_end import SENSOR_SHIFT
+
+Rows = NDArray[np.int64]
+
+_ANGLES = 4 * np.outer(2 * np.arange(layout.BANDS) + 1, np.arange(1, 9)) % layout.FRAME
+_COSINES = 4096 - np.array(layout.HANN, dtype=np.int64)[_ANGLES]
+
+
+def _names(sensor: int) -> dict[int, str]:
+    bin_hz = layout.RATE_HZ / layout.FOLDS[sensor] / layout.FRAME
+    edges = [round(edge * bin_hz) for edge in layout.EDGES[sensor]]
+    bands = [f"{low}_{high}hz" for low, high in pairwise(edges)]
+    quarters = [f"{low}_{high}hz" for low, high in pairwise(edges[::4])]
+    names = ["level", "swell", "level_change", "crest", "crossings", "centroid"]
+    names += [f"{kind}_{span}" for kind in ("spread", "flux", "change") for span in quarters]
+    names += [f"band_{span}" for span in bands] + [f"cepstrum_{order}" for order in range(1, 9)]
+    # One frame a block has no flux, and a band of one bin no spread.
+    constant = (channel.SPREAD, *range(channel.FLUX, channel.CHANGE)) if sensor else ()
+    return {
+        sensor << SENSOR_SHIFT | number: f"{layout.SENSORS[sensor][:3]}_{name}"
+        for number, name in enumerate(names)
+        if number not in constant
+    }
+
+
+NAMES = _names(layout.MICROPHONE) | _names(layout.GEOPHONE)
+"""Each feature's attribute name, by the code that a model file stores."""
+
+
+def codes_of(sensors: Sequence[int]) -> list[int]:
+    return [code for code in NAMES if code >> SENSOR_SHIFT in sensors]
+
+
+def running_rows(measures: Sequence[NDArray], sensors: Sequence[int]) -> Rows:
+    """The row after each block, for each sensor's measures. Its columns are `codes_of(sensors)`."""
+    return np.hstack(
+        [
+            _features(of_sensor, sensor)[:, np.array(codes_of([sensor])) & 63]
+            for of_sensor, sensor in zip(measures, sensors, strict=True)
+        ]
+    )
+
+
+def _features(measures: NDArray, sensor: int) -> Rows:
+    per_block = layout.BLOCK // layout.FRAME // layout.FOLDS[sensor]
+    measures = measures.astype(np.int64)
+    totals = measures.cumsum(axis=0)
+    moved = np.abs(np.diff(measures, axis=0, prepend=measures[:1])).cumsum(axis=0)
+    blocks = np.arange(1, len(measures) + 1)[:, None]
+    frames = per_block * blocks
+    steps = np.maximum(1, frames - per_block)
+
+    def of(table: Rows, first: int, count: int = 1) -> Rows:
+        return table[:, first : first + count]
+
+    level = of(totals, layout.LEVEL) // frames
+    bands = of(totals, layout.BAND, layout.BANDS)
+    shape = (bands - (bands.sum(axis=1, keepdims=True) >> 4)) // frames
+    return np.hstack(
+        [
+            level - layout.FRAME_CDB,
+            np.maximum.accumulate(of(measures, layout.LEVEL)) // per_block - level,
+            of(moved, layout.LEVEL) // steps,
+            of(totals, layout.PEAK) // frames - level + layout.FRAME_CDB,
+            of(totals, layout.CROSSINGS) * 125 // (16 * blocks),
+            of(totals, layout.CENTROID) // frames * 125 * per_block // 512,
+            of(totals, layout.SPREAD, 4) // (4 * frames),
+            of(totals, layout.FLUX, 4) // (12 * blocks),
+            of(moved, layout.BAND, layout.BANDS).reshape(-1, 4, 4).sum(axis=2) // (4 * steps),
+            shape,
+            shape @ _COSINES >> 15,
+        ]
+    )

@@ -1,0 +1,98 @@
+"""Writing the front end into a model, and reading recordings the way that a model says."""
+
+import struct
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+
+from wayside.audio.clips import SKIP, AudioOptions, read_clip
+from wayside.audio.features import NAMES, codes_of
+from wayside.audio.folder import labelled_files, sound_files, stated_channels
+from wayside.audio.recordings import Recordings, clip_row
+from wayside.dataset import Floats
+from wayside.errors import WaysideError
+from wayside.modelfile import Classifier, with_sections
+from wayside.tables.table import fold
+from wayside_node.audio import front_end, layout
+from wayside_node.audio.front_end import FrontEnd
+from wayside_sim.sound import BACKGROUND, Counts
+from wayside_sim.sound.counts import MID_RAIL
+
+UNSURE_PERCENT = 50  # below this, the label is more likely wrong than right
+
+
+def with_front_end(blob: bytes, recordings: Recordings) -> bytes:
+    """The model file, with the section that makes a node compute its attributes from sound."""
+    classifier, options = Classifier(blob), recordings.options
+    code_of = {name: code for code, name in NAMES.items()}
+    classes = [fold(name) for name in classifier.classes]
+    head = struct.pack(
+        front_end.HEAD,
+        front_end.VERSION,
+        UNSURE_PERCENT,
+        classes.index(BACKGROUND) if BACKGROUND in classes else -1,
+        layout.RATE_HZ,
+        layout.BLOCK,
+        options.gain_cdb,
+        len(options.file_channels),
+    )
+    channels = bytes(
+        front_end.UNUSED if name == SKIP else layout.SENSORS.index(name)
+        for name in options.file_channels
+    )
+    codes = bytes(code_of[attribute.name] for attribute in classifier.attributes)
+    return with_sections(blob, {front_end.TAG: head + channels + codes})
+
+
+def _front_end_of(classifier: Classifier, path: Path) -> tuple[FrontEnd, AudioOptions]:
+    if classifier.model.section(front_end.TAG) is None:
+        raise WaysideError(
+            f"{path}: these are recordings, and {classifier.name} was trained on a table. "
+            "Give it a table, or train a model on recordings."
+        )
+    front = FrontEnd(classifier.model)
+    if not all(code in NAMES for code in front.codes):
+        raise classifier.model.damaged("section FRNT")
+    used = {channel.sensor: layout.SENSORS[channel.sensor] for channel in front.channels}
+    channels = [used.get(sensor, SKIP) for sensor in front.file_channels]
+    while channels[-1] == SKIP:
+        channels.pop()
+    return front, AudioOptions(tuple(channels), front.gain_cdb / 100)
+
+
+def recording_rows(
+    classifier: Classifier, path: str | Path, progress: Callable[[int, int], None] | None = None
+) -> tuple[list[str], Floats]:
+    """The names of a sound file or of a folder's, and their rows of the model's attributes."""
+    path = Path(path)
+    front, options = _front_end_of(classifier, path)
+    folder, names = (path, sound_files(path)) if path.is_dir() else (path.parent, [path.name])
+    columns = [codes_of(options.sensors).index(code) for code in front.codes]
+    x = np.empty((len(names), len(columns)))
+    for row, name in enumerate(names):
+        x[row] = clip_row(read_clip(folder / name, options), options.sensors)[columns]
+        if progress:
+            progress(row + 1, len(names))
+    return names, x
+
+
+def load_clips(
+    folder: str | Path, classifier: Classifier | None = None
+) -> tuple[list[Counts], list[str]]:
+    """A folder's clips and their classes, to play to a node that runs `classifier`.
+
+    Each clip has a column for the microphone and one for the geophone, silent if not in use.
+    """
+    folder = Path(folder)
+    if classifier:
+        options = _front_end_of(classifier, folder)[1]
+    else:
+        options = AudioOptions(stated_channels(folder))
+    names, labels = labelled_files(folder)
+    clips = []
+    for name in names:
+        counts = read_clip(folder / name, options)
+        clips.append(np.full((len(counts), len(layout.SENSORS)), MID_RAIL, dtype=np.uint16))
+        clips[-1][:, options.sensors] = counts
+    return clips, labels

@@ -1,0 +1,159 @@
+"""Clips as a Dataset: one row a clip, with altered copies that only training sees."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wayside.audio.clips import AudioOptions, open_sound, read_clip
+from wayside.audio.features import NAMES, Rows, codes_of, running_rows
+from wayside.audio.folder import indexed, labelled_files, stated_channels
+from wayside.dataset import Attribute, Dataset, Floats, Ints
+from wayside.errors import warn
+from wayside_node.audio.layout import SENSORS, WINDOW_BLOCKS
+from wayside_sim.sound import synthetic_clips, twin
+from wayside_sim.sound.counts import Counts, to_counts, to_swing
+
+Measure = Callable[[NDArray[Any], int], NDArray[Any]]
+"""From one sensor's swing about zero, and which sensor it is, to blocks by measures."""
+
+_ALTERED = 2  # copies of each clip as another microphone would have heard it
+_GAIN_DB = 6
+_TILT = 0.2  # of a first difference: up to 3.5 dB from the lowest band to the highest
+_NOISE_BELOW_DB = (20, 40)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Recordings(Dataset):
+    """`x` has each whole clip as it was recorded."""
+
+    options: AudioOptions
+    copies: Floats
+    """Clips by copies by attributes: cut short, or with another gain, response and noise."""
+    windows: tuple[Rows, ...]
+    """For each clip, its row after each listening window. The last is the whole clip's."""
+    blocks: Ints
+    """Each clip's length."""
+
+    def take(self, rows: Ints | NDArray[np.bool_]) -> Self:
+        windows = tuple(self.windows[row] for row in np.arange(len(self))[rows])
+        return replace(
+            super().take(rows), copies=self.copies[rows], windows=windows, blocks=self.blocks[rows]
+        )
+
+    def for_training(self) -> Dataset:
+        """The clips and their copies. Each copy is in its clip's group, so no fold parts them."""
+        groups = np.arange(len(self)) if self.groups is None else self.groups
+        each = self.copies.shape[1]
+        return Dataset(
+            self.source,
+            self.attributes,
+            np.vstack([self.x, self.copies.reshape(-1, len(self.attributes))]),
+            self.classes,
+            np.append(self.y, self.y.repeat(each)),
+            np.append(groups, groups.repeat(each)),
+        )
+
+
+def as_the_node(swing: NDArray[Any], sensor: int) -> NDArray[Any]:
+    return twin.measure(to_counts(swing), sensor)
+
+
+def from_clips(
+    source: str,
+    swings: Iterable[NDArray[Any]],
+    labels: Sequence[str],
+    options: AudioOptions,
+    groups: Sequence[str] | None = None,
+    seed: int = 0,
+    measure: Measure = as_the_node,
+) -> Recordings:
+    """Recordings of clips in memory, each samples by sensors, in counts about zero."""
+    random = np.random.default_rng(seed)
+    sensors = options.sensors
+    windows, copies, blocks = [], [], []
+    for swing in swings:
+        heard = [
+            [measure(column, sensor) for column, sensor in zip(version.T, sensors, strict=True)]
+            for version in (swing, *(_altered(swing, random) for _ in range(_ALTERED)))
+        ]
+        rows = running_rows(heard[0], sensors)
+        blocks.append(len(rows))
+        windows.append(np.vstack([rows[WINDOW_BLOCKS - 1 : -1 : WINDOW_BLOCKS], rows[-1:]]))
+        parts = heard[1:] + [_cut_short(measures, random) for measures in heard]
+        copies.append(np.array([running_rows(measures, sensors)[-1] for measures in parts]))
+    classes, y = np.unique(labels, return_inverse=True)
+    return Recordings(
+        source,
+        tuple(Attribute(NAMES[code]) for code in codes_of(sensors)),
+        np.array([rows[-1] for rows in windows], dtype=float),
+        tuple(classes.tolist()),
+        y,
+        None if groups is None else np.unique(groups, return_inverse=True)[1],
+        options=options,
+        copies=np.array(copies, dtype=float),
+        windows=tuple(windows),
+        blocks=np.array(blocks),
+    )
+
+
+def _altered(swing: NDArray[Any], random: np.random.Generator) -> NDArray[Any]:
+    sensors = swing.shape[1]
+    swing = swing - swing.mean(axis=0)
+    swing[1:] += random.uniform(-_TILT, _TILT, sensors) * swing[:-1]
+    noise_rms = swing.std(axis=0) * 10 ** (-random.uniform(*_NOISE_BELOW_DB, sensors) / 20)
+    noise = random.standard_normal(swing.shape, dtype=np.float32) * noise_rms
+    return (swing + noise) * 10 ** (random.uniform(-_GAIN_DB, _GAIN_DB, sensors) / 20)
+
+
+def _cut_short(measures: list[NDArray[Any]], random: np.random.Generator) -> list[NDArray[Any]]:
+    """As a node hears a vehicle that woke it late, or when it stops listening early."""
+    blocks = len(measures[0])
+    first = random.integers(blocks // 3 + 1)
+    end = random.integers(min(first + WINDOW_BLOCKS, blocks), blocks + 1)
+    return [of_sensor[first:end] for of_sensor in measures]
+
+
+def load_recordings(
+    folder: str | Path,
+    group: str | None = None,
+    options: AudioOptions | None = None,
+    seed: int = 0,
+    progress: Callable[[int, int], None] | None = None,
+) -> Recordings:
+    """Read a folder with a subfolder for each class. `group` is a column of its clips.csv."""
+    folder = Path(folder)
+    names, labels = labelled_files(folder)
+    groups = indexed(folder, group, names) if group else None
+    stated = options or AudioOptions()
+    stated = replace(stated, channels=stated.channels or stated_channels(folder))
+    if not stated.channels:
+        with open_sound(folder / names[0]) as sound:
+            if sound.channels > 1:
+                warn(
+                    f"{folder / names[0]}: has {sound.channels} channels. Taking the first of "
+                    "each file as the microphone; --channels says otherwise."
+                )
+
+    def swings() -> Iterator[NDArray[Any]]:
+        for done, name in enumerate(names):
+            yield to_swing(read_clip(folder / name, stated))
+            if progress:
+                progress(done + 1, len(names))
+
+    return from_clips(str(folder), swings(), labels, stated, groups, seed)
+
+
+def synthetic_recordings(count: int, seed: int = 0, background: bool = False) -> Recordings:
+    """`wayside_sim.sound.synthetic_clips`, ready to train on."""
+    clips, labels = synthetic_clips(count, seed, background)
+    return from_clips("synthetic", map(to_swing, clips), labels, AudioOptions(SENSORS), seed=seed)
+
+
+def clip_row(clip: Counts, sensors: Sequence[int]) -> Rows:
+    """A whole clip's features, in the order of `codes_of(sensors)`."""
+    measures = [twin.measure(lane, sensor) for lane, sensor in zip(clip.T, sensors, strict=True)]
+    return running_rows(measures, sensors)[-1]
