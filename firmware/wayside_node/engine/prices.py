@@ -1,5 +1,7 @@
 """What the engine's operations cost in cycles, from the shape of the model."""
 
+from wayside_node.engine.workspace import term_count
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from wayside_node.model import Model
@@ -28,7 +30,7 @@ CYCLES = {
 
 def passes(model: "Model") -> int:
     words = model.class_count if model.entry_bits == 8 else model.entry_bytes // 4
-    return (model.attribute_count + 4) // 4 * 4 * words
+    return term_count(model) * words
 
 
 def nb_cycles(prices: "dict[str, int]", model: "Model") -> int:

@@ -13,6 +13,8 @@ from wayside_node.model import MISSING
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator
+
     from wayside_node.model import Model
 
 # The header.
@@ -73,70 +75,79 @@ def record_at(work: "array[int]", slot: int) -> int:
     return work[RECORDS] + slot * work[RECORD_WORDS]
 
 
-def _plan(model: "Model") -> "array[int]":
-    plan = array("i")
+def _fresh(model: "Model") -> "Iterator[int]":
+    for _ in range(model.class_count + 1):  # a padding lane lands in the last
+        yield 0
+
+
+def _plan(model: "Model") -> "Iterator[int]":
     for attribute in range(model.attribute_count):
-        start = len(plan)
-        plan.append(0)
-        if model.nominal[attribute]:
-            plan.extend(array("i", (-1, 0)))
-            tops = array("i", range(model.bins[attribute]))
-        else:
-            tops = model.edges(attribute)
-            tops.append(MISSING - 1)
+        bins = model.bins[attribute]
+        nominal = model.nominal[attribute]
+        yield 8 * (bins + (2 if nominal else 1))
+        if nominal:
+            yield from (-1, 0)
+        tops = range(bins) if nominal else list(model.edges(attribute)) + [MISSING - 1]
         for index, top in enumerate(tops):
-            plan.append(top)
-            plan.append((model.first_entry[attribute] + index) * model.entry_bytes)
-        plan.extend(array("i", (0x7FFFFFFF, 0)))  # no reading is higher, so every search ends
-        plan[start] = 4 * (len(plan) - start - 1)
-    return plan
+            yield top
+            yield (model.first_entry[attribute] + index) * model.entry_bytes
+        yield from (0x7FFFFFFF, 0)  # no reading is higher, so every search ends
 
 
-def _parents(model: "Model") -> "array[int]":
-    parents = array("i")
+def _parents(model: "Model") -> "Iterator[int]":
     row = 1
     for attribute in model.parents:
-        parents.append(attribute)
-        parents.append(model.first_entry[attribute] * model.entry_bytes)
-        parents.append(model.seen[attribute] * model.entry_bytes)
-        parents.append(row * model.row_bytes)
+        yield attribute
+        yield model.first_entry[attribute] * model.entry_bytes
+        yield model.seen[attribute] * model.entry_bytes
+        yield row * model.row_bytes
         row += model.seen[attribute]
-    return parents
 
 
-def by_count(most: int) -> "array[int]":
-    values = array("i", (0, 0, 0, 0))
+def by_count(most: int) -> "Iterator[int]":
+    yield from (0, 0, 0, 0)
     for n in range(1, most + 1):
         root = isqrt(n << 16)
-        values.extend(array("i", ((32768 + n // 2) // n, root, (1 << 19) // root, 0)))
-    return values
+        yield from ((32768 + n // 2) // n, root, (1 << 19) // root, 0)
+
+
+def term_count(model: "Model") -> int:
+    return (model.attribute_count + 4) // 4 * 4
+
+
+def _record_words(model: "Model") -> int:
+    return COSTS + 3 * model.class_count + term_count(model)
+
+
+def size_words(model: "Model", capacity: int) -> int:
+    nominal = sum(1 for flag in model.nominal if flag)
+    plan = 3 * model.attribute_count + 2 * (sum(model.bins) + nominal)
+    fixed = LOG_SUMS_AT + len(LOG_SUMS) + model.class_count + 1 + plan + 8 * len(model.parents) + 8
+    return fixed + capacity * (4 + _record_words(model))
 
 
 def build(model: "Model", capacity: int) -> "array[int]":
-    """An empty workspace for `capacity` vehicles."""
-    term_count = (model.attribute_count + 4) // 4 * 4
-    record_words = COSTS + 3 * model.class_count + term_count
-    parts = (
-        (FRESH, array("i", [0] * (model.class_count + 1))),  # a padding lane lands in the last
+    """An empty workspace for `capacity` vehicles, filled in place to spare the heap."""
+    work = array("i", range(size_words(model, capacity)))  # unlike bytes(), a range takes no RAM
+    for at in range(len(work)):
+        work[at] = 0
+    at = LOG_SUMS_AT + len(LOG_SUMS)
+    work[POWERS_AT:at] = array("i", POWERS + LOG_SUMS)
+    for field, words in (
+        (FRESH, _fresh(model)),
         (PLAN, _plan(model)),
         (PARENTS, _parents(model)),
         (BY_COUNT, by_count(len(model.parents) + 1)),
-    )
-    at = LOG_SUMS_AT + len(LOG_SUMS)
-    words = at + sum(len(part) for _, part in parts) + capacity * (4 + record_words)
-    work = array("i", range(words))  # unlike bytes(), a range needs no second copy in RAM
-    for index in range(words):
-        work[index] = 0
-    work[POWERS_AT:at] = array("i", POWERS + LOG_SUMS)
-    for field, part in parts:
+    ):
         work[field] = at
-        work[at : at + len(part)] = part
-        at += len(part)
+        for word in words:
+            work[at] = word
+            at += 1
     work[TREE] = at
     work[RECORDS] = at + 4 * capacity
     work[CLASSES] = model.class_count
     work[ATTRIBUTES] = model.attribute_count
-    work[TERM_COUNT] = term_count
+    work[TERM_COUNT] = term_count(model)
     work[LANE_TERMS] = model.lane_terms if model.entry_bits == 16 else 0
     work[ENTRY_BYTES] = model.entry_bytes
     work[UNIT] = model.entry_unit
@@ -144,6 +155,6 @@ def build(model: "Model", capacity: int) -> "array[int]":
     work[PAGE] = model.row_bytes if model.paged else 0
     work[SPODES] = len(model.parents)
     work[CAPACITY] = capacity
-    work[RECORD_WORDS] = record_words
+    work[RECORD_WORDS] = _record_words(model)
     work[WORD_PAD] = 8 * struct.calcsize("P") - 32
     return work

@@ -21,7 +21,7 @@ def _done(history: History) -> Words:
 
 def _by_count(history: History) -> Words:
     """The firmware's tables of 1 / n, sqrt(n) and 1 / sqrt(n)."""
-    return np.array(by_count(history.costs.shape[1]), np.int64).reshape(-1, 4).T[:3]
+    return np.fromiter(by_count(history.costs.shape[1]), np.int64).reshape(-1, 4).T[:3]
 
 
 def _gap(history: History) -> Words:

@@ -1,0 +1,110 @@
+"""Timing the engine on the board that runs this. Every figure is in cycles, calls included."""
+
+import gc
+from array import array
+
+from wayside_node.compat import const, ticks_since
+from wayside_node.energy.ledger import Energy, Ledger
+from wayside_node.engine.convoy import Convoy
+from wayside_node.engine.schedulers import SCHEDULERS
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+    from wayside_node.model import Model
+
+STEPS = const(200)
+
+
+def sample_rows(model: "Model", count: int) -> "list[array[int]]":
+    """Rows whose readings are spread evenly over the bins, for a model that comes with no data."""
+    rows = []
+    state = 1
+    for _ in range(count):
+        row = array("i")
+        for attribute in range(model.attribute_count):
+            state = state * 75 % 65537
+            index = state % (model.bins[attribute] or 1)
+            if not model.nominal[attribute]:
+                edges = list(model.edges(attribute)) or [0]
+                index = edges[index] if index < len(edges) else edges[-1] + 1
+            row.append(index)
+        rows.append(row)
+    return rows
+
+
+class Bench:
+    """Fills a pool of `size` from `rows`, over and over, and times what is done to it."""
+
+    def __init__(
+        self,
+        model: "Model",
+        kernels: "Any",
+        size: int,
+        rows: "list[array[int]]",
+        ticks_us: "Callable[[], int]",
+        cpu_mhz: int,
+    ) -> None:
+        self._convoy = Convoy(model, Ledger(cpu_mhz=cpu_mhz), size, kernels=kernels)
+        self._rows = [rows[slot % len(rows)] for slot in range(size)]
+        self._ticks_us = ticks_us
+        self._cpu_mhz = cpu_mhz
+
+    def _cycles(self, job: "Callable[[], Any]") -> int:
+        gc.collect()
+        started_us = self._ticks_us()
+        job()
+        return ticks_since(self._ticks_us(), started_us) * self._cpu_mhz
+
+    def _fill(self) -> None:
+        for row in self._rows:
+            self._convoy.admit(row)
+        self._convoy.wanting()
+
+    def nb_cycles(self) -> int:
+        """Raw readings to naive Bayes's label: one call of the kernel, less the timing loop."""
+        convoy, rows = self._convoy, self._rows
+
+        def calls() -> None:
+            admit, work, tables = convoy.kernels.admit, convoy.work, convoy.model.tables
+            for row in rows:
+                admit(work, tables, row)
+
+        def loop() -> None:
+            _, _, _ = convoy.kernels.admit, convoy.work, convoy.model.tables
+            for _ in rows:
+                pass
+
+        convoy.clear()
+        return (self._cycles(calls) - self._cycles(loop)) // len(rows)
+
+    def admit_cycles(self) -> int:
+        """The same through the convoy buffer, with the ledger and a place in the queue."""
+        self._convoy.clear()
+        return self._cycles(self._fill) // len(self._rows)
+
+    def step_cycles(self, scheduler: str) -> int:
+        """A whole step under an allowance and a deadline, averaged over up to 200."""
+        convoy = self._convoy
+        convoy.clear()
+        convoy.schedule_by(scheduler)
+        self._fill()
+        allowance = Energy(1000)
+        taken = [0]
+
+        def refine() -> None:
+            taken[0] = convoy.refine(STEPS, allowance, 500_000_000, self._ticks_us)
+
+        cycles = self._cycles(refine)
+        return cycles // taken[0] if taken[0] else 0
+
+    def everything(self) -> "dict[str, Any]":
+        return {
+            "kernels": self._convoy.kernels.NAME,
+            "cpu_mhz": self._cpu_mhz,
+            "nb_cycles": self.nb_cycles(),
+            "admit_cycles": self.admit_cycles(),
+            "scheduler_cycles": {name: self.step_cycles(name) for name in SCHEDULERS},
+        }

@@ -1,0 +1,120 @@
+"""Having the firmware itself answer rows: on CPython, on MicroPython, or on a board."""
+
+import io
+import json
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from wayside.answering.answers import Answers, PoolOptions, Progress
+from wayside.errors import WaysideError
+from wayside.modelfile import Classifier
+from wayside.modelfile.classifier import Readings
+from wayside_node.engine.arithmetic import CERTAIN
+from wayside_node.engine.rows import Pool, answer_stream
+from wayside_node.engine.selftest import FASTEST_FIRST, choose_kernels
+
+Line = tuple[str, dict[str, Any]]
+
+_BYTES_A_RUN = 65_536  # of readings, so that they fit a Pico's flash beside any model
+
+# Only names from our own lists and numbers are formatted into this.
+_SCRIPT = """
+import json
+from wayside_node.engine.rows import Pool, answer_stream
+from wayside_node.engine.selftest import choose_kernels
+from wayside_node.model import Model
+
+def send(*line):
+    print(json.dumps(line))
+
+try:
+    model = Model(open("model", "rb"), "the model")
+    kernels = choose_kernels(model, {kernels!r})
+    for options in {runs!r}:
+        answer_stream(Pool(model, kernels, *options), open("readings", "rb"), send)
+except ValueError as error:
+    send("refused", str(error))
+except MemoryError:
+    send("refused", "out of RAM. Use a smaller --pool, or train with a smaller --max-bytes.")
+"""
+
+
+def collect(lines: Iterable[Line], classes: int) -> Answers:
+    """Answers from the lines that `engine.rows.Pool` sends."""
+    rows, orders, counted_nj, order, kernels = [], [], [], [], ""
+    for kind, fields in lines:
+        if kind == "order":
+            order += fields["slots"]
+        elif kind == "answer":
+            rows.append(fields)
+        elif kind == "pool":
+            counted_nj.append({use: j * 10**9 + nj for use, (j, nj) in fields["counted"].items()})
+            orders.append(order)
+            order, kernels = [], fields["kernels"]
+    labels, spodes, reads, shares, costs = (
+        np.array([row[key] for row in rows], np.int64)
+        for key in ("label", "spodes", "reads", "p", "costs")
+    )
+    probabilities = shares.reshape(-1, classes) / CERTAIN
+    costs = costs.reshape(-1, classes)
+    return Answers(labels, spodes, reads, probabilities, costs, orders, counted_nj, kernels)
+
+
+def _on_cpython(classifier: Classifier, readings: Readings, options: PoolOptions) -> list[Line]:
+    lines: list[Line] = []
+    pool = Pool(classifier.model, choose_kernels(classifier.model), *options.for_firmware())
+    answer_stream(pool, io.BytesIO(readings.tobytes()), lambda *line: lines.append(line))
+    return lines
+
+
+def _on_runtime(
+    classifier: Classifier,
+    readings: Readings,
+    runs: Sequence[PoolOptions],
+    runtime: str,
+    kernels: tuple[str, ...],
+) -> list[list[Line]]:
+    """The lines of each of `runs`, which share a pool size, from one boot of the runtime."""
+    from wayside.device.build import firmware_tree
+    from wayside_sim.runtimes import run_script
+
+    script = _SCRIPT.format(kernels=kernels, runs=[options.for_firmware() for options in runs])
+    files = {"model": classifier.blob, "readings": readings.astype("<i4").tobytes()}
+    output = run_script(runtime, script, firmware_tree(runtime) | files, timeout_s=3600)
+    by_run: list[list[Line]] = [[] for _ in runs]
+    pools_a_run = -(-len(readings) // runs[0].size)
+    pools = 0
+    for text in output.splitlines():
+        kind, fields = json.loads(text)
+        if kind == "refused":
+            raise WaysideError(f"{classifier.name}, on the {runtime} runtime: {fields}")
+        by_run[pools // pools_a_run].append((kind, fields))
+        pools += kind == "pool"
+    return by_run
+
+
+def answer_with_firmware(
+    classifier: Classifier,
+    readings: Readings,
+    runs: Sequence[PoolOptions],
+    runtime: str,
+    kernels: tuple[str, ...] = FASTEST_FIRST,
+    progress: Progress | None = None,
+) -> list[Answers]:
+    """The answers to `readings` under each of `runs`, which must share a pool size."""
+    size = runs[0].size
+    at_once = size * max(1, _BYTES_A_RUN // (4 * size * readings.shape[1]))
+    by_run: list[list[Line]] = [[] for _ in runs]
+    for start in range(0, len(readings), at_once):
+        if progress:
+            progress(start, len(readings))
+        part = readings[start : start + at_once]
+        if runtime == "cpython":
+            found = [_on_cpython(classifier, part, options) for options in runs]
+        else:
+            found = _on_runtime(classifier, part, runs, runtime, kernels)
+        for lines, more in zip(by_run, found, strict=True):
+            lines += more
+    return [collect(lines, len(classifier.classes)) for lines in by_run]

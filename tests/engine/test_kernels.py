@@ -1,0 +1,112 @@
+"""Every kernel on every runtime gives what the plain one gives on CPython."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from tests.support.models import extreme_model, mixed_dataset, paper_model
+from tests.support.runtimes import RUNTIMES, require, run_firmware
+from wayside.answering import PoolOptions, first_difference
+from wayside.answering.firmware import answer_with_firmware
+from wayside_node.engine import workspace
+from wayside_node.engine.schedulers import SCHEDULERS
+
+KERNELS = [
+    pytest.param("micropython", "viper", marks=pytest.mark.micropython),
+    pytest.param("pico", "viper", marks=pytest.mark.pico),
+    pytest.param("pico", "thumb", marks=pytest.mark.pico),
+]
+
+
+def assert_same_as_plain(classifier, dataset, runtime, kernels, size, steps=None):
+    require(runtime)
+    readings = classifier.readings_of(dataset)
+    runs = [PoolOptions(name, size, steps) for name in SCHEDULERS]
+    expected = answer_with_firmware(classifier, readings, runs, "cpython")
+    found = answer_with_firmware(classifier, readings, runs, runtime, (kernels,))
+    for options, ours, theirs in zip(runs, expected, found, strict=True):
+        assert theirs.kernels == kernels
+        assert ours.spodes.any()
+        assert first_difference(ours, theirs) is None, options.scheduler
+
+
+@pytest.mark.parametrize(("runtime", "kernels"), KERNELS)
+@pytest.mark.parametrize(("classes", "entry_bits", "size"), [(2, 16, 1), (5, 16, 7), (3, 8, 16)])
+def test_missing_unseen_and_negative_readings(runtime, kernels, classes, entry_bits, size):
+    dataset = mixed_dataset(seed=classes, classes=classes)
+    _, classifier = paper_model(dataset, entry_bits)
+    rows = dataset.take(range(23))
+    rows.x[0] = float("nan")
+    rows.x[1, -3:] = 0  # declared, but never seen in training
+    rows.x[2, :2] = 1e30, -1e30
+    assert_same_as_plain(classifier, rows, runtime, kernels, size)
+
+
+@pytest.mark.parametrize(("runtime", "kernels"), KERNELS)
+@pytest.mark.parametrize(
+    "shape", [(1000, 3, 2, 16), (1000, 3, 2, 8), (3, 255, 3, 16), (255, 3, 255, 8)], ids=str
+)
+def test_extreme_tables_overflow_nothing(runtime, kernels, shape):
+    dataset, classifier = extreme_model(*shape)
+    assert_same_as_plain(classifier, dataset.take(range(2)), runtime, kernels, 2, steps=6)
+
+
+@pytest.mark.parametrize("runtime", RUNTIMES)
+def test_no_kernel_or_scheduler_allocates(runtime):
+    _, classifier = paper_model(mixed_dataset())
+    script = """
+import micropython, time
+from wayside_node.energy.ledger import Energy, Ledger
+from wayside_node.engine.convoy import Convoy
+from wayside_node.engine.schedulers import SCHEDULERS
+from wayside_node.engine.selftest import FASTEST_FIRST, load_kernels
+from wayside_node.model import Model
+
+def work(convoy, rows, allowance):
+    micropython.heap_lock()
+    for row in range(3):
+        convoy.admit(rows[row])
+    steps = convoy.refine(8, allowance, 100_000_000, time.ticks_us)
+    convoy.probabilities(convoy.most_settled())
+    convoy.clear()
+    micropython.heap_unlock()
+    return steps
+
+for resident_bytes in (100_000, 0):
+    model = Model(open("model", "rb"), "model", resident_bytes)
+    rows = [vector[0] for vector in model.golden_vectors()]
+    for kernels in filter(None, map(load_kernels, FASTEST_FIRST)):
+        for name in SCHEDULERS:
+            print(work(Convoy(model, Ledger(), 4, name, kernels), rows, Energy(5)))
+"""
+    steps = run_firmware(runtime, script, {"model": classifier.blob}).split()
+    assert steps == ["8"] * 2 * len(SCHEDULERS) * (3 if runtime == "pico" else 2)
+
+
+@pytest.mark.parametrize("runtime", RUNTIMES)
+def test_kernels_that_fail_the_self_test_are_passed_over(runtime):
+    _, classifier = paper_model(mixed_dataset())
+    script = """
+from wayside_node.engine import selftest
+from wayside_node.model import Model
+
+model = Model(open("model", "rb"))
+while True:
+    kernels = selftest.choose_kernels(model)
+    print(kernels.NAME)
+    if kernels.NAME == "plain":
+        break
+    kernels.run = lambda work, tables, steps: steps
+"""
+    chosen = run_firmware(runtime, script, {"model": classifier.blob}).split()
+    assert chosen == ["thumb", "viper", "plain"][runtime != "pico" :]
+
+
+@pytest.mark.parametrize("module", ["viper.py", "thumb.py"])
+def test_repeated_constants_equal_the_workspaces(module):
+    source = Path(workspace.__file__).with_name(module).read_text()
+    constants = re.findall(r"^_(\w+) = const\((?:4 \* )?(\w+)\)", source, re.M)
+    repeated = {name: int(value, 0) for name, value in constants if value[0].isdigit()}
+    assert len(repeated) > 30
+    assert repeated == {name: getattr(workspace, name) for name in repeated}
