@@ -1,0 +1,258 @@
+"""Every key of node.toml, with its type and range. docs/settings.md says what they mean.
+
+A key that defaults to None takes its value from a profile, the model or the firmware.
+"""
+
+from collections.abc import Callable, Iterable
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator
+
+from wayside.errors import suggest
+from wayside.settings.profiles import catalogue
+from wayside_node.effort import STOP_RULES, UNLIMITED
+from wayside_node.engine.prices import CYCLES
+from wayside_node.engine.schedulers import SCHEDULERS
+from wayside_node.settings import MAX_NAME_LENGTH, WAKE_MODES
+from wayside_sim.world.traffic import RHYTHMS
+
+VERSION = 1
+MAX_DAYS = 3650
+MAX_VEHICLES_PER_DAY = 50_000
+
+
+def _choice(choices: Callable[[], Iterable[str]]) -> AfterValidator:
+    def check(value: str) -> str:
+        if value not in choices():
+            raise ValueError(f"is {value!r}, which is not a choice. {suggest(value, choices())}")
+        return value
+
+    return AfterValidator(check)
+
+
+def _within(least: float, most: float) -> Any:
+    return Field(ge=least, le=most)
+
+
+def _span(least: float, most: float) -> AfterValidator:
+    def check(value: list[float]) -> list[float]:
+        if len(value) != 2 or not least <= value[0] <= value[1] <= most:
+            raise ValueError(f"must be a number from {least} to {most}, or a range [low, high].")
+        return value
+
+    return AfterValidator(check)
+
+
+Pin = Annotated[int, _within(0, 63)]
+Count = Annotated[int, _within(0, UNLIMITED)]
+Hour = Annotated[float, _within(0, 24)]
+Milliwatts = Annotated[float, _within(0, 1000)]
+Share = Annotated[float, _within(0, 1)]
+Weight = Annotated[float, _within(0, 1e9)]
+StopRule = Annotated[str, _choice(lambda: STOP_RULES)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True, frozen=True, allow_inf_nan=False)
+
+    def given(self, *keys: str) -> dict[str, Any]:
+        """Those of `keys`, or of all keys, that have a value."""
+        return self.model_dump(include=set(keys) or None, exclude_none=True)
+
+
+class Mission(Section):
+    days: Annotated[float, _within(0.001, MAX_DAYS)] = 30
+    temperature_c: Annotated[float, _within(-20, 60)] = 20
+    start_hour: Annotated[int, _within(0, 23)] = 9
+
+
+class Battery(Section):
+    cell: Annotated[str, _choice(lambda: catalogue("cell"))] = "alkaline-aa"
+    series: Annotated[int, _within(1, 16)] = 2
+    parallel: Annotated[int, _within(1, 64)] = 1
+    isolation: Annotated[str, _choice(lambda: catalogue("isolation"))] = "p-fet"
+    drop_v: Annotated[float, _within(0, 1)] | None = None
+    capacity_mah: Annotated[float, _within(10, 200_000)] | None = None
+    volts: list[Annotated[float, _within(0.1, 15)]] | None = None
+    fresh_ohm: Annotated[float, _within(0, 100)] | None = None
+    spent_ohm: Annotated[float, _within(0, 100)] | None = None
+    cold_capacity: list[Annotated[float, _within(0.01, 1)]] | None = None
+    cold_resistance: Annotated[float, _within(1, 100)] | None = None
+    self_discharge_per_year: Share | None = None
+    gauge: bool | None = None
+
+    @field_validator("volts")
+    @classmethod
+    def _falling(cls, volts: list[float]) -> list[float]:
+        if len(volts) != 7 or volts != sorted(volts, reverse=True):
+            raise ValueError("must list a cell's volts at 100, 90, 70, 50, 30, 10 and 0% charge.")
+        return volts
+
+    @field_validator("cold_capacity")
+    @classmethod
+    def _pair(cls, shares: list[float]) -> list[float]:
+        if len(shares) != 2:
+            raise ValueError("must give the share of the capacity at 0 and at -20 C.")
+        return shares
+
+
+class Solar(Section):
+    peak_mw: Annotated[float, _within(0, 20_000)] = 0
+    sunrise_hour: Hour = 7
+    sunset_hour: Hour = 17
+    file: str | None = None
+
+
+class Board(Section):
+    profile: Annotated[str, _choice(lambda: catalogue("board"))] = "pico"
+    clock_hz: Annotated[int, _within(10_000_000, 1_000_000_000)] | None = None
+    watchdog: bool | None = None
+    led_s: Count | None = None
+    led_pin: Pin | None = None
+    supply_pin: Pin | None = None
+    supply_full_scale_mv: Count | None = None
+    sleep_mw: Annotated[float, _within(0.001, 1000)] | None = None
+    awake_mw: Annotated[float, _within(1, 900)] | None = None
+    idle_mw: Annotated[float, _within(1, 900)] | None = None
+    cpu_mhz: Annotated[int, _within(10, 1000)] | None = None
+    minimum_v: Annotated[float, _within(0.5, 50)] | None = None
+    maximum_v: Annotated[float, _within(0.5, 60)] | None = None
+    regulator_efficiency: Annotated[float, _within(0.1, 1)] | None = None
+    flash_write_ms: Annotated[int, _within(0, 1000)] | None = None
+    cycles: dict[Annotated[str, _choice(lambda: CYCLES)], Annotated[int, _within(0, 10**7)]] = {}
+
+
+class Wake(Section):
+    mode: Annotated[str, _choice(lambda: WAKE_MODES)] = "pin"
+    circuit: Annotated[str, _choice(lambda: catalogue("wake"))] = "geophone"
+    standby_mw: Milliwatts | None = None
+    trigger_pin: Pin | None = None
+    trigger_high: bool | None = None
+    poll_ms: Count | None = None
+    quiet_ms: Count | None = None
+    holdoff_ms: Count | None = None
+    stuck_ms: Count | None = None
+
+
+class Sensor(Section):
+    part: Annotated[str, _choice(lambda: catalogue("sensor"))] | None = None
+    power_pin: Pin | None = None
+    on_mw: Annotated[float, _within(0, 500)] | None = None
+    standby_mw: Annotated[float, _within(0, 500)] | None = None
+    warm_up_ms: Annotated[int, _within(0, 60_000)] | None = None
+
+
+class Input(Section):
+    pin: Pin
+    gain: float | None = None
+    offset: float | None = None
+
+
+class Audio(Section):
+    microphone_pin: Pin | None = None
+    geophone_pin: Pin | None = None
+    onset_db: Count | None = None
+    release_db: Count | None = None
+    hang_ms: Count | None = None
+    max_vehicle_ms: Count | None = None
+
+
+class Convoy(Section):
+    scheduler: Annotated[str, _choice(lambda: SCHEDULERS)] | None = None
+    capacity: Count | None = None
+    gap_ms: Count | None = None
+    hold_ms: Count | None = None
+    deadline_ms: Count | None = None
+    background: str | None = None
+    unsure_percent: Annotated[int, _within(0, 100)] | None = None
+
+
+class Effort(Section):
+    listen_ms: Count | None = None
+    sensor_uj: Count | None = None
+    stop: StopRule | None = None
+    steps: Count | None = None
+    allowance_uj: Count | None = None
+
+
+class Governor(Section):
+    enabled: bool = True
+    reserve_percent: Annotated[int, _within(0, 90)] = 25
+    tolerance_percent: Annotated[int, _within(0, 20)] = 3
+    stop: StopRule | None = None
+
+
+class Log(Section):
+    heartbeat_s: Count | None = None
+    flush_s: Count | None = None
+    log_kb: Count | None = None
+    totals_kb: Count | None = None
+    cutoff_mv: Count | None = None
+
+
+class Traffic(Section):
+    data: str | None = None
+    target: str | None = None
+    vehicles_per_day: Annotated[float, _within(0, MAX_VEHICLES_PER_DAY)] = 200
+    convoy_size: Annotated[float, _within(1, 100)] = 3
+    gap_s: Annotated[float, _within(0, 600)] = 4
+    pass_s: Annotated[float, _within(0.1, 600)] = 6
+    rhythm: list[Weight] = Field(default=list(RHYTHMS["daytime"]))
+    burstiness: Annotated[float, _within(0, 3)] = 0.3
+    mix: dict[str, Weight] = {}
+    false_triggers_per_day: Annotated[float, _within(0, MAX_VEHICLES_PER_DAY)] = 0
+    replay: str | None = None
+
+    @field_validator("rhythm", mode="before")
+    @classmethod
+    def _named(cls, rhythm: Any) -> Any:
+        if isinstance(rhythm, str) and rhythm not in RHYTHMS:
+            raise ValueError(f"is {rhythm!r}, which is not a choice. {suggest(rhythm, RHYTHMS)}")
+        return list(RHYTHMS[rhythm]) if isinstance(rhythm, str) else rhythm
+
+    @field_validator("rhythm")
+    @classmethod
+    def _hourly(cls, rhythm: list[float]) -> list[float]:
+        if len(rhythm) != 24 or not any(rhythm):
+            raise ValueError("must give a weight for each of 24 hours, not all of them 0.")
+        return rhythm
+
+
+class Truth(Section):
+    """How the simulated world differs from the settings. Each seed draws from the ranges."""
+
+    capacity: Annotated[list[float], _span(0.05, 5)] = [1, 1]
+    currents: Annotated[list[float], _span(0.1, 10)] = [1, 1]
+    traffic: Annotated[list[float], _span(0.01, 20)] = [1, 1]
+    supply_reading: Annotated[list[float], _span(0, 2)] = [1, 1]
+    charge: Annotated[list[float], _span(0.01, 1)] = [1, 1]
+    resets_per_day: Annotated[float, _within(0, 100)] = 0
+    sensor_fails_on_day: dict[str, Annotated[float, _within(0, MAX_DAYS)]] = {}
+
+    @field_validator("capacity", "currents", "traffic", "supply_reading", "charge", mode="before")
+    @classmethod
+    def _one_number(cls, value: Any) -> Any:
+        return value if isinstance(value, list) else [value, value]
+
+
+class NodeToml(Section):
+    version: int = VERSION
+    name: Annotated[str, Field(min_length=1, max_length=MAX_NAME_LENGTH)] = "node"
+    model: str
+    user_files: list[str] = []
+    costs: Any = None
+    """A costs file's name, or its keys. `wayside.acquire.costs` checks either."""
+    mission: Mission = Mission()
+    battery: Battery = Battery()
+    solar: Solar = Solar()
+    board: Board = Board()
+    wake: Wake = Wake()
+    sensors: dict[str, Sensor] = {}
+    inputs: dict[str, Input] = {}
+    audio: Audio = Audio()
+    convoy: Convoy = Convoy()
+    effort: Effort = Effort()
+    governor: Governor = Governor()
+    log: Log = Log()
+    traffic: Traffic = Traffic()
+    truth: Truth = Truth()

@@ -1,0 +1,1 @@
+"""What surrounds a simulated node: its battery, the sun and the road."""

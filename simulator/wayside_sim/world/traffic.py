@@ -1,0 +1,115 @@
+"""What passes the node, made an hour at a time so that memory does not grow with the mission."""
+
+import heapq
+import random
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import accumulate, count
+from typing import NamedTuple
+
+NO_VEHICLE = -1
+"""The `example` of a false trigger."""
+
+RHYTHMS: dict[str, tuple[float, ...]] = {
+    "flat": (1,) * 24,
+    "commuter": (2, 1, 1, 1, 2, 5, 12, 20, 20, 13, 11, 11, 12, 12, 13, 17, 21, 20, 14, 10, 7, 6, 4, 3),
+    "daytime": (1, 1, 1, 1, 1, 2, 5, 8, 10, 10, 10, 10, 10, 10, 10, 10, 10, 10, 8, 6, 4, 3, 2, 1),
+}  # fmt: skip
+"""Relative traffic in each hour from midnight. The shapes are assumed."""
+_HOUR_US = 3_600_000_000
+_FALSE_TRIGGER_US = 300_000
+
+
+class Passage(NamedTuple):
+    """Something that holds the trigger high from `start_us` until `end_us`."""
+
+    start_us: int
+    end_us: int
+    example: int
+    """Which row or recording it is, or NO_VEHICLE."""
+
+
+@dataclass(frozen=True)
+class Road:
+    vehicles_per_day: float
+    convoy_size: float = 3.0
+    """The mean. Sizes are geometric."""
+    gap_s: float = 4.0
+    """The mean time from one vehicle going out of range to the next of its convoy coming in."""
+    pass_s: float = 6.0
+    rhythm: Sequence[float] = RHYTHMS["flat"]
+    burstiness: float = 0.0
+    """The standard deviation of an hour's rate, as a share of its mean."""
+    false_triggers_per_day: float = 0.0
+    start_hour: int = 0
+    replay: Sequence[tuple[float, int]] = ()
+    """Seconds from the start, and class or NO_VEHICLE if unknown. It replaces the convoys."""
+    replay_period_s: float = 0.0
+
+
+def passages(
+    road: Road, labels: Sequence[int], mix: Sequence[float] | None, seed: int
+) -> Iterator[Passage]:
+    """Everything that trips the trigger, in order of arrival. It may never end.
+
+    `labels` holds each example's class. `mix` weighs the classes; None draws examples evenly.
+    """
+    rng = random.Random(f"traffic {seed}")
+    by_class: dict[int, list[int]] = {}
+    for example, label in enumerate(labels):
+        by_class.setdefault(label, []).append(example)
+    weights = (1.0 if mix is None else mix[label] / len(by_class[label]) for label in labels)
+    cumulative = list(accumulate(weights))
+    examples = range(len(labels))
+    pass_us = round(road.pass_s * 1e6)
+
+    def vehicles() -> Iterator[Passage]:
+        for start_us, label in _replayed(road) if road.replay else _convoys(road, seed):
+            if label in by_class:
+                example = rng.choice(by_class[label])
+            else:
+                example = rng.choices(examples, cum_weights=cumulative)[0]
+            yield Passage(start_us, start_us + pass_us, example)
+
+    false_triggers = (
+        Passage(start_us, start_us + _FALSE_TRIGGER_US, NO_VEHICLE)
+        for start_us in poisson_us(road.false_triggers_per_day, f"false triggers {seed}")
+    )
+    return heapq.merge(vehicles(), false_triggers)
+
+
+def poisson_us(per_day: float, seed: str) -> Iterator[int]:
+    """The times of events that come at random."""
+    rng = random.Random(seed)
+    time_us = 0
+    while per_day > 0:
+        time_us += 1 + round(rng.expovariate(per_day) * 24 * _HOUR_US)
+        yield time_us
+
+
+def _replayed(road: Road) -> Iterator[tuple[int, int]]:
+    for lap in count():
+        for time_s, label in road.replay:
+            yield round((lap * road.replay_period_s + time_s) * 1e6), label
+
+
+def _convoys(road: Road, seed: int) -> Iterator[tuple[int, int]]:
+    if road.vehicles_per_day <= 0:
+        return
+    rng = random.Random(f"convoys {seed}")
+    per_weight = road.vehicles_per_day / road.convoy_size / sum(road.rhythm)
+    waiting: list[int] = []  # convoys overlap, and run on into the next hour
+    for hour in count():
+        rate = per_weight * road.rhythm[(hour + road.start_hour) % 24]
+        if road.burstiness > 0:
+            spread = road.burstiness**2
+            rate *= rng.gammavariate(1 / spread, spread)
+        share = 0.0
+        while rate > 0 and (share := share + rng.expovariate(rate)) < 1:
+            time_us = round((hour + share) * _HOUR_US)
+            heapq.heappush(waiting, time_us)
+            while rng.random() * road.convoy_size > 1:
+                time_us += round((road.pass_s + road.gap_s * rng.uniform(0.5, 1.5)) * 1e6)
+                heapq.heappush(waiting, time_us)
+        while waiting and waiting[0] < (hour + 1) * _HOUR_US:
+            yield heapq.heappop(waiting), NO_VEHICLE
