@@ -61,8 +61,8 @@ class Board:
         """Stay awake for the whole of this time, feeding the watchdog: a warm-up, a window."""
         raise NotImplementedError
 
-    def worked(self, cycles: int) -> None:
-        """Counted work was done. A simulated clock advances by it; a real one already has."""
+    def worked(self, use: int, duration_us: int) -> None:
+        """The ledger counted work. A simulated clock advances by it; a real one already has."""
 
     def feed(self) -> None:
         """Feed the watchdog. Call it at least every four seconds."""
@@ -121,10 +121,6 @@ class Board:
     def reset_cause(self) -> str:
         """Why the board started: "power", "reset", or what went wrong ("watchdog", "crash")."""
         return "power"
-
-    def crash_detail(self) -> str:
-        """What the last run was doing when it went wrong, if that is known."""
-        return ""
 
     def free_heap(self) -> int:
         """Bytes, or 0 where the question has no meaning."""

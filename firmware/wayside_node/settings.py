@@ -45,13 +45,14 @@ class Settings:
         self.poll_ms = number("poll_ms", 250, 10, _DAY_MS)
         self.quiet_ms = number("quiet_ms", 300, 0, 60_000)
         self.holdoff_ms = number("holdoff_ms", 6000, 0, 600_000)
-        self.stuck_ms = number("stuck_ms", 120_000, 1000, _DAY_MS)
+        self.stuck_ms = number("stuck_ms", 60_000, 1000, _DAY_MS)
 
         self.scheduler = text("scheduler", "")  # empty for the engine's default
         self.capacity = number("capacity", 16, 1, 256)
         self.gap_ms = number("gap_ms", 10_000, 0, 600_000)
         self.hold_ms = number("hold_ms", 120_000, 0, 3_600_000)
         self.deadline_ms = number("deadline_ms", 1000, 0, 60_000)
+        self.settled_bits = number("settled_bits", 12, 0, 1000)  # 0 never leaves a vehicle
         self.background = text("background", "")
         self.unsure_percent = number("unsure_percent", -1, -1, 100)  # -1 for the model's own
 
@@ -71,15 +72,18 @@ class Settings:
         self.rails = table("rails")
         # {attribute: {"pin", "gain", "offset"}}: its value is gain x a 12-bit count + offset
         self.inputs = table("inputs")
+        self.awake_uw = number("awake_uw", 100_000, 1000, 10_000_000)
+        self.sleep_uw = number("sleep_uw", 5000, 0, 10_000_000)  # with every part's standby
+        # {operation: cycles}, in place of the engine's and the node's own figures
+        self.cycles = table("cycles")
         # Each of these belongs to the part of the firmware that reads it.
-        self.prices = table("prices")
         self.audio = table("audio")
         self.sensing = table("sensing")
         self.governor = table("governor")  # empty for a fixed allowance
 
         for key in self._left:
             raise self._refusal(key, "is not a setting")
-        self._check_pins()
+        self._check_tables()
 
     def _refusal(self, key: str, why: str) -> WaysideError:
         return WaysideError(f"{self._file}: {key} {why}. Correct node.toml and flash again.")
@@ -110,7 +114,10 @@ class Settings:
             raise self._refusal(key, "must be a table")
         return value
 
-    def _check_pins(self) -> None:
+    def _check_tables(self) -> None:
+        for operation, cycles in self.cycles.items():
+            if type(cycles) is not int or not 0 <= cycles <= 100_000_000:
+                raise self._refusal("cycles." + operation, "must be from 0 to 100000000")
         if self.wake == "pin" and self.trigger_pin == NO_PIN:
             raise self._refusal("trigger_pin", "is needed to wake on a pin")
         for sensor, pin in self.rails.items():

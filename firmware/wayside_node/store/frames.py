@@ -35,6 +35,10 @@ PACING = const(9)
 # The format and the size take in the record's header.
 VEHICLE_FORMAT = "<BHIIIHBBHBHHH"
 VEHICLE_BYTES = const(28)
+CLASSIFIED = const(0)
+BACKGROUND = const(1)
+UNSURE = const(2)
+COUNTED = const(3)
 RESULTS = ("vehicle", "background", "unsure", "counted")
 NO_LABEL = const(0xFFFF)
 

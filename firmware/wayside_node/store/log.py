@@ -24,6 +24,7 @@ STATE_FILE = "state.bin"
 _HEARTBEAT_BYTES = const(39)
 _ENOSPC = const(28)
 _DAY_S = const(86_400)
+_MAX_IDENTITY = const(16_000)
 _MAX_STATE_BYTES = const(4096)
 
 
@@ -43,6 +44,8 @@ class Log:
         self._details = Segments(storage, "log-", settings.log_kb)
         self._totals = Segments(storage, "sum-", settings.totals_kb)
         self._identity_text = json.dumps(identity)
+        if len(self._identity_text) > _MAX_IDENTITY:  # the classes then go by their numbers
+            self._identity_text = json.dumps(identity[:3] + [[]])
         self._identity = crc32(self._identity_text.encode()) & 0x3FFFFFFF
         self._batch = bytearray(BATCH_BYTES)
         self._batched = 0

@@ -1,0 +1,1 @@
+"""The board adapters: the only part of the firmware that imports `machine`."""

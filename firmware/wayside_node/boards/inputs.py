@@ -1,0 +1,73 @@
+"""Where a real board's readings come from: an ADC pin, or the user's `read_sensor`."""
+
+from machine import ADC, Pin
+
+from wayside_node.boards.health import READING
+from wayside_node.errors import WaysideError
+from wayside_node.model import MAX_READING, MISSING
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+    from wayside_node.boards.hooks import Hooks
+    from wayside_node.model import Model
+
+
+class Inputs:
+    def __init__(
+        self,
+        model: "Model",
+        wiring: "dict[str, Any]",
+        hooks: "Hooks",
+        warn: "Callable[[str, str], None]",
+    ) -> None:
+        self._model = model
+        self._hooks = hooks
+        self._warn = warn
+        self._names = model.attribute_names()
+        self._levels = model.levels() if any(model.nominal) else []
+        # What each sensor gave since it was powered, so that it is asked once a vehicle.
+        self.values: dict[str, Any] = {}
+        self._adcs = {}
+        for name, wire in wiring.items():
+            if name not in self._names:
+                raise WaysideError(
+                    f"settings: inputs.{name} is not an attribute of the model. "
+                    "Correct node.toml and flash again."
+                )
+            self._adcs[name] = (ADC(Pin(wire["pin"])), wire.get("gain", 1), wire.get("offset", 0))
+
+    def read(self, sensor: str, attribute: int) -> int:
+        name = self._names[attribute]
+        if name in self._adcs:
+            adc, gain, offset = self._adcs[name]
+            return self._reading(attribute, (adc.read_u16() >> 4) * gain + offset)
+        if sensor not in self.values:
+            self.values[sensor] = self._ask(sensor, name)
+        return self._reading(attribute, self.values[sensor].get(name))
+
+    def _ask(self, sensor: str, name: str) -> "Any":
+        if not self._hooks.has("read_sensor"):
+            self._warn("sensor", f"Nothing reads {name}. Give it an input, or write read_sensor.")
+            return {}
+        values = self._hooks.call(READING, "read_sensor", sensor)
+        if isinstance(values, dict):
+            return values
+        if values is not None:
+            self._warn("user", "read_sensor must return a dictionary of attributes and values.")
+        return {}
+
+    def _reading(self, attribute: int, value: "Any") -> int:
+        if value is None or value != value:
+            return MISSING
+        if self._model.nominal[attribute]:
+            levels = self._levels[attribute] or []
+            return levels.index(str(value)) if str(value) in levels else MISSING
+        if not isinstance(value, (int, float)):
+            self._warn("user", f"read_sensor must give a number for {self._names[attribute]}.")
+            return MISSING
+        scale = self._model.scales[attribute]
+        value = value * 10**scale if scale >= 0 else value / 10**-scale
+        return round(max(-MAX_READING, min(MAX_READING, value)))

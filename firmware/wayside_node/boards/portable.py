@@ -1,0 +1,273 @@
+"""Any MicroPython board, through nothing but the common `machine` API."""
+
+import gc
+import time
+
+import machine
+from machine import ADC, Pin
+
+from wayside_node.board import SLEEP_SLICE_MS, UNKNOWN_MV, Board
+from wayside_node.boards import health
+from wayside_node.boards.hooks import Hooks
+from wayside_node.boards.serial import Serial
+from wayside_node.compat import const, ticks_since
+from wayside_node.errors import WaysideError
+from wayside_node.settings import NO_PIN
+from wayside_node.store.storage import Storage
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Sequence
+    from typing import Any
+
+    from wayside_node.model import Model
+    from wayside_node.settings import Settings
+
+DATA_FOLDER = "/wayside_data"
+WATCHDOG_MS = const(8000)
+_IDLE_MS = const(10)
+# After a byte at the console the board stays awake, since a sleeping one may miss the next.
+_ATTENDED_MS = const(60_000)
+# No board runs below this, so a lower reading says that the pin is not the battery's.
+_LEAST_MV = const(1500)
+_SUPPLY_SAMPLES = const(8)
+
+
+class PortableBoard(Board):
+    kind = "portable"
+    # How long to stay awake after boot, for tools to break in where USB cannot be sensed.
+    maintenance_ms = 3000
+    # Whether an edge on any pin ends a light sleep. If not, sleeps are kept short.
+    _pins_wake = False
+    _led_pin = NO_PIN
+    _supply_pin = NO_PIN
+
+    def __init__(self, settings: "Settings") -> None:
+        """This much cannot fail, so that safe mode always has a console."""
+        self.unique_id = machine.unique_id().hex()
+        self.storage = Storage(DATA_FOLDER)
+        self.health = health.Health(self._load_word(), self._store_word)
+        self.ticks_ms = time.ticks_ms  # type: ignore[attr-defined,method-assign]
+        self.ticks_us = time.ticks_us  # type: ignore[attr-defined,method-assign]
+        self._settings = settings
+        self._serial = Serial()
+        self.write = self._serial.write  # type: ignore[method-assign]
+        self._watchdog: Any = None
+        self._trigger: Any = None
+        self._inputs: Any = None
+        self._stream: Any = None
+        self._led: Any = None
+        self._rails: dict[str, Any] = {}
+        self._latched = self._armed = False
+        self._typed_at = -1
+        self._supply_mv = UNKNOWN_MV
+        if settings.supply_pin != NO_PIN:
+            self._supply_pin = settings.supply_pin
+        if settings.led_pin != NO_PIN:
+            self._led_pin = settings.led_pin
+        if settings.wake == "pin" and not self._pins_wake:
+            self.sleep_slice_ms = min(settings.poll_ms, SLEEP_SLICE_MS)
+
+    def attach(self, model: "Model", warn: "Callable[[str, str], None]") -> None:
+        settings = self._settings
+        self._hooks = Hooks(self.health, warn)
+        if self._hooks.has("on_result"):
+            self.on_result = self._call_back
+        self._detects = settings.wake == "poll" and self._hooks.has("detect")
+        try:
+            self._claim_pins()
+            if b"FRNT" not in model.sections:
+                from wayside_node.boards.inputs import Inputs
+
+                self._inputs = Inputs(model, settings.inputs, self._hooks, warn)
+        except WaysideError:
+            raise
+        except (ValueError, OSError) as error:
+            raise WaysideError(
+                f"settings: this board refuses a pin or the clock speed ({error}). "
+                "Correct node.toml and flash again."
+            )
+        if settings.wake == "poll" and not (self._detects or self._trigger):
+            raise WaysideError(
+                "settings: polling needs a trigger_pin, or a detect function in wayside_user.py."
+            )
+
+    def _claim_pins(self) -> None:
+        settings = self._settings
+        for sensor, pin in settings.rails.items():
+            self._rails[sensor] = Pin(pin, Pin.OUT, value=0)
+        if settings.trigger_pin != NO_PIN and settings.wake in ("pin", "poll"):
+            self._trigger = Pin(settings.trigger_pin, Pin.IN, self._trigger_pull())
+            self._arm(True)
+        if self._led_pin != NO_PIN:
+            Pin(self._led_pin)
+        self._read_supply_mv()
+        if settings.clock_hz:
+            machine.freq(settings.clock_hz)
+
+    def _call_back(self, result: "dict[str, Any]") -> "Any":
+        return self._hooks.call(health.CALLING_BACK, "on_result", result)
+
+    # Time
+
+    def sleep(self, duration_ms: int, wake: bool) -> None:
+        self.feed()
+        if self._trigger and not wake and self._trigger.value() == self._settings.trigger_high:
+            self._latched = True
+        # Once it is known that the trigger is not quiet, its chatter need not wake the board.
+        self._arm(wake or not self._latched)
+        duration_ms = max(1, min(duration_ms, SLEEP_SLICE_MS))
+        if self.stays_awake():
+            self._idle(duration_ms, wake)
+        elif not (wake and self._latched):
+            machine.lightsleep(duration_ms)
+            if self._settings.clock_hz:
+                machine.freq(self._settings.clock_hz)  # waking restores the default
+        self.feed()
+
+    def stays_awake(self) -> bool:
+        if self._typed_at >= 0 and ticks_since(self.ticks_ms(), self._typed_at) > _ATTENDED_MS:
+            self._typed_at = -1
+        return self._typed_at >= 0 or self.on_usb()
+
+    def _idle(self, duration_ms: int, wake: bool) -> None:
+        start = self.ticks_ms()
+        while not (wake and self._latched):
+            left_ms = duration_ms - ticks_since(self.ticks_ms(), start)
+            if left_ms <= 0 or self._serial.wait_for_input(min(left_ms, _IDLE_MS)):
+                return
+
+    def wait(self, duration_ms: int) -> None:
+        while duration_ms > 0:
+            self.feed()
+            time.sleep_ms(min(duration_ms, SLEEP_SLICE_MS))  # type: ignore[attr-defined]
+            duration_ms -= SLEEP_SLICE_MS
+        self.feed()
+
+    # Health
+
+    def start_watchdog(self) -> None:
+        if self._settings.watchdog and hasattr(machine, "WDT"):
+            self._watchdog = machine.WDT(timeout=WATCHDOG_MS)
+
+    def feed(self) -> None:
+        if self._watchdog:
+            self._watchdog.feed()
+
+    def stop_watchdog(self) -> bool:
+        """False if it cannot be stopped, so that only a reset is rid of it."""
+        return not self._watchdog
+
+    def restart(self) -> None:
+        machine.reset()
+
+    def _load_word(self) -> int:
+        try:
+            return int.from_bytes(machine.RTC().memory()[:4], "little") & 0x3FFFFFFF
+        except (AttributeError, OSError):
+            return 0
+
+    def _store_word(self, word: int) -> None:
+        try:
+            machine.RTC().memory(word.to_bytes(4, "little"))
+        except (AttributeError, OSError):
+            pass
+
+    def reset_cause(self) -> str:
+        return self.health.cause
+
+    def free_heap(self) -> int:
+        gc.collect()
+        return int(gc.mem_free())  # type: ignore[attr-defined]
+
+    # Sensors
+
+    def _trigger_pull(self) -> "Any":
+        return getattr(Pin, "PULL_DOWN" if self._settings.trigger_high else "PULL_UP", None)
+
+    def _arm(self, armed: bool) -> None:
+        if armed != self._armed and self._settings.wake == "pin" and self._trigger:
+            self._armed = armed
+            edge = Pin.IRQ_RISING if self._settings.trigger_high else Pin.IRQ_FALLING
+            self._on_edge(self._trigger, self._latch if armed else None, edge)
+
+    def _on_edge(self, pin: "Any", handler: "Any", edge: int) -> None:
+        pin.irq(handler, edge)
+
+    def _latch(self, pin: "Any") -> None:
+        self._latched = True
+
+    def triggered(self) -> bool:
+        if self._detects:
+            return bool(self._hooks.call(health.DETECTING, "detect"))
+        if self._latched:
+            self._latched = False
+            return True
+        return bool(self._trigger) and self._trigger.value() == self._settings.trigger_high
+
+    def power(self, sensor: str, on: bool) -> None:
+        if sensor in self._rails:
+            self._rails[sensor].value(on)
+        if self._inputs:
+            self._inputs.values.pop(sensor, None)
+
+    def rails_off(self) -> None:
+        for rail in self._rails.values():
+            rail.value(0)
+        if self._inputs:
+            self._inputs.values.clear()
+        if self._stream:
+            self._stream.close()
+
+    def read(self, sensor: str, attribute: int) -> int:
+        return self._inputs.read(sensor, attribute)
+
+    def open_stream(self, pins: "Sequence[int]", rate_hz: int, block_samples: int) -> "Any":
+        wanted = (tuple(pins), rate_hz, block_samples)
+        if self._stream and wanted != self._stream_of:
+            self._stream.close()
+            self._stream = None
+        if not self._stream:
+            self._stream = self._make_stream(*wanted)
+            self._stream_of: Any = wanted
+        self._stream.start()
+        return self._stream
+
+    def _make_stream(self, pins: "Sequence[int]", rate_hz: int, block_samples: int) -> "Any":
+        from wayside_node.boards.stream_polled import PolledStream
+
+        return PolledStream(pins, rate_hz, block_samples)
+
+    # Supply
+
+    def supply_mv(self) -> int:
+        # There is one converter, and a stream has it.
+        if not (self._stream and self._stream.running):
+            self._supply_mv = self._read_supply_mv()
+        return UNKNOWN_MV if self.on_usb() else self._supply_mv
+
+    def _read_supply_mv(self) -> int:
+        if self._supply_pin == NO_PIN:
+            return UNKNOWN_MV
+        adc = ADC(Pin(self._supply_pin))
+        counts = sum([adc.read_u16() >> 4 for _ in range(_SUPPLY_SAMPLES)]) // _SUPPLY_SAMPLES
+        measured_mv = counts * self._settings.supply_full_scale_mv // 4095
+        if measured_mv < _LEAST_MV or counts >= 4090:
+            return UNKNOWN_MV
+        return int(measured_mv + self._settings.supply_drop_mv)
+
+    # Telling the world
+
+    def listened_to(self) -> bool:
+        return True
+
+    def read_byte(self) -> int:
+        byte = self._serial.read_byte()
+        if byte >= 0 and not self.on_usb():
+            self._typed_at = self.ticks_ms()
+        return byte
+
+    def led(self, on: bool) -> None:
+        if self._led_pin != NO_PIN:
+            self._led = self._led or Pin(self._led_pin, Pin.OUT)
+            self._led.value(on)

@@ -1,0 +1,123 @@
+"""What can be typed at the console. Imported when the first line arrives."""
+
+from wayside_node.effort import UNLIMITED
+from wayside_node.errors import WaysideError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from wayside_node.node import Node
+
+_USAGE = {
+    "allowance": "allowance uj|steps NUMBER|unlimited",
+    "battery": "battery new",
+    "flush": "flush",
+    "help": "help",
+    "scheduler": "scheduler NAME",
+    "status": "status",
+    "time": "time UNIX_SECONDS",
+}
+_NOT_SAVED = "Nothing could be saved: the disk is failing or the supply is low."
+
+
+def _misused(name: str) -> WaysideError:
+    return WaysideError("Usage: " + _USAGE[name])
+
+
+def _number(word: str, name: str) -> int:
+    if not word.isdigit() or len(word) > 10:
+        raise _misused(name)
+    return int(word)
+
+
+class Commands:
+    """Every command is answered: by its own kind of line, by `ok`, or by an `error`."""
+
+    def __init__(self, node: "Node") -> None:
+        self._node = node
+        self._port = node.journal.port
+        self._feeder: Any = None
+
+    def run(self, words: "list[str]") -> None:
+        name = words[0]
+        try:
+            if name in _USAGE:
+                if len(words) != len(_USAGE[name].split()):
+                    raise _misused(name)
+                fields = getattr(self, "_" + name)(*words[1:])
+                if fields is not None:
+                    self._port.reply("ok", [("command", name)] + fields)
+            elif name == "rows":
+                self._rows(words[1:])
+            elif not self._node.source.command(words, self._port.reply):
+                raise WaysideError(f"There is no command {name[:40]}. Try help.")
+        except WaysideError as error:
+            self._port.refuse(str(error)[:300])
+        except MemoryError:
+            self._feeder = None
+            self._port.refuse("The board has too little RAM for that.")
+
+    def _rows(self, words: "list[str]") -> None:
+        if not self._feeder:
+            from wayside_node.engine.rows import Feeder
+
+            self._feeder = Feeder(self._node.model, self._node.kernels)
+        self._feeder.command(words, self._port.reply)
+        self._port.reply("ok", (("command", "rows"),))
+
+    def _help(self) -> "list[Any]":
+        return [("commands", sorted(list(_USAGE.values()) + ["rows begin|add|run ..."]))]
+
+    def _status(self) -> None:
+        node = self._node
+        node.journal.read_supply()
+        node.meter.post()
+        effort = node.pacing.full_effort
+        more = [
+            ("cause", node.board.reset_cause()),
+            ("kernels", node.kernels.NAME),
+            ("classes", node.model.classes),
+            ("scheduler", node.pool.convoy.scheduler),
+            ("allowance_uj", None if effort.allowance_uj == UNLIMITED else effort.allowance_uj),
+            ("steps", None if effort.steps == UNLIMITED else effort.steps),
+            ("last_error", node.journal.last_error),
+        ]
+        self._port.reply("status", node.journal.identity() + more + node.vitals())
+
+    def _scheduler(self, name: str) -> "list[Any]":
+        self._node.pool.convoy.schedule_by(name[:40])
+        return [("scheduler", name)]
+
+    def _allowance(self, unit: str, word: str) -> "list[Any]":
+        if unit not in ("uj", "steps"):
+            raise _misused("allowance")
+        amount = UNLIMITED if word == "unlimited" else min(_number(word, "allowance"), UNLIMITED)
+        key = "allowance_uj" if unit == "uj" else "steps"
+        setattr(self._node.pacing.full_effort, key, amount)
+        self._node.plan()
+        return [(key, None if amount == UNLIMITED else amount)]
+
+    def _battery(self, word: str) -> "list[Any]":
+        if word != "new":
+            raise _misused("battery")
+        node = self._node
+        node.meter.post()
+        node.gauge.restore([])
+        node.pacing.restore([])
+        node.journal.read_supply()
+        node.plan()
+        return self._flush()
+
+    def _flush(self) -> "list[Any]":
+        if not self._node.journal.flush():
+            raise WaysideError(_NOT_SAVED)
+        return []
+
+    def _time(self, word: str) -> "list[Any]":
+        node = self._node
+        utc_s = _number(word, "time")
+        uptime_s = node.meter.uptime_s
+        if not node.journal.anchor(utc_s):
+            raise WaysideError(_NOT_SAVED)
+        return [("boot", node.journal.log.boot), ("uptime_s", uptime_s), ("utc_s", utc_s)]

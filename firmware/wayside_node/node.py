@@ -1,0 +1,299 @@
+"""The node: sleep, sense, buffer, refine and report, one small step at a time."""
+
+from array import array
+
+from wayside_node.compat import const, ticks_since
+from wayside_node.effort import COUNTING, SHUTDOWN, STAGE_NAMES, Pacing
+from wayside_node.energy.ledger import AWAKE, LISTEN, SENSORS, SLEEP, USES
+from wayside_node.engine.selftest import choose_kernels
+from wayside_node.journal import Journal
+from wayside_node.meter import Meter
+from wayside_node.pool import BURST_MS, Pool
+from wayside_node.source import COUNTED, NOTHING, SENSED
+from wayside_node.store import frames
+from wayside_node.store.log import BATCH_BYTES
+from wayside_node.trigger import Trigger
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from wayside_node.board import Board
+    from wayside_node.model import Model
+    from wayside_node.settings import Settings
+
+_LED_MS = const(200)
+# Writing flash stops interrupts, so it waits this long for a source that is running.
+_PUT_OFF_S = const(60)
+
+
+def _source_for(model: "Model") -> "Any":
+    if b"FRNT" in model.sections:
+        from wayside_node.audio.source import AudioSource
+
+        return AudioSource
+    from wayside_node.sensing.source import TableSource
+
+    return TableSource
+
+
+def _pacing_for(settings: "Settings") -> Pacing:
+    if not settings.governor:
+        return Pacing(settings)
+    from wayside_node.energy.governor import Governor
+
+    return Governor(settings)
+
+
+class Node:
+    """Making one is a boot; then call `step` for ever. Bad input raises WaysideError.
+
+    `kernels` skips the self-test, and `make_source` stands in for the model's own Source class.
+    """
+
+    def __init__(
+        self,
+        board: "Board",
+        settings: "Settings",
+        model: "Model",
+        kernels: "Any" = None,
+        make_source: "Any" = None,
+    ) -> None:
+        self.board = board
+        self.settings = settings
+        self.model = model
+        self.meter = meter = Meter(board, settings)
+        self.ledger = meter.ledger
+        self.gauge = meter.gauge
+        self.kernels = kernels or choose_kernels(model)
+        self.pacing = _pacing_for(settings)
+        self.journal = journal = Journal(board, settings, model, meter, self.pacing)
+        self._restore()
+        board.attach(model, journal.warn)
+        make_source = make_source or _source_for(model)
+        self.gauge.on_usb = board.on_usb()
+        journal.read_supply()
+        self.source = make_source(board, model, self.ledger, settings, journal.warn)
+        self.pool = Pool(board, settings, model, self.kernels, meter, journal, self.source)
+        self._attending = False
+        self.trigger = Trigger(board, settings, journal.warn, meter.now)
+        self.early_wakes = 0
+        self.commands: Any = None
+        self._readings = array("i", [0] * model.attribute_count)
+        self._sensing_use = LISTEN if b"FRNT" in model.sections else SENSORS
+        self._always = settings.wake == "always"
+        self._interrupt = self._woken if settings.wake == "pin" else None
+        self._fired = False
+        self._lit_at = -1
+        self._heartbeat_due_s = settings.heartbeat_s
+        self._due_s = 0
+        journal.booted(self.kernels.NAME)
+        self.plan()
+
+    def _restore(self) -> None:
+        gauge, pacing = self.journal.log.load()
+        self.gauge.restore(gauge if len(gauge) == len(self.gauge.saved()) else [])
+        # What was saved under other settings may not fit these.
+        self.pacing.restore(pacing if len(pacing) == len(self.pacing.saved()) else [])
+
+    def step(self) -> None:
+        """Sense if there is something to sense, do what is due, and sleep once if nothing is."""
+        board = self.board
+        meter = self.meter
+        source = self.source
+        if source.active or self._woken():
+            self._sense()
+        if self.pool.vehicles:
+            self._tend_convoy()
+        if meter.uptime_s >= self._due_s:
+            self._keep_house()
+        if board.listened_to():
+            self._serve_console()
+        if self._lit_at >= 0 and ticks_since(meter.now, self._lit_at) >= _LED_MS:
+            self._lit_at = -1
+            board.led(False)
+        if source.active or self._fired:
+            board.feed()
+        else:
+            self._sleep()
+
+    def _woken(self) -> bool:
+        """Whether a vehicle is waiting to be sensed."""
+        if not self._fired and self._attending:
+            self._fired = self.trigger.fires(self.meter.now)
+        return self._fired
+
+    def _sense(self) -> None:
+        meter = self.meter
+        source = self.source
+        effort = self.effort
+        on_battery = not self.gauge.on_usb
+        if self._fired:
+            self._fired = False
+            self.gauge.wakes += on_battery
+        meter.charge(AWAKE)
+        if effort.stage == COUNTING and not self._always:
+            outcome = COUNTED
+        else:
+            outcome = source.sense(self._readings, effort)
+        elapsed_ms = meter.charge(self._sensing_use)
+        if not (source.active and source.listening):
+            self.journal.hour.add_deaf(elapsed_ms)
+        if not source.active:
+            self.trigger.hold_off(meter.now)
+        if outcome != NOTHING:
+            self.gauge.detections += on_battery
+            if meter.uptime_s < self.settings.led_s:
+                self._lit_at = meter.now
+                self.board.led(True)
+            self.pool.add(self._readings if outcome == SENSED else None, effort)
+
+    def _tend_convoy(self) -> None:
+        if self.source.active:
+            closed = self.pool.tend(min(self.source.slack_ms // 2, BURST_MS - 1), None)
+        else:
+            closed = self.pool.tend(BURST_MS, self._interrupt if self.trigger.armed else None)
+        if closed:
+            self.plan()
+            if self.journal.writable and self.journal.log.batch_bytes > BATCH_BYTES // 2:
+                self.journal.flush_due_s = self._due_s = min(self._due_s, self.meter.uptime_s)
+
+    def plan(self) -> None:
+        """Ask the pacing what effort to make from now on."""
+        journal = self.journal
+        self.meter.charge(AWAKE)
+        self.meter.post()
+        self.effort = self.pacing.plan(self.gauge)
+        stage = self.effort.stage
+        before = journal.stage
+        journal.stage = stage
+        journal.hour.stage = max(journal.hour.stage, stage)
+        # With no trigger there is nothing to count.
+        self._attending = stage < (COUNTING if self.settings.wake == "timer" else SHUTDOWN)
+        if stage == SHUTDOWN and before != SHUTDOWN:
+            journal.warn("shutdown", "The battery is spent. The log is closed.")
+            self.stop()
+        elif stage == COUNTING and self.source.active and not self._always:
+            self._quench()
+        elif before == SHUTDOWN and stage != SHUTDOWN:
+            self.trigger.hold_off(self.meter.now)
+
+    def _keep_house(self) -> None:
+        journal = self.journal
+        uptime_s = self.meter.uptime_s
+        if self.source.active and not self._always and 0 < self._due_s > uptime_s - _PUT_OFF_S:
+            return
+        if uptime_s >= self._heartbeat_due_s:
+            self._heartbeat_due_s = uptime_s + self.settings.heartbeat_s
+            self._heartbeat()
+        self._due_s = self._heartbeat_due_s
+        if journal.stage != SHUTDOWN:
+            if uptime_s >= journal.flush_due_s or uptime_s >= journal.hour_ends_s:
+                journal.flush()
+            self._due_s = min(self._due_s, journal.flush_due_s, journal.hour_ends_s)
+
+    def _heartbeat(self) -> None:
+        journal = self.journal
+        journal.read_supply()
+        self.meter.count_heartbeat()
+        self.plan()
+        gauge = self.gauge
+        if journal.stage != SHUTDOWN:
+            battery = (gauge.supply_mv, gauge.on_usb, gauge.spent_mj)
+            faults = (self.early_wakes, journal.port.dropped_lines, journal.log.lost)
+            numbers = (self.meter.uptime_s, journal.stage) + battery + (self.board.free_heap(),)
+            journal.log.add(frames.record(frames.HEARTBEAT, numbers + faults))
+        if self.board.listened_to():
+            journal.send("heartbeat", self.vitals())
+
+    def vitals(self) -> "list[tuple[str, Any]]":
+        """The fields of a heartbeat line."""
+        gauge = self.gauge
+        journal = self.journal
+        energy_mj = {name: self.meter.spent_mj(use) for use, name in enumerate(USES)}
+        return [
+            ("uptime_s", self.meter.uptime_s),
+            ("stage", STAGE_NAMES[journal.stage]),
+            ("supply_mv", gauge.supply_mv),
+            ("usb", int(gauge.on_usb)),
+            ("spent_mj", gauge.spent_mj),
+            ("elapsed_s", gauge.elapsed_s),
+            ("detections", self.pool.detections),
+            ("buffered", self.pool.convoy.count),
+            ("free_heap", self.board.free_heap()),
+            ("early_wakes", self.early_wakes),
+            ("dropped_lines", journal.port.dropped_lines),
+            ("lost_records", journal.log.lost),
+            ("energy_mj", energy_mj),
+        ] + sorted(self.source.status().items())
+
+    def _serve_console(self) -> None:
+        words = self.journal.port.command()
+        if not words:
+            return
+        if not self.commands:
+            from wayside_node.console.commands import Commands
+
+            self.commands = Commands(self)
+        self.commands.run(words)
+        self._due_s = min(self._due_s, self.journal.hour_ends_s)
+
+    def _sleep(self) -> None:
+        board = self.board
+        meter = self.meter
+        meter.charge(AWAKE)
+        now = meter.now
+        duration_ms = min(board.sleep_slice_ms, (self._due_s - meter.uptime_s) * 1000 - meter.ms)
+        if self._attending:
+            duration_ms = min(duration_ms, self.trigger.wait_ms(now))
+        if self.pool.vehicles:
+            duration_ms = min(duration_ms, self.pool.wait_ms(now))
+        if self._lit_at >= 0:
+            duration_ms = min(duration_ms, _LED_MS - ticks_since(now, self._lit_at))
+        if duration_ms <= 0:
+            board.feed()
+            return
+        listening = self._attending and self.trigger.armed
+        wake = listening and self._interrupt is not None
+        board.sleep(duration_ms, wake)
+        slept_ms = meter.charge(SLEEP)
+        if not listening:
+            self.journal.hour.add_deaf(slept_ms)
+        if board.on_usb() != self.gauge.on_usb:
+            self._supply_changed()
+        elif wake and slept_ms < duration_ms - 2 and not (self._woken() or self.gauge.on_usb):
+            self.early_wakes += 1
+
+    def _supply_changed(self) -> None:
+        self.meter.post()
+        self.gauge.on_usb = not self.gauge.on_usb
+        self.journal.read_supply()
+        self.plan()
+
+    def _quench(self) -> None:
+        self.board.rails_off()
+        self.source.stop()
+        self.board.led(False)
+        self._fired = False
+        self.trigger.hold_off(self.meter.now)
+
+    def recover(self, text: str, rest_ms: int) -> None:
+        """After an error in `step`: everything off, say so, and rest before trying again."""
+        self._quench()
+        self.journal.warn("exception", text)
+        self.pool.close()
+        meter = self.meter
+        meter.charge(AWAKE)
+        started = meter.now
+        while ticks_since(meter.now, started) < rest_ms:
+            left_ms = rest_ms - ticks_since(meter.now, started)
+            self.board.sleep(min(left_ms, self.board.sleep_slice_ms), False)
+            self.journal.hour.add_deaf(meter.charge(SLEEP))
+            if self.board.listened_to():
+                self._serve_console()
+
+    def stop(self) -> None:
+        """Switch the sensors off, report the open convoy and save everything."""
+        self._quench()
+        self.pool.close()
+        self.journal.flush()

@@ -1,0 +1,84 @@
+"""When to sense: on a pin, by polling or on a timer, and never twice for one vehicle."""
+
+from wayside_node.compat import const, ticks_since
+from wayside_node.effort import UNLIMITED
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from wayside_node.board import Board
+    from wayside_node.settings import Settings
+
+_LEAST_CHECK_MS = const(20)
+_MOST_CHECK_MS = const(60_000)
+
+
+class Trigger:
+    """Once it has fired it is not `armed` until it has been quiet for a while.
+
+    If it is still loud when the hold-off ends it fires again, for the next vehicle. If that goes
+    on it is stuck: it is ignored, and checked ever more rarely, until it is quiet.
+    """
+
+    def __init__(
+        self, board: "Board", settings: "Settings", warn: "Callable[[str, str], None]", now: int
+    ) -> None:
+        self.armed = True
+        self.stuck = False
+        self._board = board
+        self._settings = settings
+        self._warn = warn
+        self._watched = settings.wake in ("pin", "poll")
+        self._check_ms = 0
+        self._fired_at = self._sensed_at = self._checked_at = now
+
+    def fires(self, now: int) -> bool:
+        settings = self._settings
+        if not self._watched:
+            if settings.wake == "timer" and ticks_since(now, self._fired_at) < settings.poll_ms:
+                return False
+        elif not self.armed:
+            return ticks_since(now, self._checked_at) >= self._check_ms and self._check(now)
+        elif not self._board.triggered():
+            return False
+        self._fired_at = now
+        return True
+
+    def hold_off(self, now: int) -> None:
+        """Sensing is over, but the vehicle may not have gone."""
+        if self._watched:
+            self._board.triggered()  # what it latched meanwhile was that vehicle
+            self.armed = False
+            self._sensed_at = self._checked_at = now
+            self._check_ms = self._settings.quiet_ms
+
+    def _check(self, now: int) -> bool:
+        settings = self._settings
+        self._checked_at = now
+        if not self._board.triggered():
+            self.armed = True
+            self.stuck = False
+            return False
+        self._check_ms = max(self._check_ms, _LEAST_CHECK_MS)
+        if ticks_since(now, self._sensed_at) < settings.holdoff_ms and not self.stuck:
+            return False
+        if ticks_since(now, self._fired_at) < settings.stuck_ms:
+            return not self.stuck
+        if not self.stuck:
+            self.stuck = True
+            self._warn("stuck", "The trigger stays on, and is ignored until it is quiet.")
+        self._fired_at = now
+        self._check_ms = min(4 * self._check_ms, _MOST_CHECK_MS)
+        return False
+
+    def wait_ms(self, now: int) -> int:
+        """How long the node may sleep before it asks again."""
+        settings = self._settings
+        if not self.armed:
+            return self._check_ms - ticks_since(now, self._checked_at)
+        if settings.wake == "timer":
+            return settings.poll_ms - ticks_since(now, self._fired_at)
+        if settings.wake == "pin":
+            return UNLIMITED
+        return settings.poll_ms if self._watched else 0
