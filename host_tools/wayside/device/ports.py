@@ -58,9 +58,10 @@ def permission_cure(port: str) -> str:
     return f"Join its group with `sudo usermod -aG {group} $USER`, then log in again."
 
 
-def open_port(port: str, timeout_s: float) -> serial.Serial:
+def open_port(port: str) -> serial.Serial:
+    """The port, with reads that never wait."""
     try:
-        return serial.serial_for_url(port, 115200, timeout=timeout_s, exclusive=True)
+        return serial.serial_for_url(port, 115200, timeout=0, write_timeout=30, exclusive=True)
     except ValueError as error:
         raise WaysideError(f"{port}: is not a port's name ({error}).") from None
     except OSError as error:

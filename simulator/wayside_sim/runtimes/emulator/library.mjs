@@ -5,6 +5,9 @@ import path from 'node:path';
 
 const folder = process.argv[2];
 
+// It warns of each register that it lacks, such as those of the second core's mailbox.
+console.warn = () => {};
+
 export const { RP2040, USBCDC, BasePeripheral, GPIOPinState } = createRequire(
   path.join(folder, 'package.json'),
 )('rp2040js');

@@ -1,0 +1,78 @@
+"""The board's side of `wayside flash` and `wayside log`. It is run from the REPL, not stored."""
+
+import binascii
+import gc
+import hashlib
+import os
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+def sizes(folder: str) -> "dict[str, int]":
+    try:
+        found = {name: os.stat(folder + "/" + name) for name in os.listdir(folder)}
+    except OSError:
+        return {}
+    return {name: stat[6] for name, stat in found.items() if not stat[0] & 0x4000}
+
+
+def read(path: str, start: int, count: int) -> str:
+    with open(path, "rb") as stream:
+        stream.seek(start)
+        return binascii.b2a_base64(stream.read(count)).decode()
+
+
+def survey() -> "dict[str, Any]":
+    try:
+        with open("main.py", "rb") as stream:
+            main = binascii.hexlify(stream.read(1024)).decode()
+    except OSError:
+        main = None
+    block_bytes, _, blocks, free_blocks = os.statvfs(os.getcwd())[:4]
+    heap: Any = gc
+    return {
+        "version": sys.implementation.version[:3],
+        "machine": getattr(sys.implementation, "_machine", sys.platform),
+        "mpy_flags": getattr(sys.implementation, "_mpy", 0),
+        "heap_bytes": heap.mem_free() + heap.mem_alloc(),
+        "block_bytes": block_bytes,
+        "blocks": blocks,
+        "free_blocks": free_blocks,
+        "main": main,
+    }
+
+
+def digest(path: str) -> str:
+    found = hashlib.sha256()
+    with open(path, "rb") as stream:
+        while piece := stream.read(4096):
+            found.update(piece)
+    return binascii.hexlify(found.digest()).decode()
+
+
+def clear(folder: str, keep: "list[str]") -> None:
+    """Leave `folder` there, with only the files of `keep` in it."""
+    if folder not in os.listdir():
+        os.mkdir(folder)
+    for name in sizes(folder):
+        if name not in keep:
+            os.remove(folder + "/" + name)
+
+
+def save_main() -> str:
+    """Copy the user's own main.py to a name that is free, and return that."""
+    number = 1
+    while (name := "main_before_wayside%d.py" % number) in os.listdir():
+        number += 1
+    with open("main.py", "rb") as source, open(name, "wb") as copy:
+        while piece := source.read(4096):
+            copy.write(piece)
+    return name
+
+
+def switch(launcher: str) -> None:
+    """The one step at which the old installation becomes the new. In littlefs it is atomic."""
+    os.rename(launcher, "main.py")

@@ -1,0 +1,68 @@
+# Wayside's launcher. `wayside flash` replaces this file, so keep your own code elsewhere.
+"""Starts the node. Renaming a new copy over this file is what switches installations."""
+
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+# Code, settings and model. With no code file, `wayside_node` is on the path, as mip leaves it.
+INSTALLED = ("", "settings.json", "model.bin")
+
+
+class CodeFile:
+    """Compiled modules in one file, mounted as a folder to import from.
+
+    As separate files they would take three times the flash, at 4 KB or more each.
+    """
+
+    def __init__(self, path: str) -> None:
+        self.path = path
+
+    def mount(self, readonly: bool, mkfs: bool) -> None:
+        with open(self.path, "rb") as stream:
+            header = stream.read(8)
+        if header[:5] != b"WAYC\x01":
+            raise ValueError(self.path + " is damaged, or newer than code format 1")
+        self.index_bytes = int.from_bytes(header[5:], "little")
+
+    def _start_of(self, name: str) -> int:
+        """Where a module starts; 0 for a package. The index is read anew, to save RAM."""
+        with open(self.path, "rb") as stream:
+            index = stream.read(8 + self.index_bytes)
+        key = b"\n" + name.encode()
+        at = index.find(key + b"\t")
+        if at >= 0:
+            at += len(key) + 1
+            return len(index) + int(index[at : at + 6], 16)
+        if key + b"/" in index:
+            return 0
+        raise OSError(2)
+
+    def stat(self, name: str) -> "tuple[int, ...]":
+        return (0x8000 if self._start_of(name) else 0x4000,) + (0,) * 9
+
+    def open(self, name: str, mode: str) -> "Any":
+        # A .mpy file says where it ends, so the importer can read it from the middle of ours.
+        start = self._start_of(name)
+        stream = open(self.path, "rb")
+        stream.seek(start)
+        return stream
+
+
+def start(code: str, settings: str, model: str) -> None:
+    try:
+        if code:
+            import vfs
+
+            vfs.mount(CodeFile(code), "/wayside_code")
+            sys.path.insert(0, "/wayside_code")
+        from wayside_node.app import main
+    except Exception as error:
+        print("Wayside cannot start:", repr(error), "- run `wayside flash` again.")
+        return
+    main(settings, model)
+
+
+start(*INSTALLED)

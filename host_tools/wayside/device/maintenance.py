@@ -1,0 +1,106 @@
+"""A board with its node stopped: the calls of firmware/installer.py, and copies of files."""
+
+import binascii
+import json
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from wayside.device import transfer
+from wayside.device.console import PATIENCE_S, Console, NoNode
+from wayside.device.ports import NoBoard
+from wayside.device.repl import Repl
+from wayside.errors import WaysideError
+from wayside.shipped import shipped
+
+_PIECE_BYTES = 8192
+_BOOT_S = 120  # checking a megabyte of model takes a while, and longer on a busy emulator
+
+
+class StoppedBoard:
+    """The port serves one program at a time, so the REPL is closed while mpremote copies."""
+
+    def __init__(self, port: str, note: Callable[[str], None]) -> None:
+        self.port = port
+        self._note = note
+        self.was_stopped = False
+        self._repl: Repl | None = None
+
+    def call(self, function: str, *arguments: object) -> Any:
+        if not self._repl:
+            self._repl = Repl(self.port)
+            self.was_stopped = True
+            self._repl.run((shipped("firmware") / "installer.py").read_text(encoding="utf-8"))
+        script = f"import json\nprint(json.dumps({function}(*{arguments!a})))"
+        return json.loads(self._repl.run(script, _BOOT_S).splitlines()[-1])
+
+    def put(self, files: Mapping[str, bytes], folder: str) -> None:
+        self.close()
+        transfer.put_files(self.port, files, folder, self._note)
+
+    def get(self, folder: str, progress: Callable[[int, int], None]) -> dict[str, bytes]:
+        """The files of `folder`. mpremote would keep the node stopped ten times as long."""
+        sizes: dict[str, int] = self.call("sizes", folder)
+        files = dict.fromkeys(sizes, b"")
+        for name, size in sizes.items():
+            for start in range(0, size, _PIECE_BYTES):
+                piece = self.call("read", f"{folder}/{name}", start, _PIECE_BYTES)
+                files[name] += binascii.a2b_base64(piece)
+                progress(sum(map(len, files.values())), sum(sizes.values()))
+        return files
+
+    def close(self) -> None:
+        if self._repl:
+            self._repl.close()
+        self._repl = None
+
+    def restart(self) -> None:
+        (self._repl or Repl(self.port)).restart()
+        self._repl = None
+
+
+def anchor(port: str, wait_s: float = 0) -> dict[str, Any]:
+    """Give the node on `port` the time, and return its status. It may still be starting."""
+    deadline_s = time.monotonic() + wait_s
+    while True:
+        try:
+            with Console(port, wait_s) as node:
+                node.write(b"\x02\r\n")  # a raw REPL echoes nothing; this ends it, at a prompt
+                status = node.ask("status", "status", max(wait_s, PATIENCE_S))
+                with suppress(WaysideError):  # in safe mode, or with a full disk, there is no log
+                    node.set_time()
+                return status
+        except NoBoard:  # the port of before the reset
+            if time.monotonic() >= deadline_s:
+                raise
+
+
+def await_node(port: str) -> dict[str, Any]:
+    return anchor(port, _BOOT_S)
+
+
+@contextmanager
+def stopped(port: str, note: Callable[[str], None]) -> Iterator[StoppedBoard]:
+    """Stop the node, and restart it afterwards whatever happens. Then call `await_node`.
+
+    The time is given first, since that is the last chance to date this run's records.
+    """
+    was_running = False
+    with suppress(NoNode):
+        was_running = bool(anchor(port))
+    board = StoppedBoard(port, note)
+    try:
+        yield board
+    except BaseException:
+        with suppress(WaysideError):
+            if board.was_stopped:
+                board.close()  # it may be in the middle of a script
+                board.restart()
+                if was_running:
+                    await_node(port)
+        raise
+    else:
+        board.restart()
+    finally:
+        board.close()

@@ -1,0 +1,155 @@
+"""Replacing a board's installation so that an interruption leaves the old one or the new.
+
+Code, settings and model are files named after their contents. New ones are copied beside the old
+and verified; then one rename puts in place a main.py that names them.
+"""
+
+import hashlib
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from wayside.errors import CheckFailed, WaysideError
+from wayside.shipped import shipped
+
+FOLDER = "wayside_app"
+_OUR_MAIN = b"# Wayside's launcher."
+_PART = re.compile(rf"{FOLDER}/([\w.-]+)")
+_SPARE_BLOCKS = 6  # the folder itself, and littlefs's copies of its lists
+
+
+class Target(Protocol):
+    """A stopped board. `call` runs a function of firmware/installer.py on it."""
+
+    def call(self, function: str, *arguments: object) -> Any: ...
+
+    def put(self, files: Mapping[str, bytes], folder: str) -> None: ...
+
+
+@dataclass(frozen=True)
+class Survey:
+    """What a board says of itself."""
+
+    version: tuple[int, ...]
+    machine: str
+    mpy_flags: int
+    heap_bytes: int
+    block_bytes: int
+    blocks: int
+    free_blocks: int
+    main: bytes | None  # the start of main.py
+
+    @classmethod
+    def of(cls, board: Target) -> "Survey":
+        facts = board.call("survey")
+        main = None if facts["main"] is None else bytes.fromhex(facts["main"])
+        return cls(**facts | {"version": tuple(facts["version"]), "main": main})
+
+    def blocks_for(self, size: int) -> int:
+        """Each of littlefs's blocks spends eight bytes on links, on average."""
+        return math.ceil(size / (self.block_bytes - 8))
+
+    def kb(self, blocks: int) -> int:
+        return blocks * self.block_bytes // 1024
+
+
+@dataclass(frozen=True)
+class Plan:
+    files: dict[str, bytes]  # the new installation, its launcher last
+    keep: list[str]  # what stays on the board while the rest is copied
+    drops_old_model: bool
+    saves_main: bool
+    free_blocks: int  # afterwards
+
+    @property
+    def to_copy(self) -> dict[str, bytes]:
+        return {name: content for name, content in self.files.items() if name not in self.keep}
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def pack_code(modules: Mapping[str, bytes]) -> bytes:
+    """.mpy files as the one file that main.py mounts. docs/deploying.md has its layout."""
+    index, start = "", 0
+    for name, content in modules.items():
+        index += f"\n/{name}\t{start:06x}"
+        start += len(content)
+    listing = index.encode()
+    return b"WAYC\x01" + len(listing).to_bytes(3, "little") + listing + b"".join(modules.values())
+
+
+def launcher_source() -> bytes:
+    return (shipped("firmware") / "main.py").read_text(encoding="utf-8").encode()
+
+
+def installation_files(code: bytes, settings: bytes, model: bytes) -> dict[str, bytes]:
+    """The files of `FOLDER`, and last the launcher that names them."""
+    parts = (("code-{}.bin", code), ("settings-{}.json", settings), ("model-{}.bin", model))
+    files = {name.format(_digest(content)[:12]): content for name, content in parts}
+    line = f"INSTALLED = {tuple(f'{FOLDER}/{name}' for name in files)!r}".encode()
+    return files | {"main.new": re.sub(rb"(?m)^INSTALLED = .*$", line, launcher_source())}
+
+
+def plan_update(
+    board: Target, survey: Survey, files: dict[str, bytes], in_place: bool = False
+) -> Plan:
+    """Decide what to copy and what must go first, without changing anything."""
+    present: dict[str, int] = board.call("sizes", FOLDER)
+    ours = survey.main is not None and survey.main.startswith(_OUR_MAIN)
+    in_use = _PART.findall((survey.main or b"").decode(errors="replace")) if ours else []
+    sound = [
+        name
+        for name, content in files.items()
+        if present.get(name) == len(content)
+        and board.call("digest", f"{FOLDER}/{name}") == _digest(content)
+    ]
+    old = [name for name in in_use if name in present and name not in files]
+    # A small file may be stored in the folder's own blocks, so deleting it frees nothing.
+    held = {name: survey.blocks_for(size) * (size > 512) for name, size in present.items()}
+    saves_main = survey.main is not None and not ours
+    copied = [len(content) for name, content in files.items() if name not in sound]
+    copied += [board.call("sizes", ".")["main.py"]] if saves_main else []
+    needed = sum(map(survey.blocks_for, copied)) + _SPARE_BLOCKS
+    room = survey.free_blocks + sum(held[name] for name in present if name not in sound)
+    if needed > room:
+        raise WaysideError(
+            f"This installation needs {survey.kb(needed):,} KB of flash, and the board has "
+            f"{survey.kb(room):,} KB for it. Train with a smaller --max-bytes, or delete files "
+            "from the board. Nothing was changed."
+        )
+
+    def fits_beside(names: list[str]) -> bool:
+        return needed + sum(held[name] for name in names) <= room
+
+    staying = old if fits_beside(old) else [name for name in old if not name.startswith("model-")]
+    if not fits_beside(staying):
+        if not in_place:
+            raise WaysideError(
+                "The board's flash cannot hold the old firmware and the new at once. With "
+                "--in-place the old goes first, and an interruption then leaves no node until "
+                "you flash again. Nothing was changed."
+            )
+        staying = []
+    drops_old_model = any(name.startswith("model-") and name not in staying for name in old)
+    return Plan(files, sound + staying, drops_old_model, saves_main, room - needed)
+
+
+def apply_update(board: Target, plan: Plan) -> str | None:
+    """Copy, verify and switch. Returns where the user's own main.py went, if there was one."""
+    board.call("clear", FOLDER, plan.keep)
+    if plan.to_copy:
+        board.put(plan.to_copy, FOLDER)
+    for name, content in plan.to_copy.items():
+        if board.call("digest", f"{FOLDER}/{name}") != _digest(content):
+            raise CheckFailed(
+                f"{name} reads back wrongly from the board, so the new installation was not "
+                "started. Flash again; if it repeats, the board's flash is failing."
+            )
+    saved = board.call("save_main") if plan.saves_main else None
+    board.call("switch", f"{FOLDER}/main.new")
+    board.call("clear", FOLDER, list(plan.files))
+    return saved
