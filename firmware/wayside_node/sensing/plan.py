@@ -69,7 +69,8 @@ class Plan:
 
     def _whole(self, model: "Model") -> bool:
         tree = self.tree
-        starts, children = {0}, set()
+        starts = {0}
+        children: "set[int]" = set()
         at = 0
         while at < len(tree) and tree[at] < model.attribute_count:
             starts.add(at)

@@ -1,0 +1,130 @@
+"""Read orders, trees and subsets, chosen on training rows."""
+
+import heapq
+from collections.abc import Callable
+from itertools import count
+
+import numpy as np
+
+from wayside.acquire.cover import Array
+from wayside.acquire.policies import STOP, Policy
+from wayside.acquire.prices import Prices
+from wayside.acquire.scores import Scores
+from wayside.dataset import Floats, Ints
+
+_ROUNDS = 40  # of a greedy search; with more attributes than this, a round takes several
+_COST_UNITS_PER_BIT = 4096
+
+
+def _greedy_order(
+    prices: Prices, start: Array, steps: Array, loss: Callable[[Array], Floats]
+) -> list[int]:
+    """Attributes by how much adding their `steps[:, attribute]` to `start` lowers the loss."""
+    total = steps.shape[1]
+    prices = prices.converted(exact=False)
+    read = np.zeros((1, total), bool)
+    state, gains = start[:, None].copy(), np.zeros((1, total))
+    order: list[int] = []
+    while len(order) < total:
+        left = np.flatnonzero(~read[0])
+        falls = loss(state) - loss(state + steps[:, left])
+        # A read that makes things worse for now still has to be ranked.
+        gains[0, left] = np.where(falls > 1e-6, falls, 1e-6 / (2 + np.abs(falls)))
+        for _ in range(min(len(left), 1 + len(order) // 8 if total > _ROUNDS else 1)):
+            attribute = int(prices.best(read, gains, prices.own[None])[0][0])
+            order.append(attribute)
+            read[0, attribute] = True
+            state += steps[:, [attribute]]
+    return order
+
+
+def certifying_order(scores: Scores, values: Ints, prices: Prices) -> list[int]:
+    """For the exact stop: what most shortens the way to each row's own certificate."""
+    added = scores.added(values)
+    totals = scores.prior + added.sum(axis=1)
+    labels = totals.argmin(axis=1)
+    worst = np.zeros_like(added)
+    for label in np.unique(labels):
+        behind = scores.terms - scores.terms[:, [label]]
+        worst[labels == label] = np.minimum.reduceat(behind, scores.first)
+    progress = added - np.take_along_axis(added, labels[:, None, None], 2) - worst
+    short = scores.prior[labels, None] - scores.prior - worst.sum(axis=1)
+    whole = np.maximum(short.max(axis=1), 1)[:, None]
+    return _greedy_order(
+        prices, short, -progress, lambda short: (np.maximum(short.max(axis=2), 0) / whole).mean(0)
+    )
+
+
+def _brier(scores: Scores, labels: Ints) -> Callable[[Array], Floats]:
+    bits_per_unit = np.float32(scores.model.entry_unit / _COST_UNITS_PER_BIT)
+
+    def loss(costs: Array) -> Floats:
+        behind = (costs - costs.min(axis=2, keepdims=True)).astype(np.float32)
+        shares = np.exp2(-np.minimum(behind * bits_per_unit, 40))
+        shares /= shares.sum(axis=2, keepdims=True)
+        right = np.take_along_axis(shares, labels[:, None, None], 2)[..., 0]
+        return ((shares**2).sum(axis=2) - 2 * right).mean(axis=0, dtype=np.float64)
+
+    return loss
+
+
+def telling_order(scores: Scores, values: Ints, prices: Prices) -> list[int]:
+    """For the margin stop and for an allowance: what soonest gives naive Bayes's final label."""
+    added = scores.added(values)
+    labels = (scores.prior + added.sum(axis=1)).argmin(axis=1)
+    start = np.tile(scores.prior, (len(values), 1))
+    return _greedy_order(prices, start, added, _brier(scores, labels))
+
+
+def best_subset(scores: Scores, values: Ints, y: Ints, prices: Prices, budget: float) -> Array:
+    """The attributes, within `budget`, on which naive Bayes is most often right.
+
+    Two forward searches, by gain and by gain for the price; the best set on either path is taken.
+    """
+    added, loss = scores.added(values), _brier(scores, y)
+    best_right, best = -1, np.zeros(added.shape[1], bool)
+    for by_price in (False, True):
+        read = np.zeros((1, added.shape[1]), bool)
+        costs = np.tile(scores.prior, (len(values), 1, 1))
+        while True:
+            right = int((costs[:, 0].argmin(axis=1) == y).sum())
+            if right > best_right:
+                best_right, best = right, read[0].copy()
+            marginal = prices.marginal(read)[0]
+            left = np.flatnonzero(~read[0] & (prices.total(read)[0] + marginal <= budget))
+            if not len(left):
+                break
+            falls = loss(costs) - loss(costs + added[:, left])
+            if by_price:
+                falls = np.where(falls > 0, falls / np.maximum(marginal[left], 1e-9), falls)
+            attribute = left[falls.argmax()]
+            read[0, attribute] = True
+            costs += added[:, [attribute]]
+    return best
+
+
+def compile_tree(policy: Policy, values: Ints, most_words: int) -> list[int]:
+    """The policy's choices for the states that most rows reach, as the READ section holds them."""
+    sizes = policy.problem.cover.sizes
+    words: list[int] = []
+    arrival = count()
+    waiting = [(-len(values), next(arrival), 0, np.arange(len(values)), *policy.start())]
+    while waiting and len(words) + min(sizes) <= most_words:
+        _, _, link, rows, seen, dual = heapq.heappop(waiting)
+        chosen, dual = policy.step(seen, dual)
+        attribute, node = int(chosen[0]), len(words)
+        if attribute == STOP:
+            continue
+        if node + sizes[attribute] > most_words:
+            break
+        if link:
+            words[link] = node
+        bins = sizes[attribute] - 1  # a missing value leaves the tree
+        words += [attribute] + [0] * bins
+        for value in range(bins):
+            if len(reaching := rows[values[rows, attribute] == value]):
+                after = seen.copy()
+                after[0, attribute] = value
+                entry = (-len(reaching), next(arrival), node + 1 + value, reaching, after, dual)
+                heapq.heappush(waiting, entry)
+    return words
