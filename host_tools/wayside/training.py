@@ -9,6 +9,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from wayside import audio
+from wayside.acquire.costs import CostSheet
 from wayside.dataset import Dataset
 from wayside.errors import WaysideError
 from wayside.learn.ensemble import Ensemble
@@ -27,6 +29,9 @@ class DataOptions:
     target: str | None = None
     ignore: Sequence[str] = ()
     group: str | None = None
+    channels: Sequence[str] = ()
+    """For recordings: the sensor that each of a file's channels holds."""
+    gain_db: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -36,6 +41,9 @@ class TrainOptions:
     """The most that the file may weigh. None for no cap."""
     entry_bits: int = 16
     balance: bool = False
+    costs: CostSheet | None = None
+    disagreement: float = 0.01
+    """How often the margin stop may change naive Bayes's label."""
     holdout: float = 0.0
     """The share of rows, or of groups, that is kept back for the simulator."""
     seed: int = 0
@@ -50,27 +58,61 @@ class Trained:
     """What training chose or gave up, in sentences."""
 
 
-def load_data(path: str | Path, options: DataOptions | None = None) -> Dataset:
-    """The labelled rows of a table."""
+def load_data(
+    path: str | Path, options: DataOptions | None = None, progress: Progress | None = None
+) -> Dataset:
+    """The labelled rows of a table, or of a folder of recordings with a subfolder a class."""
     options = options or DataOptions()
-    return load_dataset(path, options.target, options.ignore, options.group)
+    if not audio.is_sound(path):
+        if options.channels or options.gain_db:
+            raise WaysideError(
+                f"{path}: a table takes no --channels or --gain-db. Leave them out."
+            )
+        return load_dataset(path, options.target, options.ignore, options.group)
+    if options.target or options.ignore:
+        raise WaysideError(
+            f"{path}: recordings take no --target or --ignore, as their subfolders name the "
+            "classes. Leave them out."
+        )
+    sound = audio.AudioOptions(tuple(options.channels), options.gain_db)
+    return audio.load_recordings(path, options.group, sound, progress=progress)
+
+
+def fit_tables(dataset: Dataset, options: TrainOptions, reserve_bytes: int = 0) -> Trained:
+    """The model's tables alone, leaving `reserve_bytes` of the cap free."""
+    rows = dataset.for_training() if isinstance(dataset, audio.Recordings) else dataset
+    names = [attribute.name for attribute in dataset.attributes]
+    costs = options.costs.shares(names) if options.costs else None
+    room = options.max_bytes and max(options.max_bytes - reserve_bytes, 1)
+    ensemble = fit(
+        rows, options.method, room, options.entry_bits, costs, options.balance, options.seed
+    )
+    blob = quantize(ensemble, rows, options.entry_bits)
+    if isinstance(dataset, audio.Recordings):
+        blob = audio.with_front_end(blob, dataset)
+    return Trained(Classifier(blob), ensemble, ensemble.given_up)
+
+
+def reserve_bytes(dataset: Dataset, options: TrainOptions, read_as: DataOptions) -> int:
+    """What `train` adds to the tables, at most."""
+    return len(_info(dataset, options, read_as)) + layout.LISTING_BYTES
 
 
 def train(
-    dataset: Dataset, options: TrainOptions | None = None, read_as: DataOptions | None = None
+    dataset: Dataset,
+    options: TrainOptions | None = None,
+    read_as: DataOptions | None = None,
+    progress: Progress | None = None,
 ) -> Trained:
     """Learn and quantize. `read_as` is recorded, so that the same data can be read again."""
-    options = options or TrainOptions()
-    info = _info(dataset, options, read_as or DataOptions())
+    options, read_as = options or TrainOptions(), read_as or DataOptions()
+    info = _info(dataset, options, read_as)
+    reserve = reserve_bytes(dataset, options, read_as)
     if options.holdout:
         dataset = dataset.take(~_kept_back(dataset, options.holdout, options.seed))
-    room = options.max_bytes and options.max_bytes - len(info) - layout.LISTING_BYTES
-    ensemble = fit(
-        dataset, options.method, room, options.entry_bits, None, options.balance, options.seed
-    )
-    blob = quantize(ensemble, dataset, options.entry_bits)
-    blob = with_sections(blob, {b"INFO": info}, required=False)
-    return Trained(Classifier(blob), ensemble, ensemble.given_up)
+    tables = fit_tables(dataset, options, reserve)
+    blob = with_sections(tables.classifier.blob, {b"INFO": info}, required=False)
+    return Trained(Classifier(blob), tables.ensemble, tables.notes)
 
 
 def _digest(dataset: Dataset) -> int:

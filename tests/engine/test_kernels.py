@@ -45,7 +45,7 @@ def test_missing_unseen_and_negative_readings(runtime, kernels, classes, entry_b
 
 @pytest.mark.parametrize(("runtime", "kernels"), KERNELS)
 @pytest.mark.parametrize(
-    "shape", [(1000, 3, 2, 16), (1000, 3, 2, 8), (3, 255, 3, 16), (255, 3, 255, 8)], ids=str
+    "shape", [(1000, 2, 1, 16), (1000, 2, 1, 8), (3, 255, 3, 16), (255, 3, 255, 8)], ids=str
 )
 def test_extreme_tables_overflow_nothing(runtime, kernels, shape):
     dataset, classifier = extreme_model(*shape)

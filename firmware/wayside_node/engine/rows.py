@@ -37,16 +37,23 @@ class Pool:
         stop: str = "none",
     ) -> None:
         self.convoy = Convoy(model, Ledger(), size, scheduler, kernels)
-        self.convoy.trace = self._order = []  # type: list[int]
+        self._order: "list[int]" = []
+        self.convoy.trace = self._order
         self._steps = steps
         self._allowance_uj = allowance_uj
-        self._reads: "list[int]" = []
+        self._read: "list[list[int]]" = []
+        self._replay = None
+        if stop != "none":
+            from wayside_node.sensing.replay import Replay
+
+            self._replay = Replay(model, self.convoy.ledger, stop)
 
     def add(self, readings: "array[int]") -> None:
         if self.convoy.count == self.convoy.capacity:
             raise WaysideError("the pool is full. Send `rows run`.")
+        if self._replay:
+            self._read.append(self._replay.sense(readings))
         self.convoy.admit(readings)
-        self._reads.append(len(readings))
 
     def finish(self, send: "Send") -> None:
         convoy = self.convoy
@@ -65,13 +72,16 @@ class Pool:
             left -= len(self._order)
             convoy.trace = self._order = []
         for slot in range(convoy.count):
-            answer = {
+            answer: "dict[str, Any]" = {
                 "label": convoy.label(slot),
                 "spodes": convoy.spodes(slot),
-                "reads": self._reads[slot],
+                "reads": convoy.model.attribute_count,
                 "p": list(convoy.probabilities(slot)),
                 "costs": list(convoy.costs(slot)),
             }
+            if self._replay:
+                answer["read"] = self._read[slot]
+                answer["reads"] = len(self._read[slot])
             send("answer", answer)
         counted = {}
         for use, energy in zip(USES, convoy.ledger.counted):
@@ -80,7 +90,7 @@ class Pool:
                 energy.set_uj(0)
         send("pool", {"counted": counted, "kernels": convoy.kernels.NAME})
         convoy.clear()
-        self._reads = []
+        self._read = []
 
 
 def answer_stream(pool: Pool, stream: "Any", send: "Send") -> None:

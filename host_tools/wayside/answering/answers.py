@@ -56,6 +56,8 @@ class Answers:
     """The integer sums behind the probabilities. None from the float runtime."""
     orders: list[list[int]] = field(default_factory=list)
     """From the firmware, for each pool: the slot that each step refined."""
+    read_orders: list[list[int]] = field(default_factory=list)
+    """From the firmware under a stop rule, for each row: the attributes read, in order."""
     counted_nj: list[dict[str, int]] = field(default_factory=list)
     """From the firmware, for each pool: its ledger's counted energy, by use."""
     kernels: str = ""

@@ -2,18 +2,22 @@
 
 import io
 import json
+from array import array
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
 from wayside.answering.answers import Answers, PoolOptions, Progress
+from wayside.dataset import Ints
 from wayside.errors import WaysideError
 from wayside.modelfile import Classifier
 from wayside.modelfile.classifier import Readings
+from wayside_node.energy.ledger import Ledger
 from wayside_node.engine.arithmetic import CERTAIN
 from wayside_node.engine.rows import Pool, answer_stream
 from wayside_node.engine.selftest import FASTEST_FIRST, choose_kernels
+from wayside_node.sensing.replay import Replay
 
 Line = tuple[str, dict[str, Any]]
 
@@ -59,7 +63,20 @@ def collect(lines: Iterable[Line], classes: int) -> Answers:
     )
     probabilities = shares.reshape(-1, classes) / CERTAIN
     costs = costs.reshape(-1, classes)
-    return Answers(labels, spodes, reads, probabilities, costs, orders, counted_nj, kernels)
+    read_orders = [row.get("read", []) for row in rows]
+    return Answers(
+        labels, spodes, reads, probabilities, costs, orders, read_orders, counted_nj, kernels
+    )
+
+
+def sensed(classifier: Classifier, readings: Readings, stop: str) -> tuple[Readings, Ints]:
+    """The readings that the node's own sensing would take, and how many that is in each row."""
+    if stop == "none":
+        return readings, np.full(len(readings), readings.shape[1])
+    replay = Replay(classifier.model, Ledger(), stop)
+    rows = [array("i", row) for row in readings.tolist()]
+    reads = np.array([len(replay.sense(row)) for row in rows])
+    return np.array(rows, np.int32).reshape(readings.shape), reads
 
 
 def _on_cpython(classifier: Classifier, readings: Readings, options: PoolOptions) -> list[Line]:

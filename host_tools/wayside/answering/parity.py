@@ -37,12 +37,13 @@ def first_difference(
         for step, (slot, other) in enumerate(zip_longest(ours, theirs), 1):
             if slot != other:
                 return f"pool {pool}, step {step}: went to slot {other} instead of {slot}"
-    fields = ("reads", "spodes", "costs", "probabilities", "labels")
+    fields = ("read_orders", "reads", "spodes", "costs", "probabilities", "labels")
     for row, number in enumerate(numbers):
         for field in fields:
             want, got = getattr(expected, field)[row], getattr(found, field)[row]
             if not np.array_equal(want, got):
-                return f"row {number}, {field}: {got.tolist()} instead of {want.tolist()}"
+                got, want = np.array(got).tolist(), np.array(want).tolist()
+                return f"row {number}, {field.replace('_', ' ')}: {got} instead of {want}"
     for pool, (want, got) in enumerate(zip(expected.counted_nj, found.counted_nj, strict=True), 1):
         if want != got:
             return f"pool {pool}, counted energy in nJ: {got} instead of {want}"

@@ -2,10 +2,9 @@
 
 from pathlib import Path
 
-import numpy as np
-
+from wayside import audio
 from wayside.answering.answers import Answers, PoolOptions, Progress
-from wayside.answering.firmware import answer_with_firmware
+from wayside.answering.firmware import answer_with_firmware, sensed
 from wayside.answering.vectorised import answer_in_floats, answer_with_twin
 from wayside.dataset import Floats
 from wayside.errors import WaysideError, suggest
@@ -15,8 +14,12 @@ from wayside.tables import match_columns, read_table
 RUNTIMES = ("numpy", "cpython", "micropython", "pico", "float")
 
 
-def read_rows(classifier: Classifier, path: str | Path) -> tuple[list[str] | None, Floats]:
-    """The rows of a table as the model's attributes. Recordings come with their names."""
+def read_rows(
+    classifier: Classifier, path: str | Path, progress: Progress | None = None
+) -> tuple[list[str] | None, Floats]:
+    """A table's rows as the model's attributes, or the names and rows of recordings."""
+    if audio.is_sound(path):
+        return audio.recording_rows(classifier, path, progress)
     return None, match_columns(read_table(path), classifier.attributes)
 
 
@@ -42,7 +45,7 @@ def classify(
     readings = classifier.readings(x)
     if runtime not in ("numpy", "float"):
         return answer_with_firmware(classifier, readings, [options], runtime, progress=progress)[0]
-    reads = np.full(len(x), x.shape[1])
+    readings, reads = sensed(classifier, readings, options.stop)
     if runtime == "float":
         return answer_in_floats(classifier, readings, reads, options)
     return answer_with_twin(classifier, readings, reads, options, progress)

@@ -1,0 +1,53 @@
+from typing import Annotated
+
+import typer
+
+from wayside.cli import options as o
+from wayside_node.engine.schedulers import DEFAULT, SCHEDULERS
+
+
+def command(
+    model: o.Model,
+    data: o.Data,
+    scheduler: Annotated[
+        str, typer.Option(metavar="NAME", help=f"One of {', '.join(SCHEDULERS)}.")
+    ] = DEFAULT,
+    pool: o.Pool = 16,
+    steps: o.Steps = None,
+    allowance_uj: o.AllowanceUj = None,
+    stop: o.Stop = "none",
+    runtime: Annotated[
+        str,
+        typer.Option(
+            metavar="NAME",
+            help="cpython, micropython or pico run the firmware; numpy gives the same bits "
+            "faster; float works in float64.",
+        ),
+    ] = "numpy",
+) -> None:
+    """Classify rows or recordings. Prints CSV, in input order."""
+    import csv
+    import sys
+
+    from wayside.answering import PoolOptions, classify, read_rows
+    from wayside.cli import output
+    from wayside.modelfile import load
+    from wayside.text import csv_cell
+
+    options = PoolOptions(scheduler, pool, steps, allowance_uj, stop)
+    classifier = load(model)
+    with output.progress("Classifying") as progress:
+        names, x = read_rows(classifier, data, progress)
+        answers = classify(classifier, x, options, runtime, progress)
+    labels = [csv_cell(name) for name in classifier.classes]
+    shares = [csv_cell(f"p_{name}") for name in classifier.classes]
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    writer.writerow(["row", "label", "spodes", "reads", *shares, *["file"] * bool(names)])
+    for row, label in enumerate(answers.labels):
+        writer.writerow(
+            [
+                *(row + 1, labels[label], answers.spodes[row], answers.reads[row]),
+                *(f"{share:.6f}" for share in answers.probabilities[row].tolist()),
+                *([csv_cell(names[row])] if names else []),
+            ]
+        )

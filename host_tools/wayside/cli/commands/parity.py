@@ -1,0 +1,57 @@
+from typing import Annotated
+
+import typer
+
+from wayside.cli import options as o
+
+
+def command(
+    model: o.Model,
+    data: o.Data,
+    runtime: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME",
+            help="micropython or pico; may be repeated. By default both, unless --port is given.",
+        ),
+    ] = None,
+    scheduler: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="May be repeated. By default, all.")
+    ] = None,
+    rows: Annotated[
+        int, typer.Option(min=0, help="How many rows to take, at even intervals. 0 for all.")
+    ] = 64,
+    pool: o.Pool = 16,
+    steps: o.Steps = None,
+    allowance_uj: o.AllowanceUj = None,
+    stop: o.Stop = "none",
+) -> None:
+    """Compare runtimes with CPython bit for bit, and name the first difference."""
+    from wayside.answering import PoolOptions, parity, read_rows
+    from wayside.cli import output
+    from wayside.errors import CheckFailed
+    from wayside.modelfile import load
+    from wayside_node.engine.schedulers import SCHEDULERS
+    from wayside_sim.runtimes import RUNTIMES
+
+    runs = [PoolOptions(name, pool, steps, allowance_uj, stop) for name in scheduler or SCHEDULERS]
+    classifier = load(model)
+    with output.progress("Comparing") as progress:
+        _, x = read_rows(classifier, data, progress)
+        found = list(parity(classifier, x, runs, runtime or RUNTIMES, rows, progress))
+    output.say_table(
+        ("Runtime", "Kernels", "Scheduler", "Rows", "Steps", "Against CPython"),
+        (
+            (c.runtime, c.kernels, c.scheduler, c.rows, c.steps, c.difference or "identical")
+            for c in found
+        ),
+        align="<<<>><",
+    )
+    if found[0].rows < len(x):
+        output.note(f"Compared {found[0].rows} of {len(x):,} rows. --rows 0 compares them all.")
+    for comparison in found:
+        if comparison.difference:
+            raise CheckFailed(
+                f"{comparison.runtime} differs under {comparison.scheduler}: "
+                f"{comparison.difference}."
+            )

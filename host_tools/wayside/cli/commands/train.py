@@ -1,0 +1,60 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from wayside.cli import options as o
+
+
+def command(
+    data: o.Data,
+    model: Annotated[
+        Path | None,
+        typer.Option(
+            "--output", "-o", metavar="MODEL", help="The file to write. By default, NAME.wsm here."
+        ),
+    ] = None,
+    target: o.Target = None,
+    ignore: o.Ignore = None,
+    group: o.Group = None,
+    method: o.Method = o.DEFAULT_METHOD,
+    max_bytes: o.MaxBytes = o.DEFAULT_MAX_BYTES,
+    entry_bits: o.EntryBits = 16,
+    balance: o.Balance = False,
+    costs: o.Costs = None,
+    disagreement: Annotated[
+        float,
+        typer.Option(min=0, max=0.5, help="How often `--stop margin` may change NB's label."),
+    ] = 0.01,
+    holdout: Annotated[
+        float, typer.Option(help="The share of rows or groups to keep back for `simulate`.")
+    ] = 0.0,
+    channels: o.Channels = None,
+    gain_db: o.GainDb = 0.0,
+    seed: o.Seed = 0,
+) -> None:
+    """Train a model and quantize it for a node."""
+    from dataclasses import replace
+
+    from wayside.cli import output
+    from wayside.errors import WaysideError
+    from wayside.training import load_data, train
+
+    model = model or Path(f"{data.resolve().stem}.wsm")
+    if model.exists() and any(model.samefile(f) for f in (data, costs) if f and f.exists()):
+        raise WaysideError(f"{model}: is an input too. Give the model a name of its own with -o.")
+    read_as = o.data_options(target, ignore, group, channels, gain_db)
+    options = o.train_options(method, max_bytes, entry_bits, balance, costs, seed)
+    with output.progress("Reading") as progress:
+        dataset = load_data(data, read_as, progress)
+    with output.progress("Training") as progress:
+        options = replace(options, disagreement=disagreement, holdout=holdout)
+        trained = train(dataset, options, read_as, progress)
+    trained.classifier.save(model)
+    for note in trained.notes:
+        output.note(note)
+    shape = trained.classifier.model
+    output.say(
+        f"{model}: {shape.file_bytes:,} bytes, {shape.class_count} classes, "
+        f"{shape.attribute_count} attributes, {len(shape.parents)} SPODEs ({method})"
+    )
