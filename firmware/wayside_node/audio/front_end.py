@@ -30,14 +30,13 @@ class FrontEnd:
     def __init__(self, model: "Model") -> None:
         self._decode(model)
         used = sorted({code >> SENSOR_SHIFT for code in self.codes})
-        self.channels = [Channel(sensor) for sensor in used]
+        self.channels = [Channel(sensor, lane, len(used)) for lane, sensor in enumerate(used)]
         self._of_sensor = {channel.sensor: channel for channel in self.channels}
         self.spectral = [False] * len(layout.SENSORS)
         for code in self.codes:
             if code & 63 >= CENTROID:
                 self.spectral[code >> SENSOR_SHIFT] = True
         self._scales = model.scales
-        self.begin(len(used))
 
     def _decode(self, model: "Model") -> None:
         data = model.needed(TAG)
@@ -65,17 +64,15 @@ class FrontEnd:
         ):
             raise model.damaged("section FRNT")
 
-    def begin(self, lanes: int) -> None:
-        """Start on another vehicle, whose blocks interleave the first `lanes` of `channels`."""
-        for lane in range(len(self.channels)):
-            channel = self.channels[lane]
-            channel.lane = lane
-            channel.lanes = lanes
+    def begin(self) -> None:
+        """Start on another vehicle. Its blocks interleave the samples of `channels`."""
+        for channel in self.channels:
             channel.blocks = 0
 
-    def add(self, kernel: "Kernel", block: "array[int]", channel: Channel) -> None:
-        """Measure one channel of a block, and add it to the vehicle."""
-        channel.add(kernel, kernel.measure(block, channel, self.spectral[channel.sensor]))
+    def add(self, kernel: "Kernel", block: "array[int]") -> None:
+        """Add a block to the vehicle, on every channel."""
+        for channel in self.channels:
+            channel.add(kernel, kernel.measure(block, channel, self.spectral[channel.sensor]))
 
     def read(self, readings: "array[int]") -> int:
         """Set the readings from what was heard so far, and return how many are not MISSING."""

@@ -51,13 +51,19 @@ class Kernel:
         return out
 
 
-def checksum(kernel: Kernel) -> int:
-    """A digest of the totals of noise that swells from a whisper to the rails, as each sensor."""
+def swelling_noise() -> "array[int]":
+    """A block that grows from a whisper to the rails."""
     block = array("H", range(layout.BLOCK))
     noise = 1
     for n in range(layout.BLOCK):
         noise = noise * 75 % 65537
         block[n] = 2048 + ((noise - 32769) >> (13 - 3 * (n >> 8)))
+    return block
+
+
+def checksum(kernel: Kernel) -> int:
+    """A digest of the totals of that noise, as each sensor."""
+    block = swelling_noise()
     digest = 0
     for sensor in (layout.MICROPHONE, layout.GEOPHONE):
         channel = Channel(sensor)

@@ -1,0 +1,35 @@
+"""The work that `wayside bench` times for the audio path."""
+
+from array import array
+
+from wayside_node.audio import layout
+from wayside_node.audio.channel import FEATURES, Channel
+from wayside_node.audio.detector import Detector
+from wayside_node.audio.kernel import Kernel, choose_kernel, swelling_noise
+from wayside_node.audio.options import Options
+from wayside_node.compat import const
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+BLOCKS = const(8)  # 1.024 s
+
+
+def audio_second(kernel: "Kernel | None" = None) -> "Callable[[], None]":
+    """A function that takes BLOCKS of the microphone through the detector to every feature."""
+    chosen = kernel or choose_kernel()
+    block = swelling_noise()
+    channel, detector = Channel(layout.MICROPHONE), Detector(Options())
+    row = array("i", range(FEATURES))
+
+    def run() -> None:
+        channel.blocks = 0
+        for _ in range(BLOCKS):
+            measures = chosen.measure(block, channel, True)
+            detector.hear(measures[layout.LEVEL] // channel.frames - layout.FRAME_CDB)
+            channel.add(chosen, measures)
+        for number in range(FEATURES):
+            row[number] = channel.feature(number)
+
+    return run

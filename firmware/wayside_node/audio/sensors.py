@@ -1,0 +1,124 @@
+"""The microphone and the geophone as hardware: their rails, their stream, and their faults."""
+
+from wayside_node.audio import layout, prices
+from wayside_node.audio.detector import blocks_in
+from wayside_node.audio.kernel import choose_kernel
+from wayside_node.compat import const
+from wayside_node.energy.ledger import FEATURES, SENSORS
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from array import array
+    from collections.abc import Callable
+
+    from wayside_node.audio.channel import Channel
+    from wayside_node.audio.options import Options
+    from wayside_node.board import Board, Stream
+    from wayside_node.energy.ledger import Ledger
+
+_DEAD_CDB = const(352)  # 1.5 counts rms, little more than the converter's own noise
+_DEAD_BLOCKS = const(16)
+
+
+class Sensors:
+    """Only `channels` are ever powered. The first hears for the detector, so it is on longest."""
+
+    def __init__(
+        self,
+        board: "Board",
+        ledger: "Ledger",
+        options: "Options",
+        channels: "list[Channel]",
+        warn: "Callable[[str, str], None]",
+    ) -> None:
+        self._board, self._ledger, self._options, self._warn = board, ledger, options, warn
+        self._channels = channels
+        self._pins = tuple(options.pins[channel.sensor] for channel in channels)
+        self.kernel = board.audio_kernel or choose_kernel()
+        self.overruns = 0  # blocks lost since the node started
+        self._stream: "Stream | None" = None
+        self._powered = self._power_uw = self._warming = self._seen_overruns = 0
+        self._handed_over = False
+        self._flat_blocks = [0] * len(channels)
+        all_uw = sum(options.power_uw[channel.sensor] for channel in channels)
+        awake_uw = ledger.price_nj(1000 * ledger.cpu_mhz)
+        self._uj_per_ms = (awake_uw + all_uw + 999) // 1000
+
+    def affordable(self, allowance_uj: int) -> int:
+        """How many blocks that pays for, after the warm-up and with the processor awake."""
+        duration_ms = allowance_uj // self._uj_per_ms - self._options.warm_up_ms
+        return max(0, duration_ms // layout.BLOCK_MS)
+
+    def open(self, count: int) -> None:
+        """Have the first `count` channels powered, and the stream running."""
+        self._handed_over = False
+        self._power(count)
+        if not self._stream:
+            self._ledger.charge_time(SENSORS, self._power_uw, self._options.warm_up_ms)
+            self._board.wait(self._options.warm_up_ms)
+            self._warming = 0
+            self._stream = self._board.open_stream(self._pins, layout.RATE_HZ, layout.BLOCK)
+            self._seen_overruns = self._stream.overruns
+
+    def hand_over(self) -> None:
+        """Let the second channel hear the rest of the vehicle, in place of the first."""
+        self._power(2)
+        self._handed_over = True
+
+    def ready(self, channel: "Channel") -> bool:
+        """Whether the channel's part of the last block belongs to the vehicle's features."""
+        if channel.lane:
+            return self._powered > 1 and not self._warming
+        return not self._handed_over
+
+    def close(self) -> None:
+        stream, self._stream = self._stream, None
+        self._power(0)
+        if stream:
+            stream.close()
+
+    def _power(self, count: int) -> None:
+        while self._powered != count:
+            on = self._powered < count
+            sensor = self._channels[self._powered if on else self._powered - 1].sensor
+            self._powered += 1 if on else -1
+            self._power_uw += self._options.power_uw[sensor] * (1 if on else -1)
+            # The block that is filling began before the rail came on.
+            self._warming = blocks_in(self._options.warm_up_ms) + 2
+            self._board.power(layout.SENSORS[sensor], on)
+
+    def next_block(self) -> "array[int]":
+        stream = self._stream
+        assert stream
+        block = stream.next_block()
+        lost = stream.overruns - self._seen_overruns
+        if lost:
+            self._seen_overruns += lost
+            self.overruns += lost
+            self._warn("overrun", "samples were lost, because the node was busy for too long")
+        if self._warming:
+            self._warming -= 1
+        self._ledger.charge_time(SENSORS, self._power_uw, layout.BLOCK_MS * (1 + lost))
+        self._ledger.charge_cycles(FEATURES, prices.BLOCK_CYCLES)
+        return block
+
+    def measure(self, block: "array[int]", channel: "Channel", spectral: bool) -> "array[int]":
+        measures = self.kernel.measure(block, channel, spectral)
+        cycles = prices.FRAME_CYCLES + (prices.SPECTRUM_CYCLES if spectral else 0)
+        self._ledger.charge_cycles(FEATURES, cycles, channel.frames)
+        flat = self._flat_blocks
+        if measures[layout.LEVEL] >= (_DEAD_CDB + layout.FRAME_CDB) * channel.frames:
+            flat[channel.lane] = 0
+        elif flat[channel.lane] < _DEAD_BLOCKS:
+            flat[channel.lane] += 1
+            if flat[channel.lane] == _DEAD_BLOCKS:
+                name = layout.SENSORS[channel.sensor]
+                self._warn("dead_sensor", f"the {name} is silent: check its wiring and its gain")
+        return measures
+
+    def report_clipping(self) -> None:
+        """Warn of a channel that reached a rail in over an eighth of the vehicle's frames."""
+        for channel in self._channels:
+            if 0 < channel.blocks * channel.frames < 8 * channel.totals[layout.CLIPPED]:
+                name = layout.SENSORS[channel.sensor]
+                self._warn("clipping", f"the {name} is clipping: lower its gain")
