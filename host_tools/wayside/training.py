@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wayside import audio
+from wayside.acquire import planning
 from wayside.acquire.costs import CostSheet
 from wayside.dataset import Dataset
 from wayside.errors import WaysideError
@@ -20,6 +21,8 @@ from wayside.tables import load_dataset
 from wayside_node.model import RESIDENT_BYTES, layout
 
 Progress = Callable[[int, int], None]
+
+_FITS = 4  # the model, and three more to calibrate its margin stop
 
 
 @dataclass(frozen=True)
@@ -95,7 +98,9 @@ def fit_tables(dataset: Dataset, options: TrainOptions, reserve_bytes: int = 0) 
 
 def reserve_bytes(dataset: Dataset, options: TrainOptions, read_as: DataOptions) -> int:
     """What `train` adds to the tables, at most."""
-    return len(_info(dataset, options, read_as)) + layout.LISTING_BYTES
+    names = [attribute.name for attribute in dataset.attributes]
+    info_bytes = layout.LISTING_BYTES + len(_info(dataset, options, read_as))
+    return info_bytes + planning.section_bytes(names, options.costs)
 
 
 def train(
@@ -110,9 +115,32 @@ def train(
     reserve = reserve_bytes(dataset, options, read_as)
     if options.holdout:
         dataset = dataset.take(~_kept_back(dataset, options.holdout, options.seed))
-    tables = fit_tables(dataset, options, reserve)
+    if options.costs:
+        options.costs.check([attribute.name for attribute in dataset.attributes])
+    fits = 0
+
+    def fitted(rows: Dataset) -> Trained:
+        nonlocal fits
+        if progress:
+            progress(fits, max(_FITS, fits + 1))
+        fits += 1
+        return fit_tables(rows, options, reserve)
+
+    tables = fitted(dataset)
     blob = with_sections(tables.classifier.blob, {b"INFO": info}, required=False)
-    return Trained(Classifier(blob), tables.ensemble, tables.notes)
+    if isinstance(dataset, audio.Recordings):
+        return Trained(Classifier(blob), tables.ensemble, tables.notes)
+    plan = planning.plan_reads(
+        blob,
+        dataset,
+        lambda rows: fitted(rows).classifier.blob,
+        options.costs,
+        options.disagreement,
+        options.max_bytes,
+        options.seed,
+    )
+    blob = with_sections(blob, plan.sections, required=False)
+    return Trained(Classifier(blob), tables.ensemble, tables.notes + plan.notes)
 
 
 def _digest(dataset: Dataset) -> int:

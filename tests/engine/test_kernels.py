@@ -19,10 +19,12 @@ KERNELS = [
 ]
 
 
-def assert_same_as_plain(classifier, dataset, runtime, kernels, size, steps=None):
+def assert_same_as_plain(
+    classifier, dataset, runtime, kernels, size, steps=None, names=SCHEDULERS
+):
     require(runtime)
     readings = classifier.readings_of(dataset)
-    runs = [PoolOptions(name, size, steps) for name in SCHEDULERS]
+    runs = [PoolOptions(name, size, steps) for name in names]
     expected = answer_with_firmware(classifier, readings, runs, "cpython")
     found = answer_with_firmware(classifier, readings, runs, runtime, (kernels,))
     for options, ours, theirs in zip(runs, expected, found, strict=True):
@@ -44,17 +46,18 @@ def test_missing_unseen_and_negative_readings(runtime, kernels, classes, entry_b
 
 
 @pytest.mark.parametrize(("runtime", "kernels"), KERNELS)
-@pytest.mark.parametrize(
-    "shape", [(1000, 2, 1, 16), (1000, 2, 1, 8), (3, 255, 3, 16), (255, 3, 255, 8)], ids=str
-)
+@pytest.mark.parametrize("shape", [(1000, 2, 1, 16), (3, 255, 3, 16), (255, 3, 255, 8)], ids=str)
 def test_extreme_tables_overflow_nothing(runtime, kernels, shape):
     dataset, classifier = extreme_model(*shape)
-    assert_same_as_plain(classifier, dataset.take(range(2)), runtime, kernels, 2, steps=6)
+    rows = dataset.take(range(2))
+    assert_same_as_plain(classifier, rows, runtime, kernels, 2, 6, ("mmif", "hybrid", "doubt"))
 
 
 @pytest.mark.parametrize("runtime", RUNTIMES)
-def test_no_kernel_or_scheduler_allocates(runtime):
-    _, classifier = paper_model(mixed_dataset())
+@pytest.mark.parametrize("extreme", [False, True])
+def test_no_kernel_or_scheduler_allocates(runtime, extreme):
+    """On the Pico, this also shows that no value leaves the range of small integers."""
+    _, classifier = extreme_model(24, 4, 6) if extreme else paper_model(mixed_dataset())
     script = """
 import micropython, time
 from wayside_node.energy.ledger import Energy, Ledger

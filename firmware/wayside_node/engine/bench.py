@@ -5,6 +5,7 @@ from array import array
 
 from wayside_node.compat import const, ticks_since
 from wayside_node.energy.ledger import Energy, Ledger
+from wayside_node.engine import prices
 from wayside_node.engine.convoy import Convoy
 from wayside_node.engine.schedulers import SCHEDULERS
 
@@ -108,3 +109,22 @@ class Bench:
             "admit_cycles": self.admit_cycles(),
             "scheduler_cycles": {name: self.step_cycles(name) for name in SCHEDULERS},
         }
+
+
+def calibrated(model: "Model", measured: "dict[str, Any]") -> "dict[str, int]":
+    """The price list, scaled so that it gives this model's measured figures."""
+    standard = prices.CYCLES
+    cycles = dict(standard)
+    steps = measured["scheduler_cycles"]
+    if steps["fcfs"]:
+        ratio = steps["fcfs"] / (
+            prices.step_cycles(standard, model, "fcfs") + prices.page_cycles(standard, model)
+        )
+        for name in ("step", "pass", "class", "attribute", "page", "page_kb"):
+            cycles[name] = round(standard[name] * ratio)
+        bare = prices.step_cycles(cycles, model, "fcfs") + prices.page_cycles(cycles, model)
+        for name in SCHEDULERS:
+            cycles[name] = max(0, steps[name] - bare) // model.class_count if name != "fcfs" else 0
+    cycles["admit"] = 0
+    cycles["admit"] = max(0, measured["admit_cycles"] - prices.nb_cycles(cycles, model))
+    return cycles

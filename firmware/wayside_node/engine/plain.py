@@ -29,10 +29,10 @@ def admit(work: "array[int]", tables: bytearray, readings: "array[int]") -> int:
     plan = work[ws.PLAN]
     for attribute in range(work[ws.ATTRIBUTES]):
         pair = plan + 1
-        while readings[attribute] > work[pair]:
+        plan = pair + (work[plan] >> 2)
+        while pair < plan - 2 and readings[attribute] > work[pair]:  # the last is no small integer
             pair += 2
         work[terms + attribute] = work[pair + 1]
-        plan += 1 + (work[plan] >> 2)
     work[terms + work[ws.ATTRIBUTES]] = work[ws.ENTRY_BYTES]  # the prior is the second entry
     _sum_row(work, tables, 0, record)
     for label in range(work[ws.CLASSES]):

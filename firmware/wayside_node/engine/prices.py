@@ -12,7 +12,6 @@ CYCLES = {
     "admit": 20000,
     "attribute": 40,
     "pass": 5,
-    "refine": 30000,
     "step": 250,
     "class": 50,
     "fcfs": 0,

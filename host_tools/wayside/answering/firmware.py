@@ -1,4 +1,4 @@
-"""Having the firmware itself answer rows: on CPython, on MicroPython, or on a board."""
+"""Having the firmware itself answer rows: on CPython, or on real MicroPython."""
 
 import io
 import json
@@ -25,7 +25,7 @@ _BYTES_A_RUN = 65_536  # of readings, so that they fit a Pico's flash beside any
 
 # Only names from our own lists and numbers are formatted into this.
 _SCRIPT = """
-import json
+import gc, json
 from wayside_node.engine.rows import Pool, answer_stream
 from wayside_node.engine.selftest import choose_kernels
 from wayside_node.model import Model
@@ -33,11 +33,15 @@ from wayside_node.model import Model
 def send(*line):
     print(json.dumps(line))
 
+def answer(options):
+    answer_stream(Pool(model, kernels, *options), open("readings", "rb"), send)
+
 try:
     model = Model(open("model", "rb"), "the model")
     kernels = choose_kernels(model, {kernels!r})
     for options in {runs!r}:
-        answer_stream(Pool(model, kernels, *options), open("readings", "rb"), send)
+        gc.collect()
+        answer(options)
 except ValueError as error:
     send("refused", str(error))
 except MemoryError:

@@ -8,6 +8,7 @@ import numpy as np
 
 from wayside.answering.answers import Answers, PoolOptions, Progress
 from wayside.answering.firmware import answer_with_firmware
+from wayside.answering.node import answer_on_node
 from wayside.dataset import Floats
 from wayside.errors import WaysideError, suggest
 from wayside.modelfile import Classifier
@@ -56,11 +57,13 @@ def parity(
     runs: Sequence[PoolOptions],
     runtimes: Sequence[str] = RUNTIMES,
     most_rows: int | None = None,
+    port: str | None = None,
     progress: Progress | None = None,
 ) -> Iterator[Comparison]:
     """Compare each runtime with CPython under each of `runs`, which share a pool size.
 
-    With `most_rows`, that many rows are taken at even intervals.
+    With `most_rows`, that many rows are taken at even intervals. With `port`, the running node
+    on that port is compared too.
     """
     for runtime in runtimes:
         if runtime not in (*RUNTIMES, "cpython"):
@@ -68,8 +71,11 @@ def parity(
     rows = np.linspace(0, len(x) - 1, min(len(x), most_rows or len(x))).round().astype(int)
     readings = classifier.readings(x[rows])
     expected = answer_with_firmware(classifier, readings, runs, "cpython", progress=progress)
-    for runtime in runtimes:
-        found = answer_with_firmware(classifier, readings, runs, runtime, progress=progress)
+    for runtime in (*runtimes, *([port] if port else [])):
+        if runtime in runtimes:
+            found = answer_with_firmware(classifier, readings, runs, runtime, progress=progress)
+        else:
+            found = answer_on_node(classifier, readings, runs, runtime, progress)
         for options, ours, theirs in zip(runs, expected, found, strict=True):
             difference = first_difference(ours, theirs, (rows + 1).tolist())
             steps = int(ours.spodes.sum())

@@ -15,6 +15,9 @@ def command(
             help="micropython or pico; may be repeated. By default both, unless --port is given.",
         ),
     ] = None,
+    port: Annotated[
+        str | None, typer.Option(help="Feed the rows to the node that is running on this port.")
+    ] = None,
     scheduler: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="May be repeated. By default, all.")
     ] = None,
@@ -35,10 +38,11 @@ def command(
     from wayside_sim.runtimes import RUNTIMES
 
     runs = [PoolOptions(name, pool, steps, allowance_uj, stop) for name in scheduler or SCHEDULERS]
+    runtimes = runtime or (() if port else RUNTIMES)
     classifier = load(model)
     with output.progress("Comparing") as progress:
         _, x = read_rows(classifier, data, progress)
-        found = list(parity(classifier, x, runs, runtime or RUNTIMES, rows, progress))
+        found = list(parity(classifier, x, runs, runtimes, rows, port, progress))
     output.say_table(
         ("Runtime", "Kernels", "Scheduler", "Rows", "Steps", "Against CPython"),
         (
