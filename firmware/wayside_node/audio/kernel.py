@@ -36,7 +36,8 @@ class Kernel:
 
     def measure(self, block: "array[int]", channel: Channel, spectral: bool) -> "array[int]":
         """A channel's measures of a block. Without `spectral` there is no FFT, and no bands."""
-        work, state, hann, out = self._work, self._state, layout.HANN, channel.measures
+        work, state, hann = self._work, self._state, layout.HANN
+        out = channel.measures
         state[1] = channel.lanes
         state[2] = layout.FOLDS[channel.sensor]
         edges = layout.EDGES[channel.sensor]
