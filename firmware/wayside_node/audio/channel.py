@@ -19,7 +19,7 @@ CENTROID = const(5)
 SPREAD = const(6)  # four of each of these three, from the lowest bands to the highest
 FLUX = const(10)
 CHANGE = const(14)
-SHAPE = const(18)  # one for each band
+SHAPE = const(18)  # each band against the mean of them all, which no change of gain moves
 CEPSTRUM = const(34)  # eight
 FEATURES = const(42)
 
@@ -29,35 +29,32 @@ class Channel:
 
     def __init__(self, sensor: int, lane: int = 0, lanes: int = 1) -> None:
         self.sensor, self.lane, self.lanes = sensor, lane, lanes
-        self.frames = layout.BLOCK // layout.FRAME // layout.FOLDS[sensor]
-        self.route = layout.route(sensor)
+        self.fold = layout.FOLDS[sensor]
+        self.frames = layout.BLOCK // layout.FRAME // self.fold
+        self.route, self.edges = layout.route(sensor), layout.EDGES[sensor]
         self.measures = array("i", bytes(4 * layout.MEASURES))
         self.totals = array("i", bytes(4 * layout.TOTALS_SIZE))
         self.blocks = 0  # set it to zero to begin another vehicle
         self._loudest = 0
-        self._shape = array("i", bytes(4 * layout.BANDS))
-        self._shaped = False
+        self._means = array("i", bytes(4 * layout.BANDS))
+        self._mean = -1  # of those means, once they are worked out
 
     def add(self, kernel: "Kernel", measures: "array[int]") -> None:
         kernel.accumulate(measures, self.totals, self.blocks)
         if self.blocks == 0 or measures[layout.LEVEL] > self._loudest:
             self._loudest = measures[layout.LEVEL]
         self.blocks += 1
-        self._shaped = False
+        self._mean = -1
+        self._kernel = kernel
 
     def feature(self, number: int) -> int:
         """A feature of the blocks added so far, of which there must be one at least."""
         if number >= SHAPE:
-            shape = self._spectral_shape()
+            if self._mean < 0:
+                self._average_bands()
             if number < CEPSTRUM:
-                return shape[number - SHAPE]
-            hann = layout.HANN
-            angle = 4 * (number - CEPSTRUM + 1)
-            step = 2 * angle
-            total = 0
-            for band in range(layout.BANDS):
-                total += shape[band] * (4096 - hann[(angle + step * band) & 255])
-            return total >> 15
+                return self._means[number - SHAPE] - self._mean
+            return self._kernel.cepstrum(self._means, layout.HANN, number - CEPSTRUM + 1)
 
         totals = self.totals
         frames = self.frames * self.blocks
@@ -82,16 +79,9 @@ class Channel:
             return self._loudest // self.frames - level
         return level - layout.FRAME_CDB
 
-    def _spectral_shape(self) -> "array[int]":
-        """Each band's mean less the mean of them all, which no change of gain moves."""
-        shape = self._shape
-        if not self._shaped:
-            totals, frames = self.totals, self.frames * self.blocks
-            mean = 0
-            for band in range(layout.BANDS):
-                mean += totals[layout.BAND + band]
-            mean >>= 4
-            for band in range(layout.BANDS):
-                shape[band] = (totals[layout.BAND + band] - mean) // frames
-            self._shaped = True
-        return shape
+    def _average_bands(self) -> None:
+        means, totals, frames = self._means, self.totals, self.frames * self.blocks
+        first = layout.BAND
+        for band in range(layout.BANDS):
+            means[band] = totals[first + band] // frames
+        self._mean = sum(means) >> 4

@@ -4,7 +4,7 @@ import sys
 from array import array
 
 from wayside_node.audio import layout
-from wayside_node.audio.channel import Channel
+from wayside_node.audio.channel import FEATURES, Channel
 from wayside_node.compat import MICROPYTHON, const
 from wayside_node.errors import WaysideError
 
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 KERNELS = ("thumb", "viper", "plain")
-_CHECKSUM = const(3323447)
+_CHECKSUM = const(3917961)
 
 
 def _module(name: str) -> "Any":
@@ -28,27 +28,30 @@ class Kernel:
     def __init__(self, name: str) -> None:
         self.name = name
         spectrum = _module("spectrum_" + name)
-        measures = _module("measures_plain" if name == "plain" else "measures_viper")
+        measures = _module("measures_" + name)
         self._scan, self._fft, self._bands = spectrum.scan, spectrum.fft, spectrum.bands
         self._finish, self.accumulate = measures.finish, measures.accumulate
+        self.cepstrum = measures.cepstrum
         self._work = array("i", range(layout.FRAME))
         self._state = array("i", bytes(4 * layout.STATE_SIZE))
 
     def measure(self, block: "array[int]", channel: Channel, spectral: bool) -> "array[int]":
         """A channel's measures of a block. Without `spectral` there is no FFT, and no bands."""
         work, state, hann = self._work, self._state, layout.HANN
-        out = channel.measures
+        scan, fft, bands = self._scan, self._fft, self._bands
+        finish, mantissas, out = self._finish, layout.MANTISSA_CDB, channel.measures
+        route, edges = channel.route, channel.edges
+        state[0] = channel.lane
         state[1] = channel.lanes
-        state[2] = layout.FOLDS[channel.sensor]
-        edges = layout.EDGES[channel.sensor]
-        bands = layout.BANDS if spectral else 0
-        for frame in range(channel.frames):
-            state[0] = channel.lane + frame * layout.FRAME * channel.lanes
-            self._scan(block, work, hann, state)
+        state[2] = channel.fold
+        state[57] = 0
+        state[58] = 16 if spectral else 0
+        for _ in range(channel.frames):
+            scan(block, work, hann, state)
             if spectral:
-                self._fft(work, hann)
-                self._bands(work, hann, channel.route, state)
-            self._finish(state, layout.MANTISSA_CDB, edges, out, frame, bands)
+                fft(work, hann)
+                bands(work, hann, route, state)
+            finish(state, mantissas, edges, out)
         return out
 
 
@@ -70,7 +73,7 @@ def checksum(kernel: Kernel) -> int:
         channel = Channel(sensor)
         for spectral in (False, True):
             channel.add(kernel, kernel.measure(block, channel, spectral))
-        for total in channel.totals:
+        for total in list(channel.totals) + [channel.feature(FEATURES - 1)]:
             digest = (digest * 31 + total) % 16_777_213
     return digest
 

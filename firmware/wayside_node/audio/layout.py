@@ -31,9 +31,10 @@ EDGES = (
 )
 
 # A frame's state:
-#   0 first sample   1 stride   2 fold   3 lowest   4 highest   5 crossings   6 headroom in bits
+#   0 next sample   1 stride   2 fold   3 lowest   4 highest   5 crossings   6 headroom in bits
 #   7 energy   8 peak squared   9-40 each band's power and strongest bin   41-56 last band logs
-STATE_SIZE = const(57)
+#   57 frames finished in this block   58 bands in use: 16, or 0 for none
+STATE_SIZE = const(59)
 
 # A block's measures, each summed over its frames. None is ever negative.
 LEVEL = const(0)

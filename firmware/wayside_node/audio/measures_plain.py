@@ -20,15 +20,10 @@ def _log_cdb(power: int, mantissas: "array[int]") -> int:
     return layout.OCTAVE_CDB * octaves + mantissas[power - 64]
 
 
-def finish(
-    state: "array[int]",
-    mantissas: "array[int]",
-    edges: bytes,
-    out: "array[int]",
-    frame: int,
-    bands: int,
-) -> None:
-    """Add a frame to its block's measures, and clear its powers. `bands` is 16, or 0 for none."""
+def finish(state: "array[int]", mantissas: "array[int]", edges: bytes, out: "array[int]") -> None:
+    """Add a frame to its block's measures, and clear its powers."""
+    frame, bands = state[57], state[58]
+    state[57] = frame + 1
     if frame == 0:
         for i in range(layout.MEASURES):
             out[i] = 0
@@ -63,3 +58,11 @@ def accumulate(measures: "array[int]", totals: "array[int]", blocks: int) -> Non
         if blocks:
             totals[29 + i] += abs(measures[i] - totals[46 + i])
         totals[46 + i] = measures[i]
+
+
+def cepstrum(means: "array[int]", hann: "array[int]", order: int) -> int:
+    """One term of the cosine transform of the bands' mean logarithms."""
+    total = 0
+    for band in range(16):
+        total += means[band] * (4096 - hann[4 * order * (2 * band + 1) & 255])
+    return total >> 15

@@ -17,7 +17,10 @@ _OCTAVE_CDB = const(301)
 
 
 @micropython.viper
-def finish(state: ptr32, mantissas: ptr16, edges: ptr8, out: ptr32, frame: int, bands: int):
+def finish(state: ptr32, mantissas: ptr16, edges: ptr8, out: ptr32):
+    frame = state[57]
+    bands = state[58]
+    state[57] = frame + 1
     if frame == 0:
         for i in range(_MEASURES):
             out[i] = 0
@@ -79,3 +82,11 @@ def accumulate(measures: ptr32, totals: ptr32, blocks: int):
                 moved = 0 - moved
             totals[29 + i] += moved
         totals[46 + i] = measures[i]
+
+
+@micropython.viper
+def cepstrum(means: ptr32, hann: ptr16, order: int) -> int:
+    total = 0
+    for band in range(16):
+        total += means[band] * (4096 - hann[4 * order * (2 * band + 1) & 255])
+    return total >> 15

@@ -18,6 +18,7 @@ def scan(block: "array[int]", work: "array[int]", hann: "array[int]", state: "ar
             total += block[at]
             at += stride
         work[n] = total // fold
+    state[0] = at
     lowest, highest = min(work), max(work)
     mean = (sum(work) + 128) >> 8
     peak = max(highest - mean, mean - lowest)

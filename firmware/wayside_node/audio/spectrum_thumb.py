@@ -10,13 +10,17 @@ import micropython
 @micropython.asm_thumb
 def scan(r0, r1, r2, r3):  # block, work, hann, state
     push({r1, r2, r3})
-    ldr(r4, [r3, 0])
-    lsl(r4, r4, 1)
-    add(r0, r0, r4)  # r0: the next sample
+    ldr(r5, [r3, 0])
+    add(r0, r0, r5)
+    add(r0, r0, r5)  # r0: the next sample
     ldr(r2, [r3, 4])
-    lsl(r2, r2, 1)  # r2: the stride
     ldr(r4, [r3, 8])
     mov(r12, r4)  # r12: the fold
+    mul(r4, r2)
+    lsl(r4, r4, 8)
+    add(r5, r5, r4)
+    str(r5, [r3, 0])
+    lsl(r2, r2, 1)  # r2: the stride
     mov(r4, 1)
     lsl(r4, r4, 10)
     add(r3, r1, r4)

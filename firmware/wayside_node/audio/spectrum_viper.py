@@ -30,6 +30,7 @@ def scan(block: ptr16, work: ptr32, hann: ptr16, state: ptr32):
             lowest = sample
         if sample > highest:
             highest = sample
+    state[0] = at
     mean = (total + 128) >> 8
     peak = highest - mean
     if mean - lowest > peak:

@@ -63,8 +63,7 @@ def _features(measures: NDArray, sensor: int) -> Rows:
         return table[:, first : first + count]
 
     level = of(totals, layout.LEVEL) // frames
-    bands = of(totals, layout.BAND, layout.BANDS)
-    shape = (bands - (bands.sum(axis=1, keepdims=True) >> 4)) // frames
+    bands = of(totals, layout.BAND, layout.BANDS) // frames
     return np.hstack(
         [
             level - layout.FRAME_CDB,
@@ -76,7 +75,7 @@ def _features(measures: NDArray, sensor: int) -> Rows:
             of(totals, layout.SPREAD, 4) // (4 * frames),
             of(totals, layout.FLUX, 4) // (12 * blocks),
             of(moved, layout.BAND, layout.BANDS).reshape(-1, 4, 4).sum(axis=2) // (4 * steps),
-            shape,
-            shape @ _COSINES >> 15,
+            bands - (bands.sum(axis=1, keepdims=True) >> 4),
+            bands @ _COSINES >> 15,
         ]
     )

@@ -50,6 +50,7 @@ class Playback(Stream):
 
     name = "twin"
     accumulate = staticmethod(measures_plain.accumulate)
+    cepstrum = staticmethod(measures_plain.cepstrum)
 
     def __init__(
         self,
