@@ -4,8 +4,10 @@ from wayside.audio.clips import AudioOptions, read_clip
 from wayside.audio.folder import is_sound
 from wayside.audio.model import load_clips, recording_rows, with_front_end
 from wayside.audio.recordings import Recordings, load_recordings, synthetic_recordings
+from wayside.audio.stopping import STOP_BYTES, with_margin_stop
 
 __all__ = [
+    "STOP_BYTES",
     "AudioOptions",
     "Recordings",
     "is_sound",
@@ -15,4 +17,5 @@ __all__ = [
     "recording_rows",
     "synthetic_recordings",
     "with_front_end",
+    "with_margin_stop",
 ]
