@@ -17,6 +17,12 @@ DEFAULT_MAX_BYTES = "136KB"
 Data = Annotated[Path, typer.Argument(metavar="DATA", help="A table, or a folder of recordings.")]
 Model = Annotated[Path, typer.Argument(metavar="MODEL", help="A file from `wayside train`.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Port = Annotated[
+    str | None,
+    typer.Option(
+        help="The board's serial port. By default WAYSIDE_PORT, or else the only board plugged in."
+    ),
+]
 
 Target = Annotated[
     str | None, typer.Option(metavar="COLUMN", help="The class column, if it is not the last.")
