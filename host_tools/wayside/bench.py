@@ -27,17 +27,18 @@ from array import array
 def measure():
     gc.collect()
     free_bytes = gc.mem_free()
-    from wayside_node.engine import selftest
+    from wayside_node.engine import bench, selftest
     from wayside_node.model import Model
 
+    selftest.load_kernels(KERNELS[0])  # before the model, so as not to split the free heap
+    gc.collect()
     model = Model(open(MODEL, "rb"), "the model")
     kernels = selftest.choose_kernels(model, KERNELS)
-    from wayside_node.engine import bench
-
-    rows = bench.sample_rows(model, min(POOL, 16))
     if ROWS:
-        with open(ROWS, "rb") as stream:
-            rows = [array("i", stream.read(4 * model.attribute_count)) for _ in range(POOL)]
+        stream = open(ROWS, "rb")
+        rows = (array("i", stream.read(4 * model.attribute_count)) for _ in range(min(POOL, 32)))
+    else:
+        rows = bench.sample_rows(model, min(POOL, 32))
     timer = bench.Bench(model, kernels, POOL, rows, time.ticks_us, machine.freq() // 1_000_000)
     gc.collect()
     found = {"heap_bytes": free_bytes - gc.mem_free(), "heap_free_bytes": gc.mem_free()}
@@ -123,9 +124,7 @@ def bench(
         readings = classifier.readings_of(dataset)
     files = firmware_tree("pico") | {"model": classifier.blob}
     if readings is not None:
-        files["rows"] = (
-            readings[np.arange(min(pool, MAX_POOL)) % len(readings)].astype("<i4").tobytes()
-        )
+        files["rows"] = readings[np.arange(32) % len(readings)].astype("<i4").tobytes()
     return _measured(
         lambda script: run_script("pico", script, files),
         "the emulated Pico",

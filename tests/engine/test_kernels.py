@@ -106,10 +106,10 @@ while True:
     assert chosen == ["thumb", "viper", "plain"][runtime != "pico" :]
 
 
-@pytest.mark.parametrize("module", ["viper.py", "thumb.py"])
+@pytest.mark.parametrize("module", ["viper.py", "thumb.py", "convoy.py"])
 def test_repeated_constants_equal_the_workspaces(module):
     source = Path(workspace.__file__).with_name(module).read_text()
     constants = re.findall(r"^_(\w+) = const\((?:4 \* )?(\w+)\)", source, re.M)
-    repeated = {name: int(value, 0) for name, value in constants if value[0].isdigit()}
-    assert len(repeated) > 30
+    repeated = {name: int(value, 0) for name, value in constants if hasattr(workspace, name)}
+    assert len(repeated) >= 3
     assert repeated == {name: getattr(workspace, name) for name in repeated}

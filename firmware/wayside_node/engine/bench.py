@@ -11,7 +11,7 @@ from wayside_node.engine.schedulers import SCHEDULERS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Iterator
     from typing import Any
 
     from wayside_node.model import Model
@@ -19,9 +19,8 @@ if TYPE_CHECKING:
 STEPS = const(200)
 
 
-def sample_rows(model: "Model", count: int) -> "list[array[int]]":
+def sample_rows(model: "Model", count: int) -> "Iterator[array[int]]":
     """Rows whose readings are spread evenly over the bins, for a model that comes with no data."""
-    rows = []
     state = 1
     for _ in range(count):
         row = array("i")
@@ -32,8 +31,7 @@ def sample_rows(model: "Model", count: int) -> "list[array[int]]":
                 edges = list(model.edges(attribute)) or [0]
                 index = edges[index] if index < len(edges) else edges[-1] + 1
             row.append(index)
-        rows.append(row)
-    return rows
+        yield row
 
 
 class Bench:
@@ -44,12 +42,14 @@ class Bench:
         model: "Model",
         kernels: "Any",
         size: int,
-        rows: "list[array[int]]",
+        rows: "Iterator[array[int]]",
         ticks_us: "Callable[[], int]",
         cpu_mhz: int,
     ) -> None:
+        gc.collect()  # a large pool needs its RAM in one piece
         self._convoy = Convoy(model, Ledger(cpu_mhz=cpu_mhz), size, kernels=kernels)
-        self._rows = [rows[slot % len(rows)] for slot in range(size)]
+        given = list(rows)
+        self._rows = [given[slot % len(given)] for slot in range(size)]
         self._ticks_us = ticks_us
         self._cpu_mhz = cpu_mhz
 
@@ -69,17 +69,21 @@ class Bench:
         convoy, rows = self._convoy, self._rows
 
         def calls() -> None:
-            admit, work, tables = convoy.kernels.admit, convoy.work, convoy.model.tables
+            admit, (work, tables) = convoy.kernels.admit, convoy.buffers
             for row in rows:
                 admit(work, tables, row)
 
         def loop() -> None:
-            _, _, _ = convoy.kernels.admit, convoy.work, convoy.model.tables
+            _, (_, _) = convoy.kernels.admit, convoy.buffers
             for _ in rows:
                 pass
 
-        convoy.clear()
-        return (self._cycles(calls) - self._cycles(loop)) // len(rows)
+        rounds = (STEPS + len(rows) - 1) // len(rows)
+        cycles = 0
+        for _ in range(rounds):
+            convoy.clear()
+            cycles += self._cycles(calls) - self._cycles(loop)
+        return cycles // (rounds * len(rows))
 
     def admit_cycles(self) -> int:
         """The same through the convoy buffer, with the ledger and a place in the queue."""

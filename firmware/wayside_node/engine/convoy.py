@@ -2,9 +2,9 @@
 
 from array import array
 
-from wayside_node.compat import const, ticks_since
+from wayside_node.compat import TICKS_MASK, const
 from wayside_node.energy.ledger import FLASH, NB, SPODES
-from wayside_node.engine import plain, prices, schedulers
+from wayside_node.engine import prices, schedulers
 from wayside_node.engine import workspace as ws
 from wayside_node.engine.arithmetic import BIT, least, weight
 from wayside_node.errors import WaysideError
@@ -19,7 +19,11 @@ if TYPE_CHECKING:
 
 MAX_CAPACITY = const(10_000)
 NO_LIMIT = const(0x3FFFFFFF)
-_BATCH_CYCLES = const(500_000)  # 4 ms on a Pico, between looks at the clock and the trigger
+# Looking these up in `workspace` would cost a step's worth of cycles each time.
+_STOP = const(0)
+_QUEUED = const(2)
+_SPENT = const(0x3FFFFFFF)
+_BATCH_CYCLES = const(750_000)  # 6 ms on a Pico, between looks at the clock and the trigger
 
 
 class Convoy:
@@ -35,12 +39,14 @@ class Convoy:
         ledger: "Ledger",
         capacity: int = 16,
         scheduler: str = schedulers.DEFAULT,
-        kernels: "Any" = plain,
+        kernels: "Any" = None,
         cycles: "dict[str, int] | None" = None,
         settled_bits: int = 0,
     ) -> None:
         if not 1 <= capacity <= MAX_CAPACITY:
             raise WaysideError(f"a pool of {capacity}: choose from 1 to {MAX_CAPACITY} vehicles.")
+        if kernels is None:  # not imported otherwise, to spare a board's heap
+            from wayside_node.engine import plain as kernels
         self.model = model
         self.ledger = ledger
         self.capacity = capacity
@@ -48,7 +54,13 @@ class Convoy:
         self.count = 0
         self.trace: "list[int] | None" = None  # a list here collects the slot of every step
         self.work = ws.build(model, capacity)
-        self.work[ws.SETTLED] = min(settled_bits, 65536) * BIT or ws.SPENT
+        self.work[ws.SETTLED] = min(settled_bits, 65536) * BIT or _SPENT
+        # What the kernels are passed for the workspace and the tables.
+        handle = getattr(kernels, "handle", None)
+        self.buffers = (
+            (handle(self.work), handle(model.tables)) if handle else (self.work, model.tables)
+        )
+        self._root = self.work[ws.TREE] + 2
         self._probabilities = array("H", [0] * model.class_count)
         self._prices = dict(prices.CYCLES)
         self._prices.update(cycles or {})
@@ -68,6 +80,7 @@ class Convoy:
             return
         self.scheduler = scheduler
         self._key, self.work[ws.RULE], self.work[ws.MOMENTS] = schedulers.SCHEDULERS[scheduler]
+        self._external = self.work[ws.RULE] == ws.EXTERNAL
         self._step_cycles = prices.step_cycles(self._prices, self.model, scheduler)
         price_nj = self.ledger.price_nj
         self.step_nj = price_nj(self._step_cycles) + price_nj(self._page_cycles)
@@ -82,7 +95,8 @@ class Convoy:
         slot = self.count
         if slot == self.capacity or len(readings) != self.model.attribute_count:
             raise ValueError("the buffer is full, or the readings are not this model's")
-        self.kernels.admit(self.work, self.model.tables, readings)
+        work, tables = self.buffers
+        self.kernels.admit(work, tables, readings)
         self.count = slot + 1
         self.ledger.charge_cycles(NB, self._nb_cycles)
         return slot
@@ -99,67 +113,74 @@ class Convoy:
 
         It stops when no vehicle wants more, after `max_steps`, when `allowance` (which it draws
         on) cannot pay for a step, when a step would end later than `within_us` from now by
-        `ticks_us`, when `interrupted()` says so (asked every 4 ms), or on `interrupt()`.
+        `ticks_us`, when `interrupted()` says so (asked every 6 ms), or on `interrupt()`.
         """
         work = self.work
+        handle, tables = self.buffers
         started_us = ticks_us() if ticks_us else 0
         taken = 0
         while taken < max_steps and self.wanting() and not (interrupted and interrupted()):
-            steps = min(max_steps - taken, self._batch)
+            # On a Pico each call of `min` would cost as much as two steps.
+            steps = self._batch if taken + self._batch < max_steps else max_steps - taken
             if ticks_us:
-                fit = (within_us - ticks_since(ticks_us(), started_us)) // self.step_us
-                steps = min(steps, fit, fit // self.kernels.SLOWDOWN + 1)
+                spent_us = (ticks_us() - started_us) & TICKS_MASK
+                fit = (within_us - spent_us) // self.step_us
+                if fit > 0:
+                    fit = (fit - 1) // self.kernels.SLOWDOWN + 1
+                if steps > fit:
+                    steps = fit
             if allowance and steps > 0:
                 steps = allowance.take(self.step_nj, steps)
             if steps <= 0:
                 break
-            ran = self._run(steps)
+            if self._external or self.model.paged or self.trace is not None:
+                ran = self._run_piecemeal(steps)
+            else:
+                ran = self.kernels.run(handle, tables, steps)
             taken += ran
             if allowance and ran < steps:
                 allowance.add(self.step_nj, steps - ran)
             self.ledger.charge_cycles(SPODES, self._step_cycles, ran)
             if self._page_cycles:
                 self.ledger.charge_cycles(FLASH, self._page_cycles, ran)
-            if work[ws.STOP]:
+            if work[_STOP]:
                 break
-        work[ws.STOP] = 0
+        work[_STOP] = 0
         return taken
 
     def interrupt(self) -> None:
         """End the running or the next `refine` before its next step. Safe in a hard IRQ."""
-        self.work[ws.STOP] = 1
+        self.work[_STOP] = 1
 
     def wanting(self) -> bool:
         """Whether any vehicle would take another SPODE."""
         work = self.work
-        first = work[ws.QUEUED]
+        first = work[_QUEUED]
         if first < self.count:
-            self.kernels.run(work, self.model.tables, 0)
-            if work[ws.RULE] == ws.EXTERNAL:
+            self.kernels.run(self.buffers[0], self.buffers[1], 0)
+            if self._external:
                 for slot in range(first, self.count):
                     self._rank_externally(slot)
-        return work[work[ws.TREE] + 2] != ws.SPENT
+        return work[self._root] != _SPENT
 
     def _rank_externally(self, slot: int) -> None:
         record = ws.record_at(self.work, slot)
         if self.work[record + ws.LEFT]:
-            plain.place(self.work, slot, self._key(self.work, record))
+            ws.place(self.work, slot, self._key(self.work, record))
 
-    def _run(self, steps: int) -> int:
+    def _run_piecemeal(self, steps: int) -> int:
         work = self.work
         model = self.model
-        external = work[ws.RULE] == ws.EXTERNAL
-        if not (external or model.paged or self.trace is not None):
-            return self.kernels.run(work, model.tables, steps)
-        at_once = 1 if external or model.paged else ws.TRACE_WORDS
-        root = work[ws.TREE] + 2
+        handle, tables = self.buffers
+        at_once = 1 if self._external or model.paged else ws.TRACE_WORDS
+        root = self._root
         taken = 0
-        while taken < steps and work[root] != ws.SPENT and not work[ws.STOP]:
+        while taken < steps and work[root] != _SPENT and not work[_STOP]:
             slot = work[root + 1]
             if model.paged:
                 model.page_in(work[ws.record_at(work, slot) + ws.NEXT_ROW])
-            ran = self.kernels.run(work, model.tables, min(at_once, steps - taken))
-            if ran and external:
+            ran = self.kernels.run(handle, tables, min(at_once, steps - taken))
+            if ran and self._external:
                 self._rank_externally(slot)
             if self.trace is not None:
                 self.trace.extend(work[ws.TRACE : ws.TRACE + ran])
@@ -222,10 +243,10 @@ class Convoy:
         self._rebuild_tree(slot, self.count - 1)
 
     def clear(self) -> None:
-        for slot in range(self.work[ws.QUEUED]):
-            if self.work[self.work[ws.TREE] + 2 * (self.capacity + slot)] != ws.SPENT:
-                plain.place(self.work, slot, ws.SPENT)
-        self.count = self.work[ws.COUNT] = self.work[ws.QUEUED] = 0
+        for slot in range(self.work[_QUEUED]):
+            if self.work[self.work[ws.TREE] + 2 * (self.capacity + slot)] != _SPENT:
+                ws.place(self.work, slot, _SPENT)
+        self.count = self.work[ws.COUNT] = self.work[_QUEUED] = 0
         if self._wanted != self.scheduler:
             self.schedule_by(self._wanted)
 
@@ -233,10 +254,10 @@ class Convoy:
         """Close the gap that `freed` leaves among the keys, and replay every match."""
         work = self.work
         tree = work[ws.TREE]
-        self.count = work[ws.COUNT] = work[ws.QUEUED] = count
+        self.count = work[ws.COUNT] = work[_QUEUED] = count
         for slot in range(freed, self.capacity):
             leaf = tree + 2 * (self.capacity + slot)
-            work[leaf] = work[leaf + 2] if slot < count else ws.SPENT
+            work[leaf] = work[leaf + 2] if slot < count else _SPENT
             work[leaf + 1] = slot
         for node in range(self.capacity - 1, 0, -1):
             winner = tree + 4 * node

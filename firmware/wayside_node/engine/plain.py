@@ -111,7 +111,7 @@ def _rank(work: "array[int]", slot: int, record: int, estimator: int) -> None:
         if work[ws.MOMENTS]:
             _add_moments(work, record, estimator)
         key = _KEYS[work[ws.RULE]](work, record)
-    place(work, slot, key)
+    ws.place(work, slot, key)
 
 
 def _add_moments(work: "array[int]", record: int, estimator: int) -> None:
@@ -126,19 +126,3 @@ def _add_moments(work: "array[int]", record: int, estimator: int) -> None:
         change = posterior - (work[mean] >> 6)
         work[mean] += change * share >> 9
         work[mean + 1] += change * (posterior - (work[mean] >> 6)) >> 6
-
-
-def place(work: "array[int]", slot: int, key: int) -> None:
-    """Give a slot its key, and replay its matches up the tournament."""
-    tree = work[ws.TREE]
-    node = work[ws.CAPACITY] + slot
-    while True:
-        work[tree + 2 * node] = key
-        work[tree + 2 * node + 1] = slot
-        if node == 1:
-            return
-        rival = tree + 2 * (node ^ 1)
-        if work[rival] < key or (work[rival] == key and work[rival + 1] < slot):
-            key = work[rival]
-            slot = work[rival + 1]
-        node >>= 1

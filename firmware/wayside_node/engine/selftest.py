@@ -4,7 +4,6 @@ import sys
 
 from wayside_node.compat import MICROPYTHON
 from wayside_node.energy.ledger import Ledger
-from wayside_node.engine import plain
 from wayside_node.engine import workspace as ws
 from wayside_node.engine.convoy import Convoy
 from wayside_node.engine.schedulers import SCHEDULERS
@@ -21,14 +20,14 @@ FASTEST_FIRST = ("thumb", "viper", "plain")
 
 def load_kernels(name: str) -> "Any":
     """The kernel module of that name, or None if this runtime cannot run it."""
-    if name == "plain":
-        return plain
-    if not MICROPYTHON:
+    if name != "plain" and not MICROPYTHON:
         return None
     module = "wayside_node.engine." + name
     try:
         __import__(module)
     except Exception:  # not installed, built for another processor, or with no compiler here
+        if name == "plain":
+            raise
         return None
     return sys.modules[module]
 
@@ -39,7 +38,7 @@ def passes(model: "Model", kernels: "Any") -> bool:
     convoy = Convoy(model, Ledger(), len(vectors), kernels=kernels)
     work = convoy.work
     for name, (key, rule, _) in SCHEDULERS.items():
-        if rule > ws.RR and kernels is not plain:
+        if rule > ws.RR and kernels.NAME != "plain":
             convoy.schedule_by(name)
             convoy.admit(vectors[0][0])
             convoy.refine(2)

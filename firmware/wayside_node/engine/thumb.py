@@ -6,11 +6,13 @@ that the processor has; `data` spells those out.
 """
 
 import micropython
+import uctypes
 
 from wayside_node.compat import const
 
 NAME = "thumb"
 SLOWDOWN = 1
+handle = uctypes.addressof  # a call takes 190 cycles less for an address than for a buffer
 
 _STOP = const(4 * 0)
 _COUNT = const(4 * 1)
@@ -98,7 +100,7 @@ def _kernel(r0, r1, r2):
     mov(r1, r9)
     mov(r4, r8)
     add(r4, _COSTS)
-    bl(SUM)  # a padding lane lands on a moment, which ENTER clears
+    bl(SUM)  # a padding lane lands on a moment, which is cleared later
     mov(r1, r8)
     add(r1, _COSTS)
     bl(LOWEST)
@@ -122,7 +124,7 @@ def _kernel(r0, r1, r2):
     add(r4, r3, 1)
     str(r4, [r0, _QUEUED])
     bl(OPEN)
-    # ENTER: count the usable SPODEs, and clear the moments
+    # Count the usable SPODEs, and clear the moments
     ldr(r1, [r0, _PARENTS])
     lsl(r1, r1, 2)
     add(r1, r1, r0)

@@ -75,6 +75,22 @@ def record_at(work: "array[int]", slot: int) -> int:
     return work[RECORDS] + slot * work[RECORD_WORDS]
 
 
+def place(work: "array[int]", slot: int, key: int) -> None:
+    """Give a slot its key, and replay its matches up the tournament."""
+    tree = work[TREE]
+    node = work[CAPACITY] + slot
+    while True:
+        work[tree + 2 * node] = key
+        work[tree + 2 * node + 1] = slot
+        if node == 1:
+            return
+        rival = tree + 2 * (node ^ 1)
+        if work[rival] < key or (work[rival] == key and work[rival + 1] < slot):
+            key = work[rival]
+            slot = work[rival + 1]
+        node >>= 1
+
+
 def _fresh(model: "Model") -> "Iterator[int]":
     for _ in range(model.class_count + 1):  # a padding lane lands in the last
         yield 0
