@@ -1,9 +1,11 @@
 """From values to bins, and the counts that every table is made from."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from wayside.dataset import Floats, Ints
 
@@ -14,6 +16,13 @@ def chunks(rows: int, cells_per_row: int, cells: int = _CHUNK_CELLS) -> Iterator
     """Runs of rows that bound the size of temporary arrays."""
     step = max(1, cells // max(1, cells_per_row))
     return (slice(start, start + step) for start in range(0, rows, step))
+
+
+def spread_rows(rows: int, most: int) -> Ints:
+    """All the rows, or a repeatable sample of `most` of them."""
+    if rows <= most:
+        return np.arange(rows)
+    return np.sort(np.random.default_rng(0).choice(rows, most, replace=False))
 
 
 def bin_codes(x: Floats, cuts: Sequence[Floats | None], bins: Ints) -> Ints:
@@ -59,19 +68,27 @@ class Binned:
 
     def counts(self) -> Ints:
         """All bins by classes."""
-        return self._count(np.zeros_like(self.y), 1)[0]
+        return self.counts_by(np.zeros_like(self.y), 1)[0]
+
+    def values(self, attribute: int) -> Ints:
+        """Each row's bin within one attribute. A missing value is past the last."""
+        return np.minimum(
+            self.codes[attribute] - self.own_bins(attribute).start, self.bins[attribute]
+        )
 
     def counts_under(self, parent: int) -> Ints:
         """The superparent's bins by all bins by classes."""
-        count = int(self.bins[parent])
-        value = np.minimum(self.codes[parent] - self.own_bins(parent).start, count)
-        return self._count(value, count + 1)[:count]
+        return self.counts_by(self.values(parent), int(self.bins[parent]) + 1)[:-1]
 
-    def known_counts(self, counts: Ints) -> Ints:
+    def take(self, rows: Ints) -> "Binned":
+        return replace(self, codes=self.codes[:, rows], y=self.y[rows])
+
+    def known_counts(self, counts: NDArray[Any]) -> NDArray[Any]:
         """Sums the all-bins axis within each attribute: the rows in which it is not missing."""
         return np.add.reduceat(counts, self.first_bins, axis=-2)
 
-    def _count(self, value: Ints, value_count: int) -> Ints:
+    def counts_by(self, value: Ints, value_count: int) -> Ints:
+        """Values by all bins by classes, given a value for each row."""
         width, classes = self.total_bins + 1, self.class_count
         size = value_count * width * classes
         base = value.astype(np.intp) * (width * classes) + self.y

@@ -5,18 +5,24 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wayside.dataset import Dataset
 from wayside.errors import WaysideError
-from wayside.learn.binning import Binned
-from wayside.learn.cuts import n_log2_n
-from wayside.learn.layout import Column, binned, bins_of, without_identifiers
+from wayside.learn.layout import Column, bins_of
+from wayside.modelfile import size_bytes
+from wayside_node.model import layout
 
 MAX_ENTRIES = 100_000_000
 """Table entries in a model with no cap: 800 MB while it is in floats."""
 
-_BIN_LIMITS = (256, 128, 64, 48, 32, 24, 16, 12, 10, 8, 6, 5, 4, 3, 2)
-_FEWEST_BINS_FOR_SPODES = 6  # below this, bins are worth more than the SPODEs that they displace
-_SPODES_WANTED = 4
+_CANDIDATE_ENTRIES = 20_000_000
+_BIN_LIMITS = (layout.MAX_BINS, 256, 128, 64, 48, 32, 24, 16, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2)
+# Numeric bins at most, and the SPODEs that must then fit, in the order that they are tried.
+_COMPROMISES = (
+    *((limit, 4) for limit in _BIN_LIMITS if limit >= 6),
+    (6, 2),
+    (5, 2),
+    (4, 2),
+    (6, 1),
+)
 
 
 @dataclass(frozen=True)
@@ -27,16 +33,19 @@ class Cap:
     entry_bits: int
 
     def size_bytes(self, columns: Sequence[Column], parents: Iterable[int]) -> int:
-        from wayside.modelfile import size_bytes
-
         parent_rows = [columns[parent].bins for parent in parents]
         attributes = [column.kept for column in columns]
         return size_bytes(attributes, self.classes, bins_of(columns), parent_rows, self.entry_bits)
 
     def holds(self, columns: Sequence[Column], parents: Sequence[int] = ()) -> bool:
-        if self.max_bytes is not None:
-            return self.size_bytes(columns, parents) <= self.max_bytes
         bins = bins_of(columns)
+        if self.max_bytes is not None:
+            return bool(
+                len(columns) <= layout.MAX_ATTRIBUTES
+                and len(parents) <= layout.MAX_SPODES
+                and bins.sum() <= layout.MAX_BINS
+                and self.size_bytes(columns, parents) <= self.max_bytes
+            )
         entries = (1 + int(bins[list(parents)].sum())) * int(bins.sum()) * len(self.classes)
         if entries > MAX_ENTRIES:
             widest = max(columns, key=lambda column: column.bins)
@@ -47,6 +56,17 @@ class Cap:
             )
         return True
 
+    def candidates(self, columns: Sequence[Column], best_first: Iterable[int]) -> list[int]:
+        """The superparents worth trying: each fits on its own, and all fit in memory."""
+        row_entries = int(bins_of(columns).sum()) * len(self.classes)
+        parents, entries = [], 0
+        for parent in best_first:
+            more = columns[parent].bins * row_entries
+            if entries + more <= _CANDIDATE_ENTRIES and self.holds(columns, [parent]):
+                parents.append(parent)
+                entries += more
+        return parents
+
     def affordable(self, columns: Sequence[Column], preferred: Iterable[int]) -> list[int]:
         """The superparents that fit, taken in the order of preference."""
         parents: list[int] = []
@@ -55,65 +75,63 @@ class Cap:
                 parents.append(parent)
         return parents
 
-    def shrink(self, dataset: Dataset, wanted: Sequence[Column]) -> list[Column]:
-        """Columns that leave room for a few SPODEs if they can, and for NB in any case."""
-        columns = without_identifiers(dataset, wanted) or list(wanted)
-        for limit in (int(bins_of(columns).max()), *_BIN_LIMITS):
-            coarser = [c.limited(limit) if c.numeric else c for c in columns]
-            widest = np.argsort(-bins_of(coarser))[:_SPODES_WANTED].tolist()
-            if self.holds(coarser, widest if limit > _FEWEST_BINS_FOR_SPODES else ()):
+    def with_room_for_spodes(self, columns: Sequence[Column]) -> list[Column] | None:
+        """The finest bins that leave room for a few SPODEs, if any that are not too coarse do."""
+        for limit, spodes in _COMPROMISES:
+            coarser = _coarser(columns, limit)
+            widest = np.argsort(-bins_of(coarser))[:spodes].tolist()
+            if self.holds(coarser, widest):
                 return coarser
-            if limit <= 4:
-                break
-        return self._most_informative(dataset, coarser)
+        return None
 
-    def _most_informative(self, dataset: Dataset, columns: Sequence[Column]) -> list[Column]:
+    def for_naive_bayes(
+        self, columns: Sequence[Column], best_first: Sequence[int], fewest_bins: int
+    ) -> list[Column]:
+        """Fits NB alone: by coarser bins down to `fewest_bins`, and then by fewer attributes."""
         for limit in _BIN_LIMITS:
             coarser = [column.limited(limit) for column in columns]
-            if limit >= 4 and self.holds(coarser):
-                return coarser
-            if limit <= 4:
+            for trial in (_coarser(columns, limit), coarser):
+                if self.holds(trial):
+                    return trial
+            if limit <= fewest_bins:
                 kept: list[int] = []
-                for i in np.argsort(-information_bits(binned(dataset, coarser)), kind="stable"):
+                for i in best_first:
                     if self.holds([coarser[k] for k in (*kept, i)]):
                         kept.append(i)
                 if kept:
                     return [coarser[k] for k in sorted(kept)]
         least = min(self.size_bytes([column], ()) for column in coarser)
         raise WaysideError(
-            f"{self.source}: no model fits in {self.max_bytes:,} bytes. The smallest, with one "
-            f"attribute, takes {least:,}. Raise --max-bytes."
+            f"{self.source}: the size cap leaves {self.max_bytes:,} bytes for the tables, and the "
+            f"smallest, with one attribute, take {least:,}. Raise --max-bytes."
         )
 
-    def given_up(
-        self, wanted: Sequence[Column], columns: Sequence[Column], parents: Sequence[int]
-    ) -> tuple[str, ...]:
-        kept = {column.attribute.name: column.bins for column in columns}
-        dropped = [c for c in wanted if c.attribute.name not in kept]
-        coarser = [c for c in wanted if kept.get(c.attribute.name, c.bins) < c.bins]
-        losses = []
-        if dropped:
-            losses.append(f"Left out {_named(dropped)}.")
-        if numeric := [column for column in coarser if column.numeric]:
-            most = max(kept[column.attribute.name] for column in numeric)
-            losses.append(f"Gave {_named(numeric)} fewer bins, {most} at most.")
-        if nominal := [column for column in coarser if not column.numeric]:
-            losses.append(f"The rarer values of {_named(nominal)} count as missing.")
-        if len(parents) < len(columns):
-            losses.append(f"Kept {len(parents)} of {len(columns)} SPODEs.")
-        return tuple(losses)
+
+def given_up(
+    wanted: Sequence[Column], columns: Sequence[Column], spodes_wanted: int, spodes: int
+) -> tuple[str, ...]:
+    """What fitting the cap cost, in sentences."""
+    kept = {column.attribute.name: column.bins for column in columns}
+    dropped = [c for c in wanted if c.attribute.name not in kept]
+    coarser = [c for c in wanted if kept.get(c.attribute.name, c.bins) < c.bins]
+    losses = []
+    if dropped:
+        losses.append(f"Left out {named(dropped)}.")
+    if numeric := [column for column in coarser if column.numeric]:
+        most = max(kept[column.attribute.name] for column in numeric)
+        losses.append(f"Gave {named(numeric)} fewer bins, {most} at most.")
+    if nominal := [column for column in coarser if not column.numeric]:
+        losses.append(f"The rarer values of {named(nominal)} count as missing.")
+    if spodes < spodes_wanted:
+        losses.append(f"Kept {spodes} of {spodes_wanted} SPODEs.")
+    return tuple(losses)
 
 
-def information_bits(rows: Binned) -> np.ndarray:
-    """What each attribute alone says about the class, summed over the rows."""
-    counts, table = rows.counts(), n_log2_n(len(rows.y))
-    known = rows.known_counts(counts)
-    within = table[counts.sum(axis=1)] - table[counts].sum(axis=1)
-    overall = table[known.sum(axis=1)] - table[known].sum(axis=1)
-    return overall - np.add.reduceat(within, rows.first_bins)
+def _coarser(columns: Sequence[Column], limit: int) -> list[Column]:
+    return [column.limited(limit) if column.numeric else column for column in columns]
 
 
-def _named(columns: Sequence[Column]) -> str:
+def named(columns: Sequence[Column]) -> str:
     names = [repr(column.attribute.name) for column in columns]
     more = f" and {len(names) - 4} more" if len(names) > 4 else ""
     return ", ".join(names[:4]) + more

@@ -8,6 +8,7 @@ import numpy as np
 from wayside.dataset import Floats, Ints
 
 _TIE_BITS = 1e-9  # rounding must not choose between cuts that are equally good
+_FEWEST_ROWS_TO_HALVE = 4
 
 
 class Tally:
@@ -50,6 +51,22 @@ def mdl_positions(tally: Tally, table: Floats) -> Ints:
         consider(start, position)
         consider(position, end)
     return np.array(positions, dtype=np.intp)
+
+
+def filled_positions(tally: Tally, positions: Ints, bins: int) -> Ints:
+    """`positions`, then cuts that halve the fullest bin, until there are `bins` bins."""
+    rows_below = tally.below.sum(axis=0)
+    filled = list(positions)
+    while len(filled) < bins - 1:
+        edges = np.array([0, *sorted(filled), len(tally.values)])
+        rows = np.where(np.diff(edges) > 1, np.diff(rows_below[edges]), 0)
+        fullest = int(rows.argmax())
+        if rows[fullest] < _FEWEST_ROWS_TO_HALVE:
+            break
+        start, end = edges[fullest : fullest + 2]
+        middle = (rows_below[start] + rows_below[end]) / 2
+        filled.append(start + 1 + np.abs(rows_below[start + 1 : end] - middle).argmin())
+    return np.array(filled, dtype=np.intp)
 
 
 def _accepted_split(below: Ints, table: Floats) -> tuple[float, int] | None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from wayside.dataset import Attribute, Floats, Ints
+from wayside.learn.curve import Curve
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +40,8 @@ class Ensemble:
     """Calibration: after j SPODEs, reported probabilities are raised to `sharpness[j]`."""
     given_up: tuple[str, ...] = ()
     """What the size cap cost, in sentences for the user."""
+    curve: Curve | None = None
+    """Accuracy on held-out rows against steps, if it was measured."""
 
     @property
     def bins(self) -> Ints:

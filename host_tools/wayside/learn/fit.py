@@ -1,6 +1,8 @@
 """From labelled rows to an ensemble."""
 
 from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -10,19 +12,25 @@ from wayside.learn.cap import Cap
 from wayside.learn.ensemble import Ensemble
 from wayside.learn.paper import fit_paper
 
-METHODS = ("paper",)
+METHODS = ("tuned", "paper")
 
 
 def fit(
     dataset: Dataset,
-    method: str,
+    method: str = "tuned",
     max_bytes: int | None = None,
     entry_bits: int = 16,
     costs: Mapping[str, float] | None = None,
     balance: bool = False,
     seed: int = 0,
+    curve: bool = False,
 ) -> Ensemble:
-    """Learn an ensemble whose model file takes at most `max_bytes` (None: no cap)."""
+    """Learn an ensemble whose model file takes at most `max_bytes` (None: no cap).
+
+    `tuned` leaves out attributes that are not worth their `costs`, given by name in any one unit,
+    and with `balance` counts every class the same. It always measures its held-out curve, which
+    its calibration needs. `paper` measures one only if asked by `curve`.
+    """
     if method not in METHODS:
         raise WaysideError(f"There is no method {method!r}. {suggest(method, METHODS)}")
     if len(np.unique(dataset.y)) < 2:
@@ -34,4 +42,23 @@ def fit(
         raise WaysideError(
             f"{dataset.source}: there is no attribute to learn from. Add columns, or ignore fewer."
         )
-    return fit_paper(dataset, Cap(dataset.source, dataset.classes, max_bytes, entry_bits))
+    if balance and method == "paper":
+        raise WaysideError("The method 'paper' cannot balance classes. Use --method tuned.")
+    if seed < 0:
+        raise WaysideError(f"The seed is {seed}. Give one that is not negative.")
+
+    cap = Cap(dataset.source, dataset.classes, max_bytes, entry_bits)
+    if method == "paper" and not curve:
+        return fit_paper(dataset, cap)
+
+    # These load SciPy, which takes longer than the paper's method does on most tables.
+    from wayside.learn.rehearsal import Rehearsal
+    from wayside.learn.tuned import fit_tuned
+
+    learn = partial(fit_paper, cap=cap)
+    if method == "tuned":
+        learn = partial(fit_tuned, cap=cap, costs=costs, balance=balance, seed=seed)
+    ensemble = learn(dataset)
+    rehearsal, spodes = Rehearsal(dataset, learn, seed), len(ensemble.spodes)
+    sharpness = rehearsal.sharpness(spodes, balance) if method == "tuned" else None
+    return replace(ensemble, sharpness=sharpness, curve=rehearsal.curve(spodes))

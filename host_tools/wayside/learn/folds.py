@@ -1,5 +1,7 @@
 """Splitting rows for cross-validation."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from wayside.dataset import Dataset, Ints
@@ -13,7 +15,7 @@ def folds(dataset: Dataset, count: int = 10, seed: int = 0) -> list[tuple[Ints, 
     """
     if count < 2:
         raise WaysideError(f"Cross-validation needs at least 2 folds, not {count}.")
-    units, unit = unit_count(dataset), "row" if dataset.groups is None else "group"
+    units, unit = _unit_count(dataset), "row" if dataset.groups is None else "group"
     if units < 2:
         raise WaysideError(
             f"{dataset.source}: one {unit} cannot be split into folds. Add more {unit}s."
@@ -32,7 +34,19 @@ def folds(dataset: Dataset, count: int = 10, seed: int = 0) -> list[tuple[Ints, 
     ]
 
 
-def unit_count(dataset: Dataset) -> int:
+def inner_folds(dataset: Dataset, count: int, seed: int) -> list[tuple[Ints, Ints]]:
+    """Folds for use within training. Groups are split if a class would vanish with its group."""
+    if dataset.groups is not None:
+        classes = len(dataset.classes)
+        pairs = np.unique(dataset.groups.astype(np.int64) * classes + dataset.y)
+        if (np.bincount(pairs % classes) == 1).any():
+            dataset = replace(dataset, groups=None)
+    if _unit_count(dataset) < 2:
+        return [(np.arange(len(dataset)),) * 2]
+    return folds(dataset, min(count, _unit_count(dataset)), seed)
+
+
+def _unit_count(dataset: Dataset) -> int:
     """The most folds that there can be."""
     return len(dataset) if dataset.groups is None else len(np.unique(dataset.groups))
 

@@ -6,21 +6,30 @@ from dataclasses import replace
 import numpy as np
 
 from wayside.dataset import Dataset
-from wayside.learn.binning import Binned
-from wayside.learn.cap import Cap
+from wayside.learn.binning import Binned, spread_rows
+from wayside.learn.cap import Cap, given_up
 from wayside.learn.cuts import Tally, mdl_positions, n_log2_n
 from wayside.learn.ensemble import Ensemble, Spode
-from wayside.learn.layout import Column, binned, nominal_column
+from wayside.learn.layout import Column, binned, nominal_column, without_identifiers
+from wayside.learn.ordering import by_worth, most_informative
+
+_SAMPLE_ROWS = 20_000  # enough to choose SPODEs by
 
 
 def fit_paper(dataset: Dataset, cap: Cap) -> Ensemble:
     wanted = mdl_columns(dataset)
     if cap.holds(wanted, range(len(wanted))):
         return laplace_ensemble(dataset, wanted, range(len(wanted)))
-    columns = cap.shrink(dataset, wanted)
-    parents = sorted(cap.affordable(columns, range(len(columns))))
-    given_up = cap.given_up(wanted, columns, parents)
-    return replace(laplace_ensemble(dataset, columns, parents), given_up=given_up)
+    columns = without_identifiers(dataset, wanted) or wanted
+    sample = dataset.take(spread_rows(len(dataset), _SAMPLE_ROWS))
+    columns = cap.with_room_for_spodes(columns) or cap.for_naive_bayes(
+        columns, most_informative(binned(sample, columns)), fewest_bins=4
+    )
+    candidates = cap.candidates(columns, most_informative(binned(sample, columns)))
+    ranked = by_worth(laplace_ensemble(sample, columns, candidates), sample)
+    parents = sorted(cap.affordable(columns, (spode.parent for spode in ranked.spodes)))
+    losses = given_up(wanted, columns, len(wanted), len(parents))
+    return replace(laplace_ensemble(dataset, columns, parents), given_up=losses)
 
 
 def mdl_columns(dataset: Dataset) -> list[Column]:

@@ -1,0 +1,166 @@
+"""The default method: finer bins, smoothed counts, and weights fitted to the labels."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import islice
+
+import numpy as np
+
+from wayside.dataset import Dataset, Floats, Ints
+from wayside.learn.binning import spread_rows
+from wayside.learn.cap import Cap, given_up, named
+from wayside.learn.cuts import Tally, filled_positions, mdl_positions, n_log2_n
+from wayside.learn.ensemble import Ensemble, Spode
+from wayside.learn.evidence import Evidence, Witness
+from wayside.learn.folds import inner_folds
+from wayside.learn.layout import Column, binned, bins_of, nominal_column, without_identifiers
+from wayside.learn.ordering import best_first, most_informative
+from wayside.learn.sample import Sample, class_importance, row_importance
+from wayside.learn.selection import least_missed_first
+from wayside.learn.weights import Weights, fit_naive_bayes, fit_spodes
+
+_BINS = 12
+_MOST_BINS = 32
+_FEWEST_BINS = 8  # a tight cap drops attributes rather than go below this
+_MOST_SPODES = 12
+_MOST_CANDIDATES = 40
+_INNER_FOLDS = 5
+_CHOOSING_ROWS = 50_000  # cuts, attributes and SPODEs are chosen on at most so many
+_SAMPLE_CELLS = 4_000_000  # of evidence, which bounds the time that fitting weights takes
+_FEWEST_SAMPLE_ROWS = 1000
+_WHOLE_COST_IS_WORTH = 0.1  # share of the information that saving every read would be worth
+_UNMISSED = 0.002  # share of the information that a tight cap gives up before any bin
+_NATS_A_BIT = np.log(2)
+
+
+def fit_tuned(
+    dataset: Dataset, cap: Cap, costs: Mapping[str, float] | None, balance: bool, seed: int
+) -> Ensemble:
+    some = dataset
+    if len(dataset) > _CHOOSING_ROWS:
+        some = dataset.take(spread_rows(len(dataset), _CHOOSING_ROWS))
+    varied = _columns(some)
+    wanted = without_identifiers(dataset, varied) or varied
+    notes = _left_out(varied, wanted, "whose values mostly name a single row")
+    if costs:
+        useful, wanted = wanted, _worth_their_cost(_Fitter(some, wanted, balance, seed), costs)
+        notes += _left_out(useful, wanted, "not worth the cost of reading")
+    columns = cap.with_room_for_spodes(wanted)
+    if columns is None:
+        columns = _within_tight_cap(_Fitter(some, wanted, balance, seed), cap)
+
+    fitter = _Fitter(some, columns, balance, seed)
+    ranked = fitter.ranked_parents(cap)
+    parents = cap.affordable(columns, ranked)
+    if some is not dataset:
+        fitter = _Fitter(dataset, columns, balance, seed)
+    notes += given_up(wanted, columns, min(_MOST_SPODES, len(columns)), len(parents))
+    return replace(fitter.ensemble(parents), given_up=notes)
+
+
+def _columns(dataset: Dataset) -> list[Column]:
+    table, y = n_log2_n(len(dataset)), dataset.y.astype(np.intp)
+    columns = []
+    for i, attribute in enumerate(dataset.attributes):
+        if attribute.levels is None:
+            tally = Tally(dataset.x[:, i], y, len(dataset.classes))
+            positions = filled_positions(tally, mdl_positions(tally, table), _BINS)
+            columns.append(Column(attribute, tally.cuts_at(positions[: _MOST_BINS - 1])))
+        elif attribute.levels:
+            columns.append(nominal_column(dataset, i))
+    return [column for column in columns if column.bins > 1] or columns[:1]
+
+
+def _left_out(before: Sequence[Column], after: Sequence[Column], why: str) -> tuple[str, ...]:
+    dropped = [column for column in before if column not in after]
+    return (f"Left out {named(dropped)}, {why}.",) if dropped else ()
+
+
+def _worth_their_cost(fitter: "_Fitter", costs: Mapping[str, float]) -> list[Column]:
+    columns = fitter.columns
+    prices = np.array([costs.get(column.attribute.name, 0) for column in columns], np.float64)
+    if not prices.any():
+        return list(columns)
+    dropped = set()
+    for attribute, loss in fitter.least_missed_first(prices)[:-1]:
+        if loss >= _WHOLE_COST_IS_WORTH * prices[attribute] / prices.sum():
+            break
+        dropped.add(attribute)
+    return [column for i, column in enumerate(columns) if i not in dropped]
+
+
+def _within_tight_cap(fitter: "_Fitter", cap: Cap) -> list[Column]:
+    """Drops what would not be missed. If SPODEs still do not fit, all the room goes to NB."""
+    ranking = fitter.least_missed_first(bins_of(fitter.columns).astype(np.float64))
+    unmissed = int(np.count_nonzero(np.cumsum([loss for _, loss in ranking[:-1]]) < _UNMISSED))
+    best = [attribute for attribute, _ in ranking[unmissed:]][::-1]
+    kept = sorted(best)
+    columns = [fitter.columns[i] for i in kept]
+    return cap.with_room_for_spodes(columns) or cap.for_naive_bayes(
+        columns, [kept.index(i) for i in best], _FEWEST_BINS
+    )
+
+
+class _Fitter:
+    """NB for one choice of columns, and the SPODEs that can join it."""
+
+    def __init__(
+        self, dataset: Dataset, columns: Sequence[Column], balance: bool, seed: int
+    ) -> None:
+        self.columns = columns
+        self._classes = dataset.classes
+        self._rows = binned(dataset, columns)
+        self._random = np.random.default_rng(seed)
+        self._shuffled = self._random.permutation(len(dataset))
+        self._importance = row_importance(dataset, balance)
+        fold_of: Ints = np.zeros(len(dataset), np.intp)
+        for fold, (_, test) in enumerate(inner_folds(dataset, _INNER_FOLDS, seed)):
+            fold_of[test] = fold
+        self._witness = Witness(self._rows, columns, fold_of)
+
+        rows = np.bincount(dataset.y, class_importance(dataset, balance), len(self._classes)) + 1
+        self._sample = self._sampled(1)
+        self._evidence = self._witness.naive_bayes(self._sample)
+        self._nb = fit_naive_bayes(self._evidence, self._sample, rows / rows.sum())
+
+    def least_missed_first(self, prices: Floats) -> list[tuple[int, float]]:
+        return list(least_missed_first(self._evidence, self._nb, self._sample, prices))
+
+    def ranked_parents(self, cap: Cap) -> list[int]:
+        candidates = cap.candidates(self.columns, most_informative(self._rows))[:_MOST_CANDIDATES]
+        if not candidates:
+            return []
+        sample = self._sampled(len(candidates))
+        scores = [self._nb.scores(self._witness.naive_bayes(sample), sample)]
+        scores += [self._nb.scores(self._witness.spode(i, sample), sample) for i in candidates]
+        order = best_first(np.stack(scores), sample.truth, sample.importance)
+        return [candidates[place] for place in islice(order, _MOST_SPODES)]
+
+    def ensemble(self, parents: Sequence[int]) -> Ensemble:
+        spodes: tuple[Spode, ...] = ()
+        if parents:
+            sample = self._sampled(len(parents))
+            evidence = [self._witness.spode(parent, sample) for parent in parents]
+            weights = fit_spodes(evidence, self._witness.naive_bayes(sample), self._nb, sample)
+            spodes = tuple(map(self._spode, parents, evidence, weights))
+        return Ensemble(
+            method="tuned",
+            attributes=tuple(column.kept for column in self.columns),
+            classes=self._classes,
+            cuts=tuple(column.cuts for column in self.columns),
+            bin_rows=self._rows.counts().sum(axis=1),
+            prior_log2=self._nb.offset / _NATS_A_BIT,
+            nb_log2=self._nb.terms(self._evidence, self._sample)[0] / _NATS_A_BIT,
+            spodes=spodes,
+        )
+
+    def _spode(self, parent: int, evidence: Evidence, weights: Weights) -> Spode:
+        table, own = weights.terms(evidence, self._sample), self._rows.own_bins(parent)
+        prior = weights.offset + table[0, own]
+        table[:, own] = 0
+        return Spode(parent, prior / _NATS_A_BIT, table / _NATS_A_BIT)
+
+    def _sampled(self, estimators: int) -> Sample:
+        cells_a_row = estimators * len(self.columns) * len(self._classes)
+        chosen = self._shuffled[: max(_FEWEST_SAMPLE_ROWS, _SAMPLE_CELLS // cells_a_row)]
+        return Sample(self._rows, self.columns, chosen, self._importance, self._random)
