@@ -76,31 +76,42 @@ def telling_order(scores: Scores, values: Ints, prices: Prices) -> list[int]:
     return _greedy_order(prices, start, added, _brier(scores, labels))
 
 
-def best_subset(scores: Scores, values: Ints, y: Ints, prices: Prices, budget: float) -> Array:
-    """The attributes, within `budget`, on which naive Bayes is most often right.
+class Subsets:
+    """Fixed sets of attributes, by forward search on labelled rows."""
 
-    Two forward searches, by gain and by gain for the price; the best set on either path is taken.
-    """
-    added, loss = scores.added(values), _brier(scores, y)
-    best_right, best = -1, np.zeros(added.shape[1], bool)
-    for by_price in (False, True):
-        read = np.zeros((1, added.shape[1]), bool)
-        costs = np.tile(scores.prior, (len(values), 1, 1))
-        while True:
-            right = int((costs[:, 0].argmin(axis=1) == y).sum())
-            if right > best_right:
-                best_right, best = right, read[0].copy()
-            marginal = prices.marginal(read)[0]
-            left = np.flatnonzero(~read[0] & (prices.total(read)[0] + marginal <= budget))
-            if not len(left):
-                break
-            falls = loss(costs) - loss(costs + added[:, left])
-            if by_price:
-                falls = np.where(falls > 0, falls / np.maximum(marginal[left], 1e-9), falls)
-            attribute = left[falls.argmax()]
-            read[0, attribute] = True
-            costs += added[:, [attribute]]
-    return best
+    def __init__(self, scores: Scores, values: Ints, y: Ints, prices: Prices) -> None:
+        self._prior, self._added = scores.prior, scores.added(values)
+        self._y, self._prices, self._loss = y, prices, _brier(scores, y)
+        self._known: dict[bytes, tuple[int, Floats]] = {}
+
+    def _look(self, read: Array) -> tuple[int, Floats]:
+        """How many rows this set gets right, and what each other attribute would gain."""
+        key = read.tobytes()
+        if key not in self._known:
+            costs = self._prior + self._added[:, read].sum(axis=1, keepdims=True)
+            right = int((costs[:, 0].argmin(axis=1) == self._y).sum())
+            self._known[key] = right, self._loss(costs) - self._loss(costs + self._added)
+        return self._known[key]
+
+    def best(self, budget: float) -> Array:
+        """The attributes, within `budget`, on which naive Bayes is most often right.
+
+        One search goes by gain and one by gain for the price. The best set on either path wins.
+        """
+        found = []
+        for by_price in (False, True):
+            read = np.zeros(self._added.shape[1], bool)
+            while True:
+                right, gains = self._look(read)
+                found.append((right, read.copy()))
+                marginal = self._prices.marginal(read[None])[0]
+                fits = ~read & (self._prices.total(read[None])[0] + marginal <= budget)
+                if not fits.any():
+                    break
+                if by_price:
+                    gains = np.where(gains > 0, gains / np.maximum(marginal, 1e-9), gains)
+                read[np.where(fits, gains, -np.inf).argmax()] = True
+        return max(found, key=lambda pair: pair[0])[1]
 
 
 def compile_tree(policy: Policy, values: Ints, most_words: int) -> list[int]:

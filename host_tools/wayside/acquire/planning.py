@@ -10,7 +10,7 @@ import numpy as np
 from wayside.acquire import margin, orders
 from wayside.acquire.costs import CostSheet
 from wayside.acquire.cover import Array
-from wayside.acquire.policies import AdaptiveDualGreedy, AdaptiveGreedy, CheapestFirst, Problem
+from wayside.acquire.policies import AdaptiveDualGreedy, AdaptiveGreedy, Problem
 from wayside.acquire.prices import Prices
 from wayside.acquire.scores import Scores
 from wayside.acquire.trials import on_node, sample
@@ -74,7 +74,7 @@ class _Fitted:
         return np.sqrt(np.maximum(1 - np.cumsum(sway) / sway.sum(), 1e-4))
 
     def outcomes(self, dataset: Dataset, seed: int) -> tuple[Ints, Array]:
-        """After each read of each row: the lead, and whether the label is already the final one."""
+        """After each read of each row: the lead, and whether the label is the final one."""
         rows = sample(len(dataset), max(50, _HELD_OUT_CELLS // self.row_cells), seed)
         values = self.scores.values(self.classifier.readings_of(dataset.take(rows)))
         costs = self.scores.prior + self.scores.added(values)[:, self.order].cumsum(axis=1)
@@ -113,26 +113,27 @@ def _exact_plan(
 ) -> tuple[str, bytes, float]:
     """Of the orders and trees, the one that the firmware runs most cheaply, deciding included."""
     scores, values = fitted.scores, fitted.values
-    problem = Problem(scores.naive_bayes(), scores.frequencies(values), fitted.prices)
     rows = sample(
         len(values), max(8, _TRIAL_CELLS // (fitted.row_cells * len(scores.terms))), seed
     )
-    small = with_sections(fitted.classifier.blob, costs)
+    priced = with_sections(fitted.classifier.blob, costs)
 
     def tried(name: str, order: list[int], tree: Sequence[int] = ()) -> tuple[float, str, bytes]:
         section = read_section(fitted.order, order, tree)
-        classifier = Classifier(with_sections(small, {b"READ": section}))
+        classifier = Classifier(with_sections(priced, {b"READ": section}))
         trial = on_node(classifier, fitted.readings[rows], "exact")
         return fitted.prices.total(trial.read).mean() + trial.deciding_uj, name, section
 
     fixed = [orders.certifying_order(scores, values, fitted.prices), fitted.order]
-    fixed.append(CheapestFirst(problem).order.tolist())
+    fixed.append(fitted.prices.cheapest_first())
     results = [tried("a fixed order", order) for order in fixed]
     order = fixed[results.index(min(results))]
-    tree_words = min(tree_words, _TREE_CELLS // scores.terms.size // len(scores.prior))
-    for name, policy in (("AG", AdaptiveGreedy), ("ADG", AdaptiveDualGreedy)):
-        if tree := orders.compile_tree(policy(problem), values, tree_words):
-            results.append(tried(f"a tree compiled from {name}", order, tree))
+    tree_words = min(tree_words, _TREE_CELLS // scores.pair_cells)
+    if tree_words >= 8:
+        problem = Problem(scores.naive_bayes(), scores.frequencies(values), fitted.prices)
+        for name, policy in (("AG", AdaptiveGreedy), ("ADG", AdaptiveDualGreedy)):
+            if tree := orders.compile_tree(policy(problem), values, tree_words):
+                results.append(tried(f"a tree compiled from {name}", order, tree))
     cost_uj, name, section = min(results, key=lambda result: result[0])
     return name, section, cost_uj
 

@@ -24,7 +24,7 @@ class Problem:
     """
 
     def __init__(
-        self, cover: Cover, probabilities: Sequence[Sequence[Any]], costs: Sequence[Any] | Prices
+        self, cover: Cover, probabilities: Sequence[Any], costs: Sequence[Any] | Prices
     ) -> None:
         prices = costs if isinstance(costs, Prices) else Prices(costs)
         if tuple(map(len, probabilities)) != cover.sizes or len(prices.own) != len(cover.sizes):
@@ -50,7 +50,7 @@ class Problem:
         return covered | (seen != UNREAD).all(axis=1)
 
     def gains(self, seen: Ints) -> Array:
-        """The expected fall in the residual from each next read, on a scale of each state's own."""
+        """The expected fall in the residual from each next read, each state on its own scale."""
         residuals = self._residuals(seen, True)
         now, after = residuals[:, :1], residuals[:, 1:]
         falls = now - after if self.exact else -np.expm1(after - now)
@@ -139,8 +139,7 @@ class CheapestFirst(FixedOrder):
     """The paper's naive algorithm."""
 
     def __init__(self, problem: Problem) -> None:
-        prices = problem.prices.marginal(np.zeros((1, len(problem.first)), bool))[0]
-        super().__init__(problem, np.argsort(prices, kind="stable").tolist())
+        super().__init__(problem, problem.prices.cheapest_first())
 
 
 class AdaptiveGreedy(Policy):

@@ -18,7 +18,9 @@ class Prices:
     Arguments named `read` are states by attributes, true where the attribute has been read.
     """
 
-    def __init__(self, own: Sequence[Any], sensors: Sequence[tuple[Any, Sequence[int]]] = ()):
+    def __init__(
+        self, own: Sequence[Any], sensors: Sequence[tuple[Any, Sequence[int]]] = ()
+    ) -> None:
         shared = [attribute for _, members in sensors for attribute in members]
         if not all(0 <= price < np.inf for price in (*own, *(wake for wake, _ in sensors))):
             raise WaysideError("Every cost must be a number, and not negative.")
@@ -60,8 +62,13 @@ class Prices:
         """What may be read next. As on a node, a sensor is finished before another is woken."""
         unfinished = np.zeros_like(read)
         for _, members in self.sensors:
-            unfinished[:, members] = ~read[:, members] & read[:, members].any(axis=1)[:, None]
-        return np.where(unfinished.any(axis=1)[:, None], unfinished, ~read)
+            awake = read[:, members].any(axis=1, keepdims=True)
+            unfinished[:, members] = ~read[:, members] & awake
+        return np.where(unfinished.any(axis=1, keepdims=True), unfinished, ~read)
+
+    def cheapest_first(self) -> list[int]:
+        prices = self.marginal(np.zeros((1, len(self.own)), bool))[0]
+        return np.argsort(prices, kind="stable").tolist()
 
     def best(self, read: Array, gains: Array, own: Array) -> tuple[Ints, Array]:
         """The allowed attribute whose price for its gain is least, and that ratio.

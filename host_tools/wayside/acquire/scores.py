@@ -37,6 +37,8 @@ class Scores:
             ]
         )
         self.prior, self.terms = self._row(0)
+        self.pair_cells = self.terms.size * model.class_count
+        """Values times pairs of classes: the size of one estimator's cover."""
 
     def _row(self, row: int) -> tuple[Ints, Ints]:
         """One row of the tables: the prior's costs, and every value's."""

@@ -23,7 +23,7 @@ class Threshold:
         try:
             rows = [np.ravel(np.array(row, dtype=object)) for row in coefficients]
             self.coefficients = [
-                [operator.index(a) for a in (row if np.ndim(given) else (0, *row))]  # type: ignore[arg-type]
+                [operator.index(a) for a in (row if np.ndim(given) else (0, *row))]
                 for row, given in zip(rows, coefficients, strict=True)
             ]
             self.threshold = operator.index(threshold)
@@ -98,7 +98,7 @@ def weighted_majority(
         raise WaysideError(f"A weighted vote takes at most {MAX_WEIGHTED_MEMBERS} functions.")
     if len(weights) != len(functions) or not 0 < threshold <= total or min(weights) < 0:
         raise WaysideError(
-            "Give each function a weight that is not negative, and a threshold from 1 to their sum."
+            "Give each function a weight of 0 or more, and a threshold from 1 to their sum."
         )
     needed = (total - threshold + 1, threshold)
     return AnyOf(_weighing([f.says[y] for f in functions], weights, needed[y]) for y in (0, 1))
