@@ -23,13 +23,15 @@ def fit(
     costs: Mapping[str, float] | None = None,
     balance: bool = False,
     seed: int = 0,
-    curve: bool = False,
+    rehearse: bool | None = None,
 ) -> Ensemble:
     """Learn an ensemble whose model file takes at most `max_bytes` (None: no cap).
 
     `tuned` leaves out attributes that are not worth their `costs`, given by name in any one unit,
-    and with `balance` counts every class the same. It always measures its held-out curve, which
-    its calibration needs. `paper` measures one only if asked by `curve`.
+    and with `balance` counts every class the same.
+
+    To `rehearse` is to train three times more, each without some rows. That gives the held-out
+    curve, and calibrates `tuned`. It changes no label. By default only `tuned` does it.
     """
     if method not in METHODS:
         raise WaysideError(f"There is no method {method!r}. {suggest(method, METHODS)}")
@@ -48,17 +50,17 @@ def fit(
         raise WaysideError(f"The seed is {seed}. Give one that is not negative.")
 
     cap = Cap(dataset.source, dataset.classes, max_bytes, entry_bits)
-    if method == "paper" and not curve:
-        return fit_paper(dataset, cap)
-
-    # These load SciPy, which takes longer than the paper's method does on most tables.
-    from wayside.learn.rehearsal import Rehearsal
-    from wayside.learn.tuned import fit_tuned
-
     learn = partial(fit_paper, cap=cap)
     if method == "tuned":
+        from wayside.learn.tuned import fit_tuned  # SciPy takes longer to load than `paper` to run
+
         learn = partial(fit_tuned, cap=cap, costs=costs, balance=balance, seed=seed)
     ensemble = learn(dataset)
+    if not (method == "tuned" if rehearse is None else rehearse):
+        return ensemble
+
+    from wayside.learn.rehearsal import Rehearsal
+
     rehearsal, spodes = Rehearsal(dataset, learn, seed), len(ensemble.spodes)
     sharpness = rehearsal.sharpness(spodes, balance) if method == "tuned" else None
     return replace(ensemble, sharpness=sharpness, curve=rehearsal.curve(spodes))
