@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 _CRASH_FILE = "crash.txt"
 _STOP_FILE = "stop.txt"
+# Left free after booting, for console commands, lines and the log's frames.
+_WORKING_BYTES = const(12_000)
 _FIRST_REST_MS = const(250)
 _CALM_S = const(600)
 # This many errors, with no calm between them, and a fresh heap is worth a restart.
@@ -73,20 +75,28 @@ def _open_board(settings: Settings) -> "PortableBoard":
 
 
 def _load(board: "PortableBoard", settings: Settings, path: str) -> "Node":
-    from wayside_node.model import Model
+    from wayside_node.model import RESIDENT_BYTES, Model
+    from wayside_node.node import Node
 
-    # The tables are the one large allocation, so they come before the heap is cut up.
-    gc.collect()
+    def attempt(resident_bytes: int) -> "Node":
+        board.feed()
+        gc.collect()
+        model = Model(stream, path, resident_bytes)
+        room = bytearray(_WORKING_BYTES)  # held only to be sure that it will be there
+        board.feed()
+        node = Node(board, settings, model)
+        del room
+        return node
+
     try:
         stream = open(path, "rb")
     except OSError:
         raise WaysideError(f"{path} is missing. Flash the node again.")
-    model = Model(stream, path)
-    board.feed()
-    from wayside_node.node import Node
-
-    board.feed()
-    return Node(board, settings, model)
+    try:
+        return attempt(RESIDENT_BYTES)
+    except MemoryError:
+        pass
+    return attempt(0)  # the tables stay in flash, and are read a row at a time
 
 
 def _boot(board: "PortableBoard", settings: Settings, path: str) -> "Node":
@@ -154,12 +164,12 @@ def _crash(board: "PortableBoard", node: "Node", text: str) -> None:
 
 
 def _describe(error: BaseException) -> str:
-    """The exception, and the innermost line of its traceback."""
+    """The exception, and the innermost functions of its traceback."""
     stream = io.StringIO()
     sys.print_exception(error, stream)  # type: ignore[attr-defined]
-    places = [line for line in stream.getvalue().split("\n") if line.startswith("  File")]
-    place = " (" + places[-1].strip() + ")" if places else ""
-    return f"{type(error).__name__}: {str(error)[:100]}{place}"
+    lines = [line for line in stream.getvalue().split("\n") if line.startswith("  File")]
+    calls = " > ".join([line.split()[-1] for line in lines[-4:]])
+    return f"{type(error).__name__}: {str(error)[:100]} (in {calls})"
 
 
 def _take(board: "PortableBoard", name: str) -> str:

@@ -197,6 +197,8 @@ class Node:
         journal.read_supply()
         self.meter.count_heartbeat()
         self.plan()
+        if journal.stage < COUNTING and self.trigger.armed and not self.source.active:
+            self.source.check()
         gauge = self.gauge
         if journal.stage != SHUTDOWN:
             battery = (gauge.supply_mv, gauge.on_usb, gauge.spent_mj)

@@ -43,6 +43,9 @@ class Source:
         """
         raise NotImplementedError
 
+    def check(self) -> None:
+        """Called at each heartbeat while idle. It may set `active`, to test a sensor, say."""
+
     def stop(self) -> None:
         """Give up whatever is under way, and clear `active`. Called after any error."""
 

@@ -9,25 +9,12 @@ if TYPE_CHECKING:
 
     from wayside_node.node import Node
 
-_USAGE = {
-    "allowance": "allowance uj|steps NUMBER|unlimited",
-    "battery": "battery new",
-    "flush": "flush",
-    "help": "help",
-    "scheduler": "scheduler NAME",
-    "status": "status",
-    "time": "time UNIX_SECONDS",
-}
 _NOT_SAVED = "Nothing could be saved: the disk is failing or the supply is low."
 
 
-def _misused(name: str) -> WaysideError:
-    return WaysideError("Usage: " + _USAGE[name])
-
-
-def _number(word: str, name: str) -> int:
+def _number(word: str) -> int:
     if not word.isdigit() or len(word) > 10:
-        raise _misused(name)
+        raise WaysideError(f"{word[:40]} is not a whole number of at most ten digits.")
     return int(word)
 
 
@@ -38,14 +25,27 @@ class Commands:
         self._node = node
         self._port = node.journal.port
         self._feeder: Any = None
+        self._known: dict[str, tuple[Any, str]] = {
+            "allowance": (self._allowance, "allowance uj|steps NUMBER|unlimited"),
+            "battery": (self._battery, "battery new"),
+            "flush": (self._flush, "flush"),
+            "help": (self._help, "help"),
+            "scheduler": (self._scheduler, "scheduler NAME"),
+            "status": (self._status, "status"),
+            "time": (self._time, "time UNIX_SECONDS"),
+        }
+
+    def _misused(self, name: str) -> WaysideError:
+        return WaysideError("Usage: " + self._known[name][1])
 
     def run(self, words: "list[str]") -> None:
         name = words[0]
         try:
-            if name in _USAGE:
-                if len(words) != len(_USAGE[name].split()):
-                    raise _misused(name)
-                fields = getattr(self, "_" + name)(*words[1:])
+            if name in self._known:
+                method, usage = self._known[name]
+                if len(words) != len(usage.split()):
+                    raise self._misused(name)
+                fields = method(*words[1:])
                 if fields is not None:
                     self._port.reply("ok", [("command", name)] + fields)
             elif name == "rows":
@@ -67,7 +67,12 @@ class Commands:
         self._port.reply("ok", (("command", "rows"),))
 
     def _help(self) -> "list[Any]":
-        return [("commands", sorted(list(_USAGE.values()) + ["rows begin|add|run ..."]))]
+        return [
+            (
+                "commands",
+                sorted([usage for _, usage in self._known.values()] + ["rows begin|add|run ..."]),
+            )
+        ]
 
     def _status(self) -> None:
         node = self._node
@@ -91,8 +96,8 @@ class Commands:
 
     def _allowance(self, unit: str, word: str) -> "list[Any]":
         if unit not in ("uj", "steps"):
-            raise _misused("allowance")
-        amount = UNLIMITED if word == "unlimited" else min(_number(word, "allowance"), UNLIMITED)
+            raise self._misused("allowance")
+        amount = UNLIMITED if word == "unlimited" else min(_number(word), UNLIMITED)
         key = "allowance_uj" if unit == "uj" else "steps"
         setattr(self._node.pacing.full_effort, key, amount)
         self._node.plan()
@@ -100,7 +105,7 @@ class Commands:
 
     def _battery(self, word: str) -> "list[Any]":
         if word != "new":
-            raise _misused("battery")
+            raise self._misused("battery")
         node = self._node
         node.meter.post()
         node.gauge.restore([])
@@ -116,7 +121,7 @@ class Commands:
 
     def _time(self, word: str) -> "list[Any]":
         node = self._node
-        utc_s = _number(word, "time")
+        utc_s = _number(word)
         uptime_s = node.meter.uptime_s
         if not node.journal.anchor(utc_s):
             raise WaysideError(_NOT_SAVED)

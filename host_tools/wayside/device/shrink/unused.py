@@ -1,0 +1,94 @@
+"""Leaving out the functions, methods, globals and imports that the entry point never reaches."""
+
+import ast
+from collections.abc import Iterator
+
+from wayside.device.shrink.imports import Modules, assigned_name, imported_names, loaded_by_name
+
+
+def _defined_name(node: ast.stmt) -> str | None:
+    if isinstance(node, ast.FunctionDef | ast.ClassDef):
+        return node.name
+    return assigned_name(node)
+
+
+def _is_optional_method(node: ast.stmt) -> bool:
+    return isinstance(node, ast.FunctionDef) and not node.name.startswith("__")
+
+
+def _own_nodes(node: ast.AST) -> Iterator[ast.AST]:
+    """What is needed if `node` is: for a class, that leaves out most of its methods."""
+    if not isinstance(node, ast.ClassDef):
+        yield from ast.walk(node)
+        return
+    for part in [*node.bases, *node.decorator_list, *node.body]:
+        if not (isinstance(part, ast.stmt) and _is_optional_method(part)):
+            yield from ast.walk(part)
+
+
+class _Reach:
+    """Globals are followed through imports. An attribute may be any object's, so it goes by name,
+    and so do the globals of a module that is passed around or imported at run time."""
+
+    def __init__(self, modules: Modules, entry: tuple[str, str]) -> None:
+        self._imports = {name: imported_names(tree, modules) for name, tree in modules.items()}
+        origins = {origin for names in self._imports.values() for origin in names.values()}
+        only_by_name = {module for module, _ in origins} - {".".join(each) for each in origins}
+        self._as_objects = set(modules) - only_by_name | loaded_by_name(modules)
+        self.globals = {entry}
+        self._attributes: set[str] = set()
+        self.needed: set[ast.stmt] = set()
+        count = -1
+        while count != len(self.needed) + len(self.globals):
+            count = len(self.needed) + len(self.globals)
+            for name, tree in modules.items():
+                self._visit_module(name, tree)
+
+    def wants(self, module: str, name: str) -> bool:
+        by_attribute = module in self._as_objects and name in self._attributes
+        return by_attribute or (module, name) in self.globals
+
+    def _visit_module(self, module: str, tree: ast.Module) -> None:
+        for bound, origin in self._imports[module].items():
+            if self.wants(module, bound):
+                self.globals.add(origin)
+        for node in tree.body:
+            name = _defined_name(node)
+            if name is None or self.wants(module, name):
+                self._need(module, node)
+                for method in node.body if isinstance(node, ast.ClassDef) else ():
+                    if (
+                        not _is_optional_method(method)
+                        or _defined_name(method) in self._attributes
+                    ):
+                        self._need(module, method)
+
+    def _need(self, module: str, statement: ast.stmt) -> None:
+        if statement in self.needed:
+            return
+        self.needed.add(statement)
+        for node in _own_nodes(statement):
+            if isinstance(node, ast.Name):
+                self.globals.add((module, node.id))
+            elif isinstance(node, ast.Attribute):
+                self._attributes.add(node.attr)
+            elif isinstance(node, ast.Constant) and isinstance(node.value, str):
+                self._attributes.add(node.value)  # it may be given to getattr
+
+
+def drop_unused(modules: Modules, entry: tuple[str, str]) -> None:
+    reach = _Reach(modules, entry)
+    for module, tree in modules.items():
+        kept = []
+        for node in tree.body:
+            if isinstance(node, ast.ClassDef):
+                node.body = [part for part in node.body if part in reach.needed]
+            elif isinstance(node, ast.Import | ast.ImportFrom):
+                node.names = [
+                    alias
+                    for alias in node.names
+                    if reach.wants(module, alias.asname or alias.name.partition(".")[0])
+                ]
+            if node in reach.needed and getattr(node, "names", None) != []:
+                kept.append(node)
+        tree.body = kept
