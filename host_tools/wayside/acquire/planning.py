@@ -15,7 +15,7 @@ from wayside.acquire.prices import Prices
 from wayside.acquire.scores import Scores
 from wayside.acquire.trials import on_node, sample
 from wayside.dataset import Dataset, Floats, Ints
-from wayside.learn.folds import folds, unit_count
+from wayside.learn.folds import inner_folds
 from wayside.modelfile import Classifier, with_sections
 from wayside_node.model import layout
 from wayside_node.sensing import plan
@@ -86,10 +86,8 @@ def _held_out(
     dataset: Dataset, refit: Callable[[Dataset], bytes], sheet: CostSheet | None, seed: int
 ) -> list[tuple[_Fitted, Dataset]]:
     """Models that have each not seen some groups, with those groups' rows."""
-    if unit_count(dataset) < 2:
-        return []
     pairs = []
-    for train, test in folds(dataset, min(_FOLDS, unit_count(dataset)), seed):
+    for train, test in inner_folds(dataset, _FOLDS, seed):
         part = dataset.take(train[sample(len(train), _REFIT_ROWS, seed)])
         if len(np.unique(part.y)) > 1:
             pairs.append((_Fitted(refit(part), part, sheet, seed), dataset.take(test)))
@@ -168,9 +166,7 @@ def plan_reads(
 
     all_uj = max(fitted.prices.total(np.ones((1, len(fitted.names)), bool))[0], 1)
     taken = margin.steps_taken(fitted.outcomes(dataset, seed)[0], thresholds)
-    held = "training rows" if not pairs else "held-out rows"
-    if pairs and dataset.groups is not None:
-        held = "held-out groups"
+    held = "held-out rows" if pairs else "the training rows"
     notes = (
         f"The exact stop follows {name}, at {exact_uj / all_uj:.0%} of the cost of reading "
         "everything, deciding included.",
