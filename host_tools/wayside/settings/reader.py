@@ -1,5 +1,6 @@
 """Reading node.toml and `--set`, and naming each mistake with its line and its cure."""
 
+import os
 import re
 import tomllib
 import typing
@@ -16,6 +17,7 @@ from wayside.tables.streams import open_bytes, text_lines
 
 MAX_FILE_CHARS = 1 << 20
 _MOST_MISTAKES = 5
+_FILE_KEYS = ("model", "costs", "solar.file", "traffic.data", "traffic.replay")
 _UNITS = {
     "mah": "mAh", "mw": "mW", "mv": "mV", "v": "V", "ms": "ms", "s": "s", "uj": "uJ", "hz": "Hz",
     "mhz": "MHz", "c": "degrees C", "ohm": "ohm", "kb": "KB", "db": "dB", "days": "days",
@@ -140,6 +142,10 @@ def _override(values: dict[str, Any], override: str) -> list[str]:
         table[keys[-1]] = text.strip()  # a shell takes the quotes off
     if text.strip() and _is_text(keys) and not isinstance(table[keys[-1]], str):
         table[keys[-1]] = text.strip()
+    # On a command line, a file is looked for where the user stands before it is beside node.toml.
+    value = table[keys[-1]]
+    if ".".join(keys) in _FILE_KEYS and isinstance(value, str) and os.path.exists(value):
+        table[keys[-1]] = os.path.abspath(value)
     return keys
 
 

@@ -11,8 +11,9 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validat
 from wayside.errors import suggest
 from wayside.settings.profiles import catalogue
 from wayside_node.effort import STOP_RULES, UNLIMITED
-from wayside_node.engine.prices import CYCLES
+from wayside_node.engine.prices import CYCLES as ENGINE_CYCLES
 from wayside_node.engine.schedulers import SCHEDULERS
+from wayside_node.meter import CYCLES as NODE_CYCLES
 from wayside_node.settings import MAX_NAME_LENGTH, WAKE_MODES
 from wayside_sim.world.traffic import RHYTHMS
 
@@ -49,6 +50,7 @@ Hour = Annotated[float, _within(0, 24)]
 Milliwatts = Annotated[float, _within(0, 1000)]
 Share = Annotated[float, _within(0, 1)]
 Weight = Annotated[float, _within(0, 1e9)]
+Operation = Annotated[str, _choice(lambda: ENGINE_CYCLES | NODE_CYCLES)]
 StopRule = Annotated[str, _choice(lambda: STOP_RULES)]
 
 
@@ -114,17 +116,16 @@ class Board(Section):
     sleep_mw: Annotated[float, _within(0.001, 1000)] | None = None
     awake_mw: Annotated[float, _within(1, 900)] | None = None
     idle_mw: Annotated[float, _within(1, 900)] | None = None
-    cpu_mhz: Annotated[int, _within(10, 1000)] | None = None
     minimum_v: Annotated[float, _within(0.5, 50)] | None = None
     maximum_v: Annotated[float, _within(0.5, 60)] | None = None
     regulator_efficiency: Annotated[float, _within(0.1, 1)] | None = None
     flash_write_ms: Annotated[int, _within(0, 1000)] | None = None
-    cycles: dict[Annotated[str, _choice(lambda: CYCLES)], Annotated[int, _within(0, 10**7)]] = {}
+    cycles: dict[Operation, Annotated[int, _within(0, 10**8)]] = {}
 
 
 class Wake(Section):
     mode: Annotated[str, _choice(lambda: WAKE_MODES)] = "pin"
-    circuit: Annotated[str, _choice(lambda: catalogue("wake"))] = "geophone"
+    circuit: Annotated[str, _choice(lambda: catalogue("wake"))] | None = None
     standby_mw: Milliwatts | None = None
     trigger_pin: Pin | None = None
     trigger_high: bool | None = None
@@ -154,6 +155,7 @@ class Audio(Section):
     onset_db: Count | None = None
     release_db: Count | None = None
     hang_ms: Count | None = None
+    min_vehicle_ms: Count | None = None
     max_vehicle_ms: Count | None = None
 
 
@@ -163,6 +165,7 @@ class Convoy(Section):
     gap_ms: Count | None = None
     hold_ms: Count | None = None
     deadline_ms: Count | None = None
+    settled_bits: Count | None = None
     background: str | None = None
     unsure_percent: Annotated[int, _within(0, 100)] | None = None
 

@@ -87,7 +87,7 @@ class Pack:
 
     def stored_j(self, charge: float = 1.0) -> float:
         """The area under the open-circuit curve, from empty up to `charge`."""
-        edges = [point for point in CHARGE_POINTS if point < charge] + [charge]
+        edges = [0.0, *(point for point in CHARGE_POINTS[1:] if point < charge), charge]
         area = sum((b - a) * (self.open_v(a) + self.open_v(b)) / 2 for a, b in pairwise(edges))
         return area * self.capacity_c
 
@@ -104,9 +104,8 @@ class Pack:
                 high = middle
         return high
 
-    def usable_j(self, load_w: float, minimum_v: float, charge: float = 1.0) -> float:
-        """What reaches a board before it browns out at `load_w`, if it always draws that."""
-        last = self.cutoff_charge(load_w, minimum_v)
+    def delivered_j(self, load_w: float, last: float, charge: float = 1.0) -> float:
+        """What reaches a board that draws `load_w`, while the pack falls from `charge` to `last`."""
         step = max(0.0, charge - last) / 100
         volts = sum(self.supply_v(last + step * (i + 0.5), load_w) for i in range(100))
         return volts * step * self.capacity_c
@@ -127,21 +126,25 @@ class Battery:
     def carries(self, load_w: float) -> bool:
         return self.charge > 0 and self.pack.supply_v(self.charge, load_w) >= self.minimum_v
 
-    def drain(self, seconds_at_w: dict[float, float], offered_j: float = 0.0) -> None:
-        """Supply each load for its time, helped by `offered_j` of sunlight.
+    def drain(self, loads: Sequence[tuple[float, float]], offered_j: float = 0.0) -> None:
+        """Supply each load, given as (watts, seconds), helped by `offered_j` of sunlight.
 
-        The loads must be ones that it `carries`, and small beside its capacity.
+        The time must be short beside the battery's life: its voltage is taken half-way through.
         """
         pack = self.pack
-        open_v = pack.open_v(self.charge)
+        load_j = sum(load_w * seconds for load_w, seconds in loads)
+        fall = (load_j - offered_j) / pack.open_v(self.charge) / pack.capacity_c
+        halfway = min(1.0 if pack.cell.rechargeable else self.charge, self.charge - fall / 2)
+        open_v = pack.open_v(halfway)
         drawn_c = 0.0
-        for load_w, seconds in seconds_at_w.items():
-            supply_v = pack.supply_v(self.charge, load_w)
+        for load_w, seconds in loads:
+            # A load that the pack cannot carry is about to end the run.
+            supply_v = pack.supply_v(halfway, load_w) or open_v / 2
             coulombs = load_w * seconds / supply_v
             self.resistance_j += coulombs * (open_v - pack.drop_v - supply_v)
             drawn_c += coulombs
         self.isolation_j += drawn_c * pack.drop_v
-        leaked_c = pack.self_discharge_a * sum(seconds_at_w.values())
+        leaked_c = pack.self_discharge_a * sum(seconds for _, seconds in loads)
         self.self_discharge_j += leaked_c * open_v
 
         # A panel can relieve a primary cell of its load, but never charge it.

@@ -27,22 +27,22 @@ class Solar:
         return cls(hours, power) if sunset_hour == 24 else cls([*hours, sunset_hour], [*power, 0])
 
     @cached_property
-    def _period_h(self) -> int:
+    def period_h(self) -> int:
         return 24 * (int(self.hours[-1]) // 24 + 1)
 
     @cached_property
     def _mwh_before(self) -> list[float]:
-        spans = pairwise([*self.hours, self._period_h])
+        spans = pairwise([*self.hours, self.period_h])
         mwh = ((b - a) * mw for (a, b), mw in zip(spans, self.power_mw, strict=True))
         return list(accumulate(mwh, initial=0.0))
 
     @property
     def mean_mw(self) -> float:
-        return self._mwh_before[-1] / self._period_h
+        return self._mwh_before[-1] / self.period_h
 
     def joules_until(self, time_s: float) -> float:
         """All that has been delivered between the first midnight and `time_s` after it."""
-        periods, hour = divmod(time_s / 3600, self._period_h)
+        periods, hour = divmod(time_s / 3600, self.period_h)
         mwh = periods * self._mwh_before[-1]
         i = bisect_right(self.hours, hour) - 1
         if i >= 0:

@@ -3,7 +3,7 @@
 import heapq
 import random
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate, count
 from typing import NamedTuple
 
@@ -48,11 +48,16 @@ class Road:
 
 
 def passages(
-    road: Road, labels: Sequence[int], mix: Sequence[float] | None, seed: int
+    road: Road,
+    labels: Sequence[int],
+    mix: Sequence[float] | None,
+    seed: int,
+    lengths_s: Sequence[float] = (),
 ) -> Iterator[Passage]:
     """Everything that trips the trigger, in order of arrival. It may never end.
 
     `labels` holds each example's class. `mix` weighs the classes; None draws examples evenly.
+    Recordings have `lengths_s` of their own, in place of the road's `pass_s`.
     """
     rng = random.Random(f"traffic {seed}")
     by_class: dict[int, list[int]] = {}
@@ -61,7 +66,9 @@ def passages(
     weights = (1.0 if mix is None else mix[label] / len(by_class[label]) for label in labels)
     cumulative = list(accumulate(weights))
     examples = range(len(labels))
-    pass_us = round(road.pass_s * 1e6)
+    lengths_us = [round(length_s * 1e6) for length_s in lengths_s or [road.pass_s] * len(labels)]
+    if lengths_s:
+        road = replace(road, pass_s=max(lengths_s))
 
     def vehicles() -> Iterator[Passage]:
         for start_us, label in _replayed(road) if road.replay else _convoys(road, seed):
@@ -69,7 +76,7 @@ def passages(
                 example = rng.choice(by_class[label])
             else:
                 example = rng.choices(examples, cum_weights=cumulative)[0]
-            yield Passage(start_us, start_us + pass_us, example)
+            yield Passage(start_us, start_us + lengths_us[example], example)
 
     false_triggers = (
         Passage(start_us, start_us + _FALSE_TRIGGER_US, NO_VEHICLE)

@@ -1,0 +1,6 @@
+"""node.toml: reading it, and turning it into what a board, real or simulated, is given."""
+
+from wayside.settings.installation import Installation, installation
+from wayside.settings.reader import Deployment, load
+
+__all__ = ["Deployment", "Installation", "installation", "load"]

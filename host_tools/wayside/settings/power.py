@@ -1,0 +1,210 @@
+"""A deployment's power: its pack, its panel, and the arithmetic of whether they can last."""
+
+import math
+from bisect import bisect_left
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from wayside.dataset import Attribute
+from wayside.errors import WaysideError
+from wayside.settings.profiles import Profile, profile
+from wayside.settings.reader import Deployment
+from wayside.settings.sensors import Sensing
+from wayside.tables import match_columns, read_table
+from wayside_node.board import SLEEP_SLICE_MS
+from wayside_node.meter import CYCLES
+from wayside_node.settings import Settings
+from wayside_sim.mission import Draw
+from wayside_sim.world.battery import Cell, Pack
+from wayside_sim.world.solar import Solar
+
+DAY_S = 86_400
+_WRITES_PER_FLUSH = 2  # the state, and the batch of records
+_MOST_CELLS = 1000
+_SOLAR_COLUMNS = (Attribute("hour"), Attribute("mw"))
+
+
+@dataclass(frozen=True)
+class Power:
+    """What node.toml says of the supply, which is what the node believes."""
+
+    profiles: dict[str, Profile]
+    """By the section of node.toml that overrides their figures."""
+    draw: Draw
+    pack: Pack
+    solar: Solar | None
+    floor_mw: float
+    """With no traffic at all: sleep, standby, the wakes that feed the watchdog, and the log."""
+    tolerance: float
+    """How far the node's reading of its supply may be from the truth."""
+
+    @property
+    def peak_w(self) -> float:
+        rails_mw = max((rail.on_mw for rail in self.draw.rails.values()), default=0)
+        return (self.draw.awake_mw + self.draw.standby_mw + rails_mw) / 1000
+
+    def terminal_v(self, charge: float) -> float:
+        """What the node reads at this charge, awake with its sensors off."""
+        awake_w = (self.draw.awake_mw + self.draw.standby_mw) / 1000
+        return self.pack.supply_v(charge, awake_w) + self.pack.drop_v
+
+    @cached_property
+    def brown_out_charge(self) -> float:
+        return self.pack.cutoff_charge(self.peak_w, self.draw.minimum_v)
+
+    @cached_property
+    def shutdown_v(self) -> float:
+        """High enough that a node which reads too high still shuts down before it browns out."""
+        return self.terminal_v(self.brown_out_charge) * (1 + self.tolerance)
+
+    @cached_property
+    def shutdown_charge(self) -> float:
+        charges = np.linspace(0, 1, 201)
+        volts = [self.terminal_v(charge) for charge in charges]
+        return float(np.interp(self.shutdown_v, volts, charges))
+
+    def delivered_j(self, last_charge: float, charge: float = 1.0) -> float:
+        """What reaches the board, at its floor, between two states of charge."""
+        return self.pack.delivered_j(self.floor_mw / 1000, last_charge, charge)
+
+    @property
+    def unmetered_mw(self) -> float:
+        """Self-discharge, which no ledger sees."""
+        return self.pack.self_discharge_a * self.pack.open_v(0.5) * 1000
+
+    @property
+    def sunlight_mw(self) -> float:
+        """The mean of what a panel can give. It cannot charge primary cells, only spare them."""
+        solar = self.solar
+        if solar and not self.pack.cell.rechargeable:
+            solar = replace(solar, power_mw=[min(mw, self.floor_mw) for mw in solar.power_mw])
+        return solar.mean_mw if solar else 0.0
+
+    def longest_days(self, governed: bool) -> float:
+        """How long the node lasts with no traffic. A governor stops a little before the end."""
+        drain_mw = self.floor_mw + self.unmetered_mw - self.sunlight_mw
+        usable_j = self.delivered_j(self.shutdown_charge if governed else self.brown_out_charge)
+        return usable_j / (drain_mw / 1000) / DAY_S if drain_mw > 0 else math.inf
+
+    def smallest_pack(self, days: float, governed: bool) -> Pack | None:
+        """The fewest of these cells that carry the floor for `days`, at this temperature."""
+        maximum_v = self.profiles["board"]["maximum_v"]
+        best = None
+        for series in range(1, int((maximum_v + self.pack.drop_v) / self.pack.cell.volts[0]) + 1):
+
+            def lasts(parallel: int, series: int = series) -> bool:
+                pack = replace(self.pack, series=series, parallel=parallel)
+                return replace(self, pack=pack).longest_days(governed) >= days
+
+            counts = range(1, _MOST_CELLS // series + 1)
+            at = bisect_left(counts, True, key=lasts)
+            if at < len(counts) and (
+                not best or series * counts[at] < best.series * best.parallel
+            ):
+                best = replace(self.pack, series=series, parallel=counts[at])
+        return best
+
+    def why_impossible(self, days: float, governed: bool) -> str | None:
+        """Why not even a node that hears no vehicle can last `days`, and what would."""
+        longest_days = self.longest_days(governed)
+        if longest_days >= days:
+            return None
+        draw, pack = self.draw, self.pack
+        reason = (
+            f"With no traffic at all the node draws {self.floor_mw:.1f} mW ({draw.sleep_mw:g} for "
+            f"the board asleep, {draw.standby_mw:.2g} for the wake circuit and standby, the rest "
+            f"awake). At {pack.temperature_c:g} C, {pack} can give that for {longest_days:.1f} "
+            f"days of the {days:g} asked for."
+        )
+        smallest = self.smallest_pack(days, governed)
+        if smallest is None:
+            return f"{reason} No pack of these cells would do: choose another battery.cell."
+        return (
+            f"{reason} The smallest pack that would do is {smallest}: battery.series = "
+            f"{smallest.series}, battery.parallel = {smallest.parallel}. Classifying needs more."
+        )
+
+
+def power(deployment: Deployment, board: Profile, sensing: Sensing, settings: Settings) -> Power:
+    values = deployment.values
+    cell = profile("cell", values.battery.cell, values.battery.given())
+    isolation = profile("isolation", values.battery.isolation, values.battery.given())
+    circuit = values.wake.circuit or ("geophone" if settings.wake in ("pin", "poll") else "none")
+    wake = profile("wake", circuit, values.wake.given())
+    standby_mw = wake["standby_mw"] + sum(
+        part.values.get("standby_mw", 0) for part in sensing.parts.values()
+    )
+    draw = Draw(
+        board["sleep_mw"],
+        board["awake_mw"],
+        min(board["idle_mw"], board["awake_mw"]),
+        standby_mw / board["regulator_efficiency"],
+        sensing.rails,
+        board["minimum_v"],
+        board["flash_write_ms"],
+    )
+    pack = Pack(
+        Cell(cell.title, **cell.values),
+        values.battery.series,
+        values.battery.parallel,
+        values.mission.temperature_c,
+        isolation["drop_v"],
+    )
+    profiles = {"board": board, "battery": cell, "battery.isolation": isolation, "wake": wake}
+    profiles |= {f"sensors.{name}": part for name, part in sensing.parts.items()}
+    tolerance = values.governor.tolerance_percent / 100
+    found = Power(profiles, draw, pack, _solar(deployment), _floor_mw(draw, settings), tolerance)
+    _check_voltage(deployment, found, board["maximum_v"])
+    return found
+
+
+def _floor_mw(draw: Draw, settings: Settings) -> float:
+    if settings.wake == "always":
+        first_rail_mw = next((rail.on_mw for rail in draw.rails.values()), 0)
+        return draw.idle_mw + draw.standby_mw + first_rail_mw
+    cycles = CYCLES | settings.cycles
+    cycles_per_s = settings.clock_hz or 125e6
+    slice_ms = min(SLEEP_SLICE_MS, settings.poll_ms) if settings.wake == "poll" else SLEEP_SLICE_MS
+    flush_s = cycles["flush"] / cycles_per_s + _WRITES_PER_FLUSH * draw.flash_write_ms / 1000
+    awake = min(1, cycles["wake"] / cycles_per_s * 1000 / slice_ms + flush_s / settings.flush_s)
+    return draw.sleep_mw * (1 - awake) + draw.awake_mw * awake + draw.standby_mw
+
+
+def _check_voltage(deployment: Deployment, found: Power, maximum_v: float) -> None:
+    pack = found.pack
+    fresh_v = pack.open_v(1) - pack.drop_v
+    if fresh_v > maximum_v:
+        raise deployment.refusal(
+            "battery.series",
+            f"is {pack.series}, and {pack} gives {fresh_v:.1f} V, over the board's limit of "
+            f"{maximum_v:g} V. Put fewer cells in series.",
+        )
+    if found.shutdown_charge > 0.9:
+        raise deployment.refusal(
+            "battery",
+            f"cannot start the board: under load, {pack} at {pack.temperature_c:g} C is too near "
+            f"the {found.draw.minimum_v:g} V that it needs. Add cells, or choose another kind.",
+        )
+
+
+def _solar(deployment: Deployment) -> Solar | None:
+    stated = deployment.values.solar
+    if stated.file is None:
+        if stated.sunrise_hour >= stated.sunset_hour:
+            raise deployment.refusal("solar.sunrise_hour", "must come before sunset_hour.")
+        daily = Solar.daily(stated.peak_mw, stated.sunrise_hour, stated.sunset_hour)
+        return daily if stated.peak_mw else None
+    if stated.peak_mw:
+        raise deployment.refusal("solar", "has both peak_mw and a file. Keep one.")
+    path = deployment.file(stated.file)
+    hours, power_mw = match_columns(read_table(path), _SOLAR_COLUMNS).T
+    sound = (np.diff(hours, prepend=-1e-9) > 0) & (power_mw >= 0) & (power_mw <= 20_000)
+    sound &= hours < 24 * 3660
+    if not sound.all():
+        raise WaysideError(
+            f"{path}: row {np.argmin(sound) + 1}: `hour` must rise from 0, and `mw` must be from "
+            "0 to 20000. Correct the row."
+        )
+    return Solar(hours.tolist(), power_mw.tolist())

@@ -1,0 +1,148 @@
+"""A deployment's sensors: what each draws, and what a vehicle costs to sense."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from wayside.acquire.costs import parse_costs, read_costs
+from wayside.errors import suggest
+from wayside.modelfile import Classifier
+from wayside.settings.profiles import OVERRIDDEN, Profile, profile
+from wayside.settings.reader import Deployment
+from wayside_node.audio import layout
+from wayside_node.audio.front_end import TAG, FrontEnd
+from wayside_node.audio.options import Options
+from wayside_node.sensing import costs as node_costs
+from wayside_node.sensing.plan import AFTER_READS, AFTER_WINDOWS, Plan, margin_thresholds
+from wayside_sim.mission import Rail
+
+_AUDIO_PARTS = {"microphone": "electret-max4466", "geophone": "geophone-ina333"}
+_LEAST_LISTEN_MS = layout.WINDOW_BLOCKS * layout.BLOCK_MS
+
+
+@dataclass(frozen=True)
+class Sensing:
+    parts: dict[str, Profile]
+    """The sensors that name a part or state a figure."""
+    rails: dict[str, Rail]
+    settings: dict[str, Any]
+    """The `audio` or the `sensing` table of the board's settings."""
+    least_uj: int
+    """The cheapest sensing that says anything about a vehicle."""
+    full_uj: int
+    has_margin: bool
+    least_listen_ms: int = 0
+
+
+def sensing(deployment: Deployment, model: Classifier, board: Profile, listen_ms: int) -> Sensing:
+    if model.model.section(TAG) is not None:
+        return _by_ear(deployment, model, board, listen_ms)
+    return _by_table(deployment, model, board)
+
+
+def _parts(deployment: Deployment, defaults: dict[str, str | None]) -> dict[str, Profile]:
+    values = deployment.values
+    for key, names in (
+        ("sensors", values.sensors),
+        ("truth.sensor_fails_on_day", values.truth.sensor_fails_on_day),
+    ):
+        # A file that was written for a listening node should still do for a table model.
+        for name in sorted(set(names) - set(defaults) - set(_AUDIO_PARTS)):
+            cure = suggest(name, defaults) if defaults else "Name its sensors in [costs] first."
+            raise deployment.refusal(f"{key}.{name}", f"is not a sensor of the model. {cure}")
+    parts = {}
+    for name, part in defaults.items():
+        own = values.sensors[name].given() if name in values.sensors else {}
+        part = own.pop("part", part)
+        own.pop("power_pin", None)
+        if part:
+            parts[name] = profile("sensor", part, own)
+        elif own:
+            parts[name] = Profile(name, own, dict.fromkeys(own, OVERRIDDEN))
+    return parts
+
+
+def _as_wired(deployment: Deployment, name: str, part: Profile) -> Profile:
+    """With no pin to switch it, a part draws its full power all the time, and is always warm."""
+    stated = deployment.values.sensors.get(name)
+    if not part["on_mw"] or (stated and (stated.power_pin, stated.standby_mw) != (None, None)):
+        return part
+    figures = {"on_mw": 0, "standby_mw": part["on_mw"], "warm_up_ms": 0}
+    origins = dict.fromkeys(figures, "it has no power_pin, so it is always on")
+    return Profile(part.title, figures, origins | {"standby_mw": part.origins["on_mw"]})
+
+
+def _by_ear(deployment: Deployment, model: Classifier, board: Profile, listen_ms: int) -> Sensing:
+    values = deployment.values
+    for key in ("costs", "inputs"):
+        if getattr(values, key):
+            raise deployment.refusal(key, "is for table models, and this one listens. Remove it.")
+    used = [layout.SENSORS[channel.sensor] for channel in FrontEnd(model.model).channels]
+    parts = _parts(deployment, dict(_AUDIO_PARTS))
+    parts = {name: _as_wired(deployment, name, parts[name]) for name in used}
+    rails = {name: Rail(parts[name]["on_mw"] / board["regulator_efficiency"]) for name in used}
+    table = values.audio.given()
+    table["warm_up_ms"] = max(part["warm_up_ms"] for part in parts.values())
+    table |= {f"{name}_uw": round(rail.on_mw * 1000) for name, rail in rails.items()}
+    warm_up_ms = Options(table).warm_up_ms
+    # As the source prices it: whole blocks, at whole milliwatts.
+    power_mw = int(board["awake_mw"] + sum(rail.on_mw for rail in rails.values())) + 1
+    least_ms = min(listen_ms, _LEAST_LISTEN_MS)
+    return Sensing(
+        parts,
+        rails,
+        {"audio": table},
+        least_uj=power_mw * (warm_up_ms + least_ms),
+        full_uj=power_mw * (warm_up_ms + listen_ms + layout.BLOCK_MS),
+        has_margin=margin_thresholds(model.model, AFTER_WINDOWS) is not None,
+        least_listen_ms=least_ms,
+    )
+
+
+def _stated_costs(deployment: Deployment, model: Classifier, board: Profile) -> node_costs.Costs:
+    stated = deployment.values.costs
+    if stated is None:
+        return node_costs.load_costs(model.model)
+    if isinstance(stated, str):
+        sheet = read_costs(deployment.file(stated))
+    elif isinstance(stated, dict):
+        sheet = parse_costs(stated, f"{deployment.path}: costs")
+    else:
+        raise deployment.refusal("costs", "must be a file's name in quotes, or a table.")
+    names = [attribute.name for attribute in model.attributes]
+    sheet.check(names, strict=False)
+    return replace(sheet, awake_uw=round(board["awake_mw"] * 1000)).costs(names)
+
+
+def _by_table(deployment: Deployment, model: Classifier, board: Profile) -> Sensing:
+    names = [attribute.name for attribute in model.attributes]
+    for name in sorted(set(deployment.values.inputs) - set(names)):
+        raise deployment.refusal(
+            f"inputs.{name}", f"is not an attribute of the model. {suggest(name, names)}"
+        )
+    stated = _stated_costs(deployment, model, board)
+    parts = _parts(deployment, {sensor.name: None for sensor in stated.sensors})
+    sensors, rails = [], {}
+    for sensor in stated.sensors:
+        own = parts[sensor.name].values if sensor.name in parts else {}
+        # A costs file states power at the supply pin, and a part on the 3.3 V rail.
+        on_mw = own["on_mw"] / board["regulator_efficiency"] if "on_mw" in own else None
+        power_uw = sensor.power_uw if on_mw is None else round(on_mw * 1000)
+        warm_up_ms = own.get("warm_up_ms", sensor.warmup_ms)
+        sensors.append([sensor.name, sensor.wake_uj, power_uw, warm_up_ms, sensor.window_ms])
+        rails[sensor.name] = Rail(power_uw / 1000, sensor.wake_uj)
+    table = {
+        "version": node_costs.VERSION,
+        "awake_uw": round(board["awake_mw"] * 1000),
+        "sensors": sensors,
+        "sensor_of": list(stated.sensor_of),
+        "read_uj": list(stated.read_uj),
+    }
+    costs = node_costs.Costs(len(names), table, str(deployment.path))
+    first = Plan(model.model).order[0]
+    least_uj = costs.first_uj(first) + sum(
+        costs.read_uj[other]
+        for other, sensor in enumerate(costs.sensor_of)
+        if other != first and sensor == costs.sensor_of[first] != node_costs.NO_SENSOR
+    )
+    has_margin = margin_thresholds(model.model, AFTER_READS) is not None
+    return Sensing(parts, rails, {"sensing": table}, least_uj, costs.all_uj, has_margin)

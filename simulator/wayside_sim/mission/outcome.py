@@ -1,0 +1,94 @@
+"""What came of a simulated deployment."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+OTHER_RESULTS = ("unsure", "background", "counted", "missed")
+"""The columns of a confusion matrix that follow the classes."""
+
+
+class Moment(NamedTuple):
+    day: float
+    charge: float
+    volts: float
+    stage: int
+    believed_j: float
+    """What the node's own gauge says it has spent."""
+
+
+class Step(NamedTuple):
+    """A vehicle's answer after naive Bayes, or after one more SPODE."""
+
+    slot: int
+    spodes: int
+    probabilities: tuple[float, ...]
+
+
+@dataclass
+class Story:
+    """One convoy as the node refined it."""
+
+    day: float = 0.0
+    truths: list[int] = field(default_factory=list)
+    """Each slot's class, or -1 for a false trigger."""
+    steps: list[Step] = field(default_factory=list)
+
+
+@dataclass
+class Outcome:
+    seed: int
+    mission_days: float
+    days_alive: float
+    ended_by: str
+    """"mission", or what first stopped the node: "shutdown" or "brown-out"."""
+    classes: tuple[str, ...]
+    confusion: list[list[int]]
+    """True classes by reported classes and then OTHER_RESULTS. Each vehicle is in it once."""
+    reported: list[int]
+    """How many of each class the node's log claims, false and repeated detections included."""
+    false_detections: int
+    counted_twice: int
+    resets: int
+    spodes: int
+    stage_days: dict[str, float]
+    energy_j: dict[str, float]
+    drawn_j: float
+    harvested_j: float
+    charge_left: float
+    awake_s: float
+    timeline: list[Moment]
+    files: dict[str, bytes]
+    """The node's flash, which holds its log."""
+    story: Story | None = None
+
+    @property
+    def survived(self) -> bool:
+        return self.ended_by == "mission"
+
+    @property
+    def vehicles(self) -> int:
+        """All that passed during the mission, whether or not the node was alive."""
+        return sum(map(sum, self.confusion))
+
+    @property
+    def classified(self) -> int:
+        return sum(sum(row[: len(self.classes)]) for row in self.confusion)
+
+    @property
+    def correct(self) -> int:
+        return sum(row[label] for label, row in enumerate(self.confusion))
+
+    def count(self, result: str) -> int:
+        """How many vehicles came to one of OTHER_RESULTS."""
+        column = len(self.classes) + OTHER_RESULTS.index(result)
+        return sum(row[column] for row in self.confusion)
+
+    def summary(self) -> dict[str, Any]:
+        """The figures that `wayside simulate --json` prints."""
+        plain = (
+            "seed mission_days days_alive survived ended_by vehicles classified correct "
+            "false_detections counted_twice resets spodes stage_days energy_j drawn_j harvested_j "
+            "charge_left awake_s classes confusion reported"
+        )
+        figures = {name: getattr(self, name) for name in plain.split()}
+        return figures | {result: self.count(result) for result in OTHER_RESULTS}

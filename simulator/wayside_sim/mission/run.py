@@ -1,0 +1,195 @@
+"""Running the firmware's Node through a mission."""
+
+import io
+from collections.abc import Callable
+from itertools import takewhile
+
+from wayside_node.audio.layout import RATE_HZ
+from wayside_node.audio.options import Options
+from wayside_node.effort import SHUTDOWN, STAGE_NAMES
+from wayside_node.energy.ledger import AWAKE
+from wayside_node.model import Model
+from wayside_node.node import Node
+from wayside_node.settings import parse_settings
+from wayside_sim.mission.board import NEVER_US, NOBODY, SimBoard
+from wayside_sim.mission.hearing import HearingBoard
+from wayside_sim.mission.kernels import cached_kernels
+from wayside_sim.mission.outcome import Moment, Outcome
+from wayside_sim.mission.scenario import Scenario
+from wayside_sim.mission.score import Score
+from wayside_sim.mission.story import Storyteller
+from wayside_sim.mission.supply import Supply
+from wayside_sim.world.traffic import passages, poisson_us
+
+_DAY_US = 86_400_000_000
+_MOMENTS = 240
+_BOOT_US = 2_000_000  # about what the emulated Pico takes to load the firmware and test it
+_LINGER_US = 2_000_000  # a detection this soon after a vehicle has gone is still of that vehicle
+_RESTART_CHARGE = 0.05  # what sunlight must add before a browned-out board stays up
+
+
+class _Mission:
+    def __init__(self, scenario: Scenario, story: bool) -> None:
+        self.scenario = scenario
+        self.settings = parse_settings(scenario.settings)
+        self.model = Model(io.BytesIO(scenario.model), "model")
+        self.end_us = round(scenario.days * _DAY_US)
+        self.supply = Supply(scenario)
+        self.score = Score(self.model.classes, scenario.examples.labels)
+        self.board = board = self._board()
+        board.on_result = self.score.results.append
+        self.storyteller = None
+        if story:
+            self.storyteller = Storyteller(
+                lambda: (board.now_us / _DAY_US, self.score.label_of(board.subject))
+            )
+        self.timeline: list[Moment] = []
+        self.stage_us = [0] * len(STAGE_NAMES)
+        self.ended_by = "mission"
+        self.resets = 0
+        self.believed_j = 0.0
+        self._moment_us = 0
+
+    def _board(self) -> SimBoard:
+        scenario, examples = self.scenario, self.scenario.examples
+        lengths_s = [len(clip) / RATE_HZ for clip in examples.clips]
+        road = passages(scenario.road, examples.labels, scenario.mix, scenario.seed, lengths_s)
+        within = takewhile(lambda passage: passage.start_us < self.end_us, road)
+        if examples.clips:
+            pins = Options(self.settings.audio).pins
+            return HearingBoard(scenario, self.supply, within, self.score.passed, pins)
+        return SimBoard(scenario, self.supply, within, self.score.passed)
+
+    def boot(self) -> Node:
+        self.board.rails_off()
+        self.score.forget()
+        self.board.worked(AWAKE, _BOOT_US)
+        node = Node(self.board, self.settings, self.model, cached_kernels(self.scenario.model))
+        node.meter.add_awake(_BOOT_US // 1000)
+        if self.storyteller:
+            self.storyteller.watch(node.pool.convoy)
+        return node
+
+    def advance(self, node: Node, until_us: int) -> None:
+        """Step the node until a time, or until the battery is due to be brought up to date."""
+        board, score, pool, journal = self.board, self.score, node.pool, node.journal
+        stage_us, results, step = self.stage_us, score.results, node.step
+        awake_step_us = self.supply.awake_step_us
+        detections = pool.detections
+        board.alarm_us = until_us
+        while (now_us := board.now_us) < until_us and board.awake_us <= awake_step_us:
+            if board.coming.start_us <= now_us:
+                board.catch_up()
+            latest = board.latest
+            board.subject = latest if now_us < latest.end_us + _LINGER_US else NOBODY
+            step()
+            stage_us[journal.stage] += board.now_us - now_us
+            if pool.detections != detections:
+                detections = pool.detections
+                score.detected(detections, board.subject)
+            if results:
+                score.tally()
+        self.believed_j = node.gauge.spent_mj / 1000
+
+    def note(self, stage: int, last: bool = False) -> None:
+        now_us = self.board.now_us
+        if last or now_us >= self._moment_us:
+            self._moment_us = now_us + self.end_us // _MOMENTS
+            charge, volts = max(0.0, self.supply.battery.charge), self.supply.terminal_v()
+            self.timeline.append(Moment(now_us / _DAY_US, charge, volts, stage, self.believed_j))
+
+    def live(self, node: Node, until_us: int, progress: Callable[[int, int], None]) -> bool:
+        """Run one boot of the node. False if it ends for want of power."""
+        board, supply = self.board, self.supply
+        while board.now_us < until_us:
+            step_us = min(supply.step_us, self.end_us // _MOMENTS + 1)
+            self.advance(node, min(until_us, board.now_us + step_us))
+            board.settle()
+            stage = node.journal.stage
+            self.note(stage)
+            progress(board.now_us // 3_600_000_000, self.end_us // 3_600_000_000)
+            powered = supply.carries_peak()
+            if self.ended_by == "mission" and (stage == SHUTDOWN or not powered):
+                self.ended_by = "shutdown" if stage == SHUTDOWN else "brown-out"
+            if not powered or (stage == SHUTDOWN and not self.scenario.solar):
+                return False
+        return True
+
+    def wait_for_sun(self) -> bool:
+        """Lie dead until the battery has been charged. False if the mission ends first."""
+        board, battery = self.board, self.supply.battery
+        if not (self.scenario.solar and battery.pack.cell.rechargeable):
+            return False
+        board.rails_off()
+        enough = max(0.0, battery.charge) + _RESTART_CHARGE
+        while board.now_us < self.end_us and battery.charge < enough:
+            board.now_us = min(self.end_us, board.now_us + self.supply.step_us)
+            board.settle()
+            self.note(SHUTDOWN)
+        board.triggered()  # nothing latches a trigger while the board is dead
+        return board.now_us < self.end_us
+
+    def run(self, progress: Callable[[int, int], None]) -> None:
+        board = self.board
+        resets_us = poisson_us(self.scenario.resets_per_day, f"resets {self.scenario.seed}")
+        self.note(0)
+        while True:
+            node = self.boot()
+            reset_us = next((time_us for time_us in resets_us if time_us > board.now_us), NEVER_US)
+            if not self.live(node, min(reset_us, self.end_us), progress):
+                board.cause = "power"
+                if not self.wait_for_sun():
+                    break
+            elif board.now_us >= self.end_us:
+                node.stop()
+                self.score.tally()
+                board.settle()
+                break
+            else:
+                board.cause = "watchdog"
+            self.resets += 1
+        self.note(node.journal.stage, last=True)
+        board.now_us = max(board.now_us, self.end_us)
+        board.catch_up()
+        if self.storyteller:
+            self.storyteller.finish()
+
+    def outcome(self) -> Outcome:
+        score, supply, days = self.score, self.supply, self.scenario.days
+        stage_days = {
+            name: us / _DAY_US for name, us in zip(STAGE_NAMES, self.stage_us, strict=True)
+        }
+        alive_days = sum(self.stage_us[:SHUTDOWN]) / _DAY_US
+        return Outcome(
+            seed=self.scenario.seed,
+            mission_days=days,
+            days_alive=days if self.ended_by == "mission" else min(days, alive_days),
+            ended_by=self.ended_by,
+            classes=tuple(self.model.classes),
+            confusion=score.confusion,
+            reported=score.reported,
+            false_detections=score.false_detections,
+            counted_twice=score.counted_twice,
+            resets=self.resets,
+            spodes=score.spodes,
+            stage_days=stage_days,
+            energy_j=supply.energy_j(),
+            drawn_j=supply.drawn_j(),
+            harvested_j=supply.battery.harvested_j,
+            charge_left=max(0.0, supply.battery.charge),
+            awake_s=supply.awake_s,
+            timeline=self.timeline,
+            files={name: bytes(data) for name, data in self.board.storage.files.items()},
+            story=self.storyteller.best if self.storyteller else None,
+        )
+
+
+def run(
+    scenario: Scenario,
+    progress: Callable[[int, int], None] | None = None,
+    story: bool = False,
+) -> Outcome:
+    """Simulate one mission. `progress` hears of hours done; `story` records one convoy's steps."""
+    mission = _Mission(scenario, story)
+    mission.run(progress or (lambda done, total: None))
+    return mission.outcome()

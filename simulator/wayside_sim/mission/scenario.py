@@ -1,0 +1,60 @@
+"""What is true in a simulated deployment. The node knows only its `settings` and its `model`."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from wayside_sim.world.battery import Pack
+from wayside_sim.world.solar import Solar
+from wayside_sim.world.traffic import Road
+
+
+@dataclass(frozen=True)
+class Rail:
+    """What a sensor adds, at the board's supply pin."""
+
+    on_mw: float = 0.0
+    wake_uj: float = 0.0
+
+
+@dataclass(frozen=True)
+class Draw:
+    """What the board takes at its supply pin."""
+
+    sleep_mw: float
+    awake_mw: float
+    idle_mw: float
+    """While it waits for the ADC to fill a block."""
+    standby_mw: float
+    """The wake circuit and the sensors, at all times."""
+    rails: Mapping[str, Rail]
+    minimum_v: float
+    flash_write_ms: int
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    """The vehicles that traffic is drawn from: rows for a table model, clips for an audio one."""
+
+    labels: Sequence[int]
+    readings: Sequence[Sequence[int]] = ()
+    clips: Sequence[Any] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Scenario:
+    settings: bytes
+    model: bytes
+    days: float
+    draw: Draw
+    pack: Pack
+    road: Road
+    examples: Examples
+    mix: Sequence[float] | None = None
+    solar: Solar | None = None
+    charge: float = 1.0
+    supply_reading: float = 1.0
+    """The voltage that the node reads, over the true one. With 0 it has no reading."""
+    resets_per_day: float = 0.0
+    sensor_fails_on_day: Mapping[str, float] = field(default_factory=dict)
+    seed: int = 0
