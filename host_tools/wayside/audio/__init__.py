@@ -2,6 +2,7 @@
 
 from wayside.audio.clips import AudioOptions, read_clip
 from wayside.audio.folder import is_sound
+from wayside.audio.labels import cut_recording
 from wayside.audio.model import load_clips, recording_rows, with_front_end
 from wayside.audio.recordings import Recordings, load_recordings, synthetic_recordings
 from wayside.audio.stopping import STOP_BYTES, with_margin_stop
@@ -10,6 +11,7 @@ __all__ = [
     "STOP_BYTES",
     "AudioOptions",
     "Recordings",
+    "cut_recording",
     "is_sound",
     "load_clips",
     "load_recordings",

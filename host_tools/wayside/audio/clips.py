@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -130,16 +130,16 @@ def read_clip(path: str | Path, options: AudioOptions | None = None) -> Counts:
     """A sound file as 12-bit counts at 8 kHz, samples by sensors. Warns if silent or clipped."""
     options = options or AudioOptions()
     counts = to_counts(read_swing(path, options))
-    for sensor, column in zip(options.sensors, counts.T, strict=True):
+    for fault in faults(counts, [SENSORS[sensor] for sensor in options.sensors]):
+        warn(f"{path}: {fault}. Check the recording's gain, --gain-db and --channels.")
+    return counts
+
+
+def faults(counts: Counts, sensors: Sequence[str]) -> Iterator[str]:
+    """What is wrong with each of a clip's columns."""
+    for sensor, column in zip(sensors, counts.T, strict=True):
         clipped = np.mean((column == 0) | (column == 2 * MID_RAIL - 1))
         if clipped > _CLIPPED_SHARE:
-            warn(
-                f"{path}: {clipped:.0%} of the {SENSORS[sensor]}'s samples are clipped. "
-                "Record with less gain, or lower --gain-db."
-            )
+            yield f"{clipped:.0%} of the {sensor}'s samples are clipped"
         elif column.std() < 1:
-            warn(
-                f"{path}: the {SENSORS[sensor]} is silent, at under one count. "
-                "Check --channels, or raise --gain-db."
-            )
-    return counts
+            yield f"the {sensor} is silent, at under one count"

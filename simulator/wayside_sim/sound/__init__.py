@@ -2,7 +2,6 @@
 
 from wayside_sim.sound.counts import Counts, to_counts
 from wayside_sim.sound.playback import Playback
-from wayside_sim.sound.road import passages
 from wayside_sim.sound.synthetic import BACKGROUND, synthetic_background, synthetic_clips
 
-__all__ = ["BACKGROUND", "Counts", "Playback", "passages", "synthetic_background", "synthetic_clips", "to_counts"]
+__all__ = ["BACKGROUND", "Counts", "Playback", "synthetic_background", "synthetic_clips", "to_counts"]
