@@ -8,7 +8,7 @@ import numpy as np
 from wayside.acquire import margin
 from wayside.audio.recordings import Recordings
 from wayside.dataset import Ints
-from wayside.learn.folds import folds, unit_count
+from wayside.learn.folds import inner_folds
 from wayside.modelfile import Classifier, with_sections
 from wayside.twin import Twin
 from wayside_node.audio.layout import WINDOW_BLOCKS
@@ -64,9 +64,8 @@ class Calibration:
         heard = np.arange(1, min(longest, _MOST_WINDOWS) + 1)
         self._shape = np.sqrt(1 / heard - 1 / (longest + 1))
         shape = self._shape[np.minimum(np.arange(longest), len(heard) - 1)]
-        count = min(_FOLDS, unit_count(recordings))
         self._leads, self._agrees = [], []
-        for train, test in folds(recordings, count, seed) if count > 1 else ():
+        for train, test in inner_folds(recordings, _FOLDS, seed):
             if len(np.unique(recordings.y[train])) > 1:
                 classifier = refit(recordings.take(train))
                 held_out = listen(classifier, recordings.take(test), longest)
@@ -74,7 +73,7 @@ class Calibration:
                 self._agrees.append(held_out.labels == held_out.labels[:, -1:])
 
     def thresholds(self, classifier: Classifier, disagreement: float) -> Ints | None:
-        """None if there were too few clips or groups to hold any out."""
+        """None if there were too few clips to hold any out."""
         if not self._leads:
             return None
         level = margin.calibrate(np.vstack(self._leads), np.vstack(self._agrees), disagreement)
@@ -96,7 +95,7 @@ def with_margin_stop(
     classifier = Classifier(blob)
     thresholds = Calibration(recordings, refit, seed).thresholds(classifier, disagreement)
     if thresholds is None:
-        return blob, "There are too few groups to hold any out, so the model has no margin stop."
+        return blob, "There are too few clips to hold any out, so the model has no margin stop."
     saved = 1 - listen(classifier, recordings).stopped(thresholds)[1].sum() / recordings.blocks.sum()
     section = margin.stop_section(thresholds, plan.AFTER_WINDOWS, disagreement)
     return with_sections(blob, {b"STOP": section}, required=False), (

@@ -16,9 +16,7 @@ def command(
     outing: Annotated[
         str, typer.Option(help="Names this place and day in clips.csv, for `train --group outing`.")
     ] = "",
-    port: Annotated[
-        str | None, typer.Option(help="The board's serial port. By default it is found.")
-    ] = None,
+    port: o.Port = None,
     channels: Annotated[
         str, typer.Option(metavar="S,S", help="The sensors: microphone (the default), geophone.")
     ] = "",
@@ -45,7 +43,7 @@ def command(
     from wayside.errors import WaysideError
 
     around_s = pre_roll, post_roll
-    sensors = o.names(channels)
+    sensors = tuple(o.listed(channels))
     if recording and labels and not (classes or port):
         with output.progress("Cutting") as progress:
             names = audio.cut_recording(
@@ -60,7 +58,7 @@ def command(
 
         wired = {"microphone": microphone_pin, "geophone": geophone_pin}
         used = [name for name in wired if name in audio.AudioOptions(sensors).file_channels]
-        recorder = Recorder(folder, o.names(classes), used, outing, around_s, output.note)
+        recorder = Recorder(folder, o.listed(classes), used, outing, around_s, output.note)
         with (
             board_blocks(port, [wired[name] for name in used], power_pin or ()) as blocks,
             key_presses(QUIT_KEY) as keys,
