@@ -1,71 +1,62 @@
 """Counting the firmware's cycles and RAM, on the emulated Pico or on a board."""
 
 import json
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from wayside.dataset import Attribute, Dataset
 from wayside.device.build import firmware_tree
+from wayside.device.console import Console
+from wayside.device.heap import installed_heap
 from wayside.errors import WaysideError
 from wayside.learn.layout import Column
 from wayside.learn.paper import laplace_ensemble
 from wayside.modelfile import Classifier, quantize
 from wayside.modelfile.classifier import Readings
+from wayside_node.engine.bench import sample_rows
 from wayside_node.engine.schedulers import DEFAULT
 from wayside_node.engine.selftest import FASTEST_FIRST
 from wayside_sim.runtimes import run_script
 
 MAX_POOL = 256
+_ROWS = 32  # a larger pool repeats them, to spare the Pico's heap
+_BOARD_PATIENCE_S = 300
 
-# It follows lines that set MODEL, ROWS, POOL, KERNELS and AUDIO.
-_SCRIPT = """
+# Only numbers and names from our own lists are formatted into this.
+_ENGINE_SCRIPT = """
 import gc, json, machine, time
 from array import array
 
-def measure():
-    gc.collect()
-    free_bytes = gc.mem_free()
-    from wayside_node.engine import bench, selftest
-    from wayside_node.model import Model
-
-    selftest.load_kernels(KERNELS[0])  # before the model, so as not to split the free heap
-    gc.collect()
-    model = Model(open(MODEL, "rb"), "the model")
-    kernels = selftest.choose_kernels(model, KERNELS)
-    if ROWS:
-        stream = open(ROWS, "rb")
-        rows = (array("i", stream.read(4 * model.attribute_count)) for _ in range(min(POOL, 32)))
-    else:
-        rows = bench.sample_rows(model, min(POOL, 32))
-    timer = bench.Bench(model, kernels, POOL, rows, time.ticks_us, machine.freq() // 1_000_000)
-    gc.collect()
-    found = {"heap_bytes": free_bytes - gc.mem_free(), "heap_free_bytes": gc.mem_free()}
-    found.update(timer.everything())
-    found["cycles"] = bench.calibrated(model, found)
-    return found
-
-def measure_audio():
-    from wayside_node.audio.bench import audio_second
-
-    second = audio_second()
-    second()
-    gc.collect()
-    started_us = time.ticks_us()
-    second()
-    return time.ticks_diff(time.ticks_us(), started_us) * (machine.freq() // 1000) // 1024
+gc.threshold(4096)  # collecting often while loading keeps the free heap in one piece
+from wayside_node.engine import bench, selftest
+from wayside_node.model import Model
 
 try:
-    found = measure()
-    if AUDIO:
-        gc.collect()
-        found["audio_second_cycles"] = measure_audio()
+    model = Model(open("model", "rb"), "the model")
+    kernels = selftest.choose_kernels(model, {kernels!r})
+    gc.threshold(-1)
+    stream = open("rows", "rb")
+    rows = (array("i", stream.read(4 * model.attribute_count)) for _ in range({rows}))
+    mhz = machine.freq() // 1_000_000
+    found = bench.Bench(model, kernels, {pool}, rows, time.ticks_us, mhz).everything()
 except MemoryError:
-    found = {"refused": "out of RAM. Use a smaller --pool, or train with a smaller --max-bytes."}
+    found = "out of RAM. Use a smaller --pool, or train with a smaller --max-bytes."
 except ValueError as error:
-    found = {"refused": str(error)}
+    found = str(error)
 print(json.dumps(found))
+"""
+
+_AUDIO_SCRIPT = """
+import gc, machine, time
+from wayside_node.audio.bench import audio_second
+
+second = audio_second()
+second()
+gc.collect()
+started_us = time.ticks_us()
+second()
+print(time.ticks_diff(time.ticks_us(), started_us) * (machine.freq() // 1000) // 1024)
 """
 
 
@@ -91,46 +82,50 @@ def standard_model(dataset: Dataset, entry_bits: int = 16) -> Classifier:
     return Classifier(quantize(ensemble, dataset, entry_bits), "the standard model")
 
 
-def _measured(
-    run: Callable[[str], str], where: str, pool: int, kernels: tuple[str, ...], **names: object
+def engine_cycles(
+    classifier: Classifier,
+    readings: Readings | None = None,
+    pool: int = 16,
+    kernels: tuple[str, ...] = FASTEST_FIRST,
 ) -> dict[str, Any]:
+    """On the emulated Pico. Without `readings`, rows are spread evenly over the model's bins."""
     if not 1 <= pool <= MAX_POOL:
         raise WaysideError(f"--pool {pool}: choose from 1 to {MAX_POOL} vehicles.")
     if unknown := set(kernels) - set(FASTEST_FIRST):
         raise WaysideError(f"--kernels {unknown.pop()}: choose from {', '.join(FASTEST_FIRST)}.")
-    names |= {"POOL": pool, "KERNELS": kernels}
-    preamble = "".join(f"{name} = {value!a}\n" for name, value in names.items())
-    found = json.loads(run(preamble + _SCRIPT).splitlines()[-1])
-    if "refused" in found:
-        raise WaysideError(f"On {where}: {found['refused']}")
-    return {"on": where, "pool": pool, "step_cycles": found["scheduler_cycles"][DEFAULT]} | found
+    if readings is None:
+        readings = np.array(list(sample_rows(classifier.model, _ROWS)), np.int32)
+    rows = readings[: min(pool, _ROWS)].astype("<i4")
+    script = _ENGINE_SCRIPT.format(kernels=kernels, rows=len(rows), pool=pool)
+    files = firmware_tree("pico") | {"model": classifier.blob, "rows": rows.tobytes()}
+    found = json.loads(run_script("pico", script, files))
+    if isinstance(found, str):
+        raise WaysideError(f"{classifier.name}, on the emulated Pico: {found}")
+    return _labelled(found, "the emulated Pico", pool, f"{classifier.model.crc:08x}")
+
+
+def _labelled(found: dict[str, Any], where: str, pool: int, model: str) -> dict[str, Any]:
+    step_cycles = found["scheduler_cycles"][DEFAULT]
+    return {"on": where, "model": model, "pool": pool, "step_cycles": step_cycles} | found
 
 
 def bench(
-    classifier: Classifier | None = None,
-    readings: Readings | None = None,
-    pool: int = 16,
-    kernels: tuple[str, ...] = FASTEST_FIRST,
-    audio: bool = True,
+    classifier: Classifier | None = None, pool: int = 16, kernels: tuple[str, ...] = FASTEST_FIRST
 ) -> dict[str, Any]:
-    """Cycles and heap on the emulated Pico.
-
-    The standard model has 32 attributes of 4 bins and 4 classes, and comes with its own rows.
-    Without `readings`, another model gets rows spread evenly over its bins.
-    """
+    """Cycles and heap on the emulated Pico, for a model or else for the standard one."""
+    readings = None
     if classifier is None:
         dataset = standard_data()
         classifier = standard_model(dataset)
         readings = classifier.readings_of(dataset)
-    files = firmware_tree("pico") | {"model": classifier.blob}
-    if readings is not None:
-        files["rows"] = readings[np.arange(32) % len(readings)].astype("<i4").tobytes()
-    return _measured(
-        lambda script: run_script("pico", script, files),
-        "the emulated Pico",
-        pool,
-        kernels,
-        MODEL="model",
-        ROWS="rows" if "rows" in files else "",
-        AUDIO=audio,
-    )
+    found = engine_cycles(classifier, readings, pool, kernels)
+    found["audio_second_cycles"] = int(run_script("pico", _AUDIO_SCRIPT, firmware_tree("pico")))
+    found["heap_bytes"], found["heap_free_bytes"] = installed_heap(classifier.blob)
+    return found
+
+
+def bench_board(port: str) -> dict[str, Any]:
+    """The same from the node that is running on `port`, by its own clock and with its own model."""
+    with Console(port) as node:
+        model = node.ask("status", "status").get("model", "")
+        return _labelled(node.ask("bench", "bench", _BOARD_PATIENCE_S), port, 16, model)

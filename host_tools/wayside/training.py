@@ -14,6 +14,7 @@ from wayside.acquire import planning
 from wayside.acquire.costs import CostSheet
 from wayside.dataset import Dataset
 from wayside.errors import WaysideError
+from wayside.learn import curve
 from wayside.learn.ensemble import Ensemble
 from wayside.learn.fit import fit
 from wayside.modelfile import Classifier, quantize, with_sections
@@ -22,6 +23,7 @@ from wayside_node.model import RESIDENT_BYTES, layout
 
 Progress = Callable[[int, int], None]
 
+_FRONT_END_BYTES = 48
 _FITS = 4  # the model, and three more to calibrate its margin stop
 
 
@@ -39,7 +41,7 @@ class DataOptions:
 
 @dataclass(frozen=True)
 class TrainOptions:
-    method: str = "paper"
+    method: str = "tuned"
     max_bytes: int | None = RESIDENT_BYTES
     """The most that the file may weigh. None for no cap."""
     entry_bits: int = 16
@@ -81,14 +83,23 @@ def load_data(
     return audio.load_recordings(path, options.group, sound, progress=progress)
 
 
-def fit_tables(dataset: Dataset, options: TrainOptions, reserve_bytes: int = 0) -> Trained:
-    """The model's tables alone, leaving `reserve_bytes` of the cap free."""
+def fit_tables(
+    dataset: Dataset, options: TrainOptions, reserve_bytes: int = 0, rehearse: bool | None = None
+) -> Trained:
+    """The model's tables alone, leaving `reserve_bytes` of the cap free. `rehearse` is `fit`'s."""
     rows = dataset.for_training() if isinstance(dataset, audio.Recordings) else dataset
     names = [attribute.name for attribute in dataset.attributes]
     costs = options.costs.shares(names) if options.costs else None
     room = options.max_bytes and max(options.max_bytes - reserve_bytes, 1)
     ensemble = fit(
-        rows, options.method, room, options.entry_bits, costs, options.balance, options.seed
+        rows,
+        options.method,
+        room,
+        options.entry_bits,
+        costs,
+        options.balance,
+        options.seed,
+        rehearse,
     )
     blob = quantize(ensemble, rows, options.entry_bits)
     if isinstance(dataset, audio.Recordings):
@@ -99,7 +110,11 @@ def fit_tables(dataset: Dataset, options: TrainOptions, reserve_bytes: int = 0) 
 def reserve_bytes(dataset: Dataset, options: TrainOptions, read_as: DataOptions) -> int:
     """What `train` adds to the tables, at most."""
     names = [attribute.name for attribute in dataset.attributes]
-    info_bytes = layout.LISTING_BYTES + len(_info(dataset, options, read_as))
+    info_bytes = (
+        2 * layout.LISTING_BYTES + len(_info(dataset, options, read_as)) + curve.MOST_BYTES
+    )
+    if isinstance(dataset, audio.Recordings):
+        return info_bytes + audio.STOP_BYTES + _FRONT_END_BYTES + len(names)
     return info_bytes + planning.section_bytes(names, options.costs)
 
 
@@ -119,17 +134,23 @@ def train(
         options.costs.check([attribute.name for attribute in dataset.attributes])
     fits = 0
 
-    def fitted(rows: Dataset) -> Trained:
+    def fitted(rows: Dataset, rehearse: bool = False) -> Trained:
         nonlocal fits
         if progress:
             progress(fits, max(_FITS, fits + 1))
         fits += 1
-        return fit_tables(rows, options, reserve)
+        return fit_tables(rows, options, reserve, rehearse)
 
-    tables = fitted(dataset)
-    blob = with_sections(tables.classifier.blob, {b"INFO": info}, required=False)
+    tables = fitted(dataset, rehearse=True)
+    extras = {b"INFO": info}
+    if tables.ensemble.curve:
+        extras[curve.TAG] = tables.ensemble.curve.pack()
+    blob = with_sections(tables.classifier.blob, extras, required=False)
     if isinstance(dataset, audio.Recordings):
-        return Trained(Classifier(blob), tables.ensemble, tables.notes)
+        blob, note = audio.with_margin_stop(
+            blob, dataset, lambda rows: fitted(rows).classifier, options.disagreement, options.seed
+        )
+        return Trained(Classifier(blob), tables.ensemble, (*tables.notes, note))
     plan = planning.plan_reads(
         blob,
         dataset,

@@ -106,29 +106,37 @@ class Bench:
         return cycles // taken[0] if taken[0] else 0
 
     def everything(self) -> "dict[str, Any]":
-        return {
+        found = {
             "kernels": self._convoy.kernels.NAME,
             "cpu_mhz": self._cpu_mhz,
             "nb_cycles": self.nb_cycles(),
             "admit_cycles": self.admit_cycles(),
             "scheduler_cycles": {name: self.step_cycles(name) for name in SCHEDULERS},
         }
+        found["cycles"] = _calibrated(self._convoy.model, found)
+        return found
 
 
-def calibrated(model: "Model", measured: "dict[str, Any]") -> "dict[str, int]":
+def _calibrated(model: "Model", measured: "dict[str, Any]") -> "dict[str, int]":
     """The price list, scaled so that it gives this model's measured figures."""
-    standard = prices.CYCLES
-    cycles = dict(standard)
+    cycles = dict(prices.CYCLES)
     steps = measured["scheduler_cycles"]
-    if steps["fcfs"]:
-        ratio = steps["fcfs"] / (
-            prices.step_cycles(standard, model, "fcfs") + prices.page_cycles(standard, model)
-        )
-        for name in ("step", "pass", "class", "attribute", "page", "page_kb"):
-            cycles[name] = round(standard[name] * ratio)
-        bare = prices.step_cycles(cycles, model, "fcfs") + prices.page_cycles(cycles, model)
+
+    def priced(scheduler: str) -> int:
+        return prices.step_cycles(cycles, model, scheduler) + prices.page_cycles(cycles, model)
+
+    def scale(names: "tuple[str, ...]", found: int, listed: int) -> None:
+        for name in names:
+            if name in cycles:
+                cycles[name] = (cycles[name] * max(found, 0) + listed // 2) // listed
+
+    if steps["fcfs"]:  # the model has SPODEs
+        scale(("step", "pass", "class", "page", "page_kb"), steps["fcfs"], priced("fcfs"))
+        bare = priced("fcfs")
         for name in SCHEDULERS:
-            cycles[name] = max(0, steps[name] - bare) // model.class_count if name != "fcfs" else 0
-    cycles["admit"] = 0
-    cycles["admit"] = max(0, measured["admit_cycles"] - prices.nb_cycles(cycles, model))
+            if priced(name) > bare:
+                scale((name, name + "_class"), steps[name] - bare, priced(name) - bare)
+    summing = cycles["pass"] * prices.passes(model)
+    admitting = prices.nb_cycles(cycles, model) - summing
+    scale(("admit", "attribute"), measured["admit_cycles"] - summing, admitting)
     return cycles

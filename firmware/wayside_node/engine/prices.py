@@ -6,24 +6,30 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from wayside_node.model import Model
 
-# Fitted by `wayside bench --calibrate` to the assembly kernels on the emulated Pico.
+# Fitted by `python -m benchmarks.prices` to the assembly kernels on the emulated Pico.
 # A pass is one term added for one word of classes, or for one class of an 8-bit table.
 CYCLES = {
-    "admit": 20000,
-    "attribute": 40,
+    "admit": 23700,
+    "attribute": 39,
+    "step": 596,
     "pass": 5,
-    "step": 250,
-    "class": 50,
+    "class": 49,
+    "page": 26700,
+    "page_kb": 4230,
     "fcfs": 0,
     "rr": 0,
-    "mmif": 70,
-    "vrpcl": 8000,
-    "vaoacl": 20000,
-    "skld": 20000,
-    "hybrid": 300,
-    "doubt": 25,
-    "page": 20000,
-    "page_kb": 8000,
+    "mmif": 192,
+    "mmif_class": 42,
+    "vrpcl": 59900,
+    "vrpcl_class": 1580,
+    "vaoacl": 58200,
+    "vaoacl_class": 20300,
+    "skld": 60800,
+    "skld_class": 16000,
+    "hybrid": 785,
+    "hybrid_class": 135,
+    "doubt": 64,
+    "doubt_class": 11,
 }
 
 
@@ -39,9 +45,12 @@ def nb_cycles(prices: "dict[str, int]", model: "Model") -> int:
 
 
 def step_cycles(prices: "dict[str, int]", model: "Model", scheduler: str) -> int:
-    """A scheduler's own price is per class. One that has none is priced as the dearest."""
-    per_class = prices["class"] + prices.get(scheduler, prices["skld"])
-    return prices["step"] + prices["pass"] * passes(model) + per_class * model.class_count
+    """A scheduler that is not listed is priced like the dearest that is."""
+    if scheduler not in prices:
+        scheduler = "vaoacl"
+    per_class = prices["class"] + prices.get(scheduler + "_class", 0)
+    fixed = prices["step"] + prices[scheduler]
+    return fixed + prices["pass"] * passes(model) + per_class * model.class_count
 
 
 def page_cycles(prices: "dict[str, int]", model: "Model") -> int:

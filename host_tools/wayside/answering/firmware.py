@@ -26,6 +26,7 @@ _BYTES_A_RUN = 65_536  # of readings, so that they fit a Pico's flash beside any
 # Only names from our own lists and numbers are formatted into this.
 _SCRIPT = """
 import gc, json
+gc.threshold(4096)  # collecting often while loading keeps the free heap in one piece
 from wayside_node.engine.rows import Pool, answer_stream
 from wayside_node.engine.selftest import choose_kernels
 from wayside_node.model import Model
@@ -39,6 +40,7 @@ def answer(options):
 try:
     model = Model(open("model", "rb"), "the model")
     kernels = choose_kernels(model, {kernels!r})
+    gc.threshold(-1)
     for options in {runs!r}:
         gc.collect()
         answer(options)

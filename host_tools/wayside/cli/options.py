@@ -11,7 +11,7 @@ from wayside.errors import WaysideError
 if TYPE_CHECKING:
     from wayside.training import DataOptions, TrainOptions
 
-DEFAULT_METHOD = "paper"
+DEFAULT_METHOD = "tuned"
 DEFAULT_MAX_BYTES = "136KB"
 
 Data = Annotated[Path, typer.Argument(metavar="DATA", help="A table, or a folder of recordings.")]

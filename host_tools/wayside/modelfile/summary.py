@@ -3,6 +3,7 @@
 from decimal import Decimal
 from typing import Any
 
+from wayside.learn.curve import read_curve
 from wayside.modelfile.classifier import Classifier
 from wayside_node.energy.ledger import Ledger
 from wayside_node.engine import prices, schedulers, workspace
@@ -29,6 +30,10 @@ def summary(classifier: Classifier) -> dict[str, Any]:
     ledger = Ledger()
     step_cycles = prices.step_cycles(prices.CYCLES, model, schedulers.DEFAULT)
     step_cycles += prices.page_cycles(prices.CYCLES, model)
+    nb_uj = ledger.price_nj(prices.nb_cycles(prices.CYCLES, model)) / 1000
+    step_uj = ledger.price_nj(step_cycles) / 1000
+    curve = read_curve(model)
+    points = zip(curve.steps, curve.accuracy, strict=True) if curve else ()
     return {
         "format": layout.VERSION,
         "hash": f"{model.crc:08x}",
@@ -41,8 +46,16 @@ def summary(classifier: Classifier) -> dict[str, Any]:
         "flash_bytes": -(-model.file_bytes // _BLOCK_BYTES) * _BLOCK_BYTES,
         "ram_bytes": len(model.tables) + 4 * workspace.size_words(model, _POOL),
         "paged": model.paged,
-        "nb_uj": ledger.price_nj(prices.nb_cycles(prices.CYCLES, model)) / 1000,
-        "step_uj": ledger.price_nj(step_cycles) / 1000,
+        "nb_uj": nb_uj,
+        "step_uj": step_uj,
+        "curve": [
+            {
+                "steps": float(n),
+                "allowance_uj": float(nb_uj + n * step_uj),
+                "accuracy": float(right),
+            }
+            for n, right in points
+        ],
         "sections": {ascii(tag)[2:-1]: size for tag, (_, size, _) in model.sections.items()},
         "training": classifier.info,
     }

@@ -42,6 +42,19 @@ def command(model: o.Model, as_json: o.AsJson = False) -> None:
         align="<<",
     )
     output.say()
+    if found["curve"]:
+        output.say("What more would buy, for each vehicle, on held-out rows of the training data:")
+        output.say_table(
+            ("SPODE steps", "Allowance, uJ", "Accuracy"),
+            (
+                (f"{p['steps']:.3g}", f"{p['allowance_uj']:.1f}", f"{p['accuracy']:.1%}")
+                for p in found["curve"]
+            ),
+            align=">",
+        )
+        output.say()
+    if "demonstration" in training:
+        output.note(str(training["demonstration"]))
     turn = {name: number for number, name in enumerate(found["spodes"], 1)}
     output.say_table(
         ("Attribute", "SPODE", "Bins", "Edges or values"),
