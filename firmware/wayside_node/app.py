@@ -92,11 +92,16 @@ def _load(board: "PortableBoard", settings: Settings, path: str) -> "Node":
         stream = open(path, "rb")
     except OSError:
         raise WaysideError(f"{path} is missing. Flash the node again.")
+    # Collecting often while loading keeps the free heap in one piece.
+    gc.threshold(4096)  # type: ignore[attr-defined]
     try:
-        return attempt(RESIDENT_BYTES)
-    except MemoryError:
-        pass
-    return attempt(0)  # the tables stay in flash, and are read a row at a time
+        try:
+            return attempt(RESIDENT_BYTES)
+        except MemoryError:
+            pass
+        return attempt(0)  # the tables stay in flash, and are read a row at a time
+    finally:
+        gc.threshold(-1)  # type: ignore[attr-defined]
 
 
 def _boot(board: "PortableBoard", settings: Settings, path: str) -> "Node":
@@ -168,7 +173,9 @@ def _describe(error: BaseException) -> str:
     stream = io.StringIO()
     sys.print_exception(error, stream)  # type: ignore[attr-defined]
     lines = [line for line in stream.getvalue().split("\n") if line.startswith("  File")]
-    calls = " > ".join([line.split()[-1] for line in lines[-4:]])
+    # An installation has no line numbers, and its private functions have lost their names.
+    names = [line.split()[-1] for line in lines]
+    calls = " > ".join([name for name in names if len(name) > 3 or name[0] != "_"][-4:])
     return f"{type(error).__name__}: {str(error)[:100]} (in {calls})"
 
 

@@ -3,7 +3,7 @@
 from wayside_node.board import SLEEP_SLICE_MS
 from wayside_node.compat import TICKS_MASK, const
 from wayside_node.effort import UNLIMITED
-from wayside_node.energy.ledger import AWAKE, SLEEP, USES, Ledger
+from wayside_node.energy.ledger import AWAKE, LISTEN, SLEEP, USES, Ledger
 from wayside_node.gauge import Gauge
 
 TYPE_CHECKING = False
@@ -28,15 +28,16 @@ class Meter:
     """`now`, `uptime_s` and `ms` stand still between charges."""
 
     def __init__(self, board: "Board", settings: "Settings") -> None:
-        cpu_mhz = settings.clock_hz // 1_000_000 or 125
-        self.ledger = Ledger(settings.awake_uw, cpu_mhz, board.worked)
+        self.ledger = Ledger(settings.awake_uw, settings.cpu_mhz, board.worked)
         self.gauge = Gauge()
         self.cycles = {name: settings.cycles.get(name, price) for name, price in CYCLES.items()}
         self.now = board.ticks_ms()
         self.uptime_s = 0
         self.ms = 0
         self._board = board
-        self._settings = settings
+        self._power_uw = [settings.awake_uw] * len(USES)
+        self._power_uw[SLEEP] = settings.sleep_uw
+        self._power_uw[LISTEN] = settings.idle_uw
         self._unposted_ms = [0] * len(USES)
         self._spared_wakes = 0
         self._gauged_s = self._gauged_mj = self._gauged_sleep_mj = 0
@@ -76,8 +77,7 @@ class Meter:
         for use in range(len(USES)):
             duration_ms = unposted_ms[use]
             if duration_ms > 0:
-                power_uw = self._settings.sleep_uw if use == SLEEP else self._settings.awake_uw
-                ledger.charge_time(use, power_uw, duration_ms)
+                ledger.charge_time(use, self._power_uw[use], duration_ms)
                 unposted_ms[use] = 0
             elif duration_ms < -_MOST_OWED_MS:
                 unposted_ms[use] = -_MOST_OWED_MS

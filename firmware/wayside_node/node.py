@@ -3,7 +3,7 @@
 from array import array
 
 from wayside_node.compat import const, ticks_since
-from wayside_node.effort import COUNTING, SHUTDOWN, STAGE_NAMES, Pacing
+from wayside_node.effort import COUNTING, SHUTDOWN, STAGE_NAMES, UNLIMITED, Pacing
 from wayside_node.energy.ledger import AWAKE, LISTEN, SENSORS, SLEEP, USES
 from wayside_node.engine.selftest import choose_kernels
 from wayside_node.journal import Journal
@@ -245,11 +245,12 @@ class Node:
         meter = self.meter
         meter.charge(AWAKE)
         now = meter.now
-        duration_ms = min(board.sleep_slice_ms, (self._due_s - meter.uptime_s) * 1000 - meter.ms)
-        if self._attending:
-            duration_ms = min(duration_ms, self.trigger.wait_ms(now))
-        if self.pool.vehicles:
-            duration_ms = min(duration_ms, self.pool.wait_ms(now))
+        duration_ms = min(
+            board.sleep_slice_ms,
+            (self._due_s - meter.uptime_s) * 1000 - meter.ms,
+            self.trigger.wait_ms(now) if self._attending else UNLIMITED,
+            self.pool.wait_ms(now) if self.pool.vehicles else UNLIMITED,
+        )
         if self._lit_at >= 0:
             duration_ms = min(duration_ms, _LED_MS - ticks_since(now, self._lit_at))
         if duration_ms <= 0:

@@ -32,6 +32,7 @@ class Settings:
         self.name = text("name", "node")
         self.board = text("board", "pico", BOARDS)
         self.clock_hz = number("clock_hz", 0, 0, 1_000_000_000)  # 0 keeps the board's own
+        self.cpu_mhz = self.clock_hz // 1_000_000 or 125
         self.watchdog = self._flag("watchdog", True)
         self.led_s = number("led_s", 300, 0, 86_400)
         self.led_pin = number("led_pin", NO_PIN, NO_PIN, _MAX_PIN)  # else the board's own
@@ -52,7 +53,7 @@ class Settings:
         self.gap_ms = number("gap_ms", 10_000, 0, 600_000)
         self.hold_ms = number("hold_ms", 120_000, 0, 3_600_000)
         self.deadline_ms = number("deadline_ms", 1000, 0, 60_000)
-        self.settled_bits = number("settled_bits", 12, 0, 1000)  # 0 never leaves a vehicle
+        self.settled_bits = number("settled_bits", 8, 0, 1000)  # 0 never leaves a vehicle
         self.background = text("background", "")
         self.unsure_percent = number("unsure_percent", -1, -1, 100)  # -1 for the model's own
 
@@ -73,6 +74,7 @@ class Settings:
         # {attribute: {"pin", "gain", "offset"}}: its value is gain x a 12-bit count + offset
         self.inputs = table("inputs")
         self.awake_uw = number("awake_uw", 100_000, 1000, 10_000_000)
+        self.idle_uw = number("idle_uw", self.awake_uw, 1000, 10_000_000)  # while DMA samples
         self.sleep_uw = number("sleep_uw", 5000, 0, 10_000_000)  # with every part's standby
         # {operation: cycles}, in place of the engine's and the node's own figures
         self.cycles = table("cycles")

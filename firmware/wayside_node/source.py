@@ -5,7 +5,6 @@ from wayside_node.compat import const
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from array import array
-    from collections.abc import Callable
     from typing import Any
 
     from wayside_node.effort import Effort
@@ -52,10 +51,3 @@ class Source:
     def status(self) -> "dict[str, Any]":
         """More fields for the heartbeat and status lines, such as level and floor."""
         return {}
-
-    def command(self, words: "list[str]", send: "Callable[[str, dict[str, Any]], bool]") -> bool:
-        """Carry out a console command that the node does not know; False if it is not ours.
-
-        `send(kind, fields)` writes one console line, and returns False if it was dropped.
-        """
-        return False

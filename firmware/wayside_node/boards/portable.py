@@ -116,7 +116,8 @@ class PortableBoard(Board):
             self._latched = True
         # Once it is known that the trigger is not quiet, its chatter need not wake the board.
         self._arm(wake or not self._latched)
-        duration_ms = max(1, min(duration_ms, SLEEP_SLICE_MS))
+        if duration_ms > SLEEP_SLICE_MS:
+            duration_ms = SLEEP_SLICE_MS
         if self.stays_awake():
             self._idle(duration_ms, wake)
         elif not (wake and self._latched):

@@ -28,6 +28,7 @@ class Commands:
         self._known: dict[str, tuple[Any, str]] = {
             "allowance": (self._allowance, "allowance uj|steps NUMBER|unlimited"),
             "battery": (self._battery, "battery new"),
+            "bench": (self._bench, "bench"),
             "flush": (self._flush, "flush"),
             "help": (self._help, "help"),
             "scheduler": (self._scheduler, "scheduler NAME"),
@@ -50,7 +51,7 @@ class Commands:
                     self._port.reply("ok", [("command", name)] + fields)
             elif name == "rows":
                 self._rows(words[1:])
-            elif not self._node.source.command(words, self._port.reply):
+            else:
                 raise WaysideError(f"There is no command {name[:40]}. Try help.")
         except WaysideError as error:
             self._port.refuse(str(error)[:300])
@@ -113,6 +114,12 @@ class Commands:
         node.journal.read_supply()
         node.plan()
         return self._flush()
+
+    def _bench(self) -> "list[Any]":
+        from wayside_node.console.bench import bench_fields
+
+        self._port.reply("bench", bench_fields(self._node))
+        return []
 
     def _flush(self) -> "list[Any]":
         if not self._node.journal.flush():

@@ -1,0 +1,50 @@
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.support import ROOT
+from wayside_node.errors import WaysideError
+from wayside_node.settings import Settings, parse_settings
+
+
+def test_the_sample_of_format_1_is_read():
+    settings = parse_settings((ROOT / "tests/samples/board-settings-1.json").read_text())
+    assert (settings.name, settings.capacity, settings.rails) == ("north", 8, {"microphone": 17})
+
+
+@pytest.mark.parametrize(
+    ("text", "complaint"),
+    [
+        ('{"version": 2}', "has format 2"),
+        ('{"version": 1', "is damaged"),
+        ("[]", "is damaged"),
+        ('{"version": 1, "capacity": 0}', "capacity must be a whole number from 1 to 256"),
+        ('{"version": 1, "wake": "never"}', "wake must be one of pin, poll"),
+        ('{"version": 1, "gap": 5}', "gap is not a setting"),
+        ('{"version": 1, "trigger_pin": -1}', "trigger_pin is needed"),
+        ('{"version": 1, "rails": {"m": 16}}', "rails.m must be a pin other than"),
+        ('{"version": 1, "inputs": {"x": {"gain": 2}}}', "inputs.x takes a pin"),
+    ],
+)
+def test_a_bad_file_is_refused_by_name(text, complaint):
+    with pytest.raises(WaysideError, match=f"^s.json:? .*{complaint}|^s.json:? {complaint}"):
+        parse_settings(text, "s.json")
+
+
+KEYS = st.sampled_from([key for key in vars(Settings()) if key[0] != "_" and key != "cpu_mhz"])
+VALUES = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=5),
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.just("pin"), inner),
+    max_leaves=3,
+)
+
+
+@given(KEYS, VALUES)
+def test_any_value_is_taken_with_its_type_or_refused_by_its_key(key, value):
+    try:
+        taken = getattr(parse_settings(json.dumps({"version": 1, key: value})), key)
+    except WaysideError as error:
+        taken, refusal = None, str(error)
+    assert key in refusal if taken is None else type(taken) is type(getattr(Settings(), key))
