@@ -73,6 +73,6 @@ def save_main() -> str:
     return name
 
 
-def switch(launcher: str) -> None:
-    """The one step at which the old installation becomes the new. In littlefs it is atomic."""
-    os.rename(launcher, "main.py")
+def move(source: str, target: str) -> None:
+    """Atomic in littlefs. Onto main.py, it is the step that starts the new installation."""
+    os.rename(source, target)

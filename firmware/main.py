@@ -51,18 +51,23 @@ class CodeFile:
         return stream
 
 
-def start(code: str, settings: str, model: str) -> None:
-    try:
-        if code:
-            import vfs
+def mount_code(path: str) -> None:
+    import vfs
 
-            vfs.mount(CodeFile(code), "/wayside_code")
-            sys.path.insert(0, "/wayside_code")
+    vfs.mount(CodeFile(path), "/wayside_code")
+    sys.path.insert(0, "/wayside_code")
+
+
+def start() -> None:
+    try:
+        if INSTALLED[0]:
+            mount_code(INSTALLED[0])
         from wayside_node.app import main
     except Exception as error:
         print("Wayside cannot start:", repr(error), "- run `wayside flash` again.")
         return
-    main(settings, model)
+    main(INSTALLED[1], INSTALLED[2])
 
 
-start(*INSTALLED)
+if __name__ == "__main__":
+    start()

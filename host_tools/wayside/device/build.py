@@ -1,13 +1,18 @@
 """The firmware, compiled by mpy-cross for the MicroPython that will run it."""
 
 import hashlib
+import json
 import subprocess
+import sys
 import tempfile
+from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
 import wayside_node
+from wayside.device import shrink
 from wayside.errors import WaysideError
 from wayside_sim import runtimes
 from wayside_sim.files import write_atomically
@@ -35,26 +40,41 @@ def architecture(mpy_flags: int) -> str | None:
     return "armv6m" if name and name.startswith("armv7") else name
 
 
-def compile_module(source: bytes, name: str, arch: str | None) -> bytes:
-    """`source` as a .mpy file whose tracebacks say `name`. Results are kept in the cache."""
+def _cached(kind: str, inputs: object, make: Callable[[], bytes]) -> bytes:
+    key = hashlib.sha256(repr(inputs).encode()).hexdigest()
+    path = cache_folder() / "compiled" / f"{key[:32]}.{kind}"
+    with suppress(OSError):
+        return path.read_bytes()
+    made = make()
+    with suppress(WaysideError):  # a read-only cache costs only time
+        write_atomically(path, made)
+    return made
+
+
+@cache
+def _compiler_version() -> str:
+    return version("mpy-cross")
+
+
+def _compile(source: bytes, name: str, options: list[str]) -> bytes:
     import mpy_cross
 
-    key = hashlib.sha256(f"{version('mpy-cross')} {arch} {name} ".encode() + source).hexdigest()
-    cached = cache_folder() / "mpy" / f"{key[:32]}.mpy"
-    with suppress(OSError):
-        return cached.read_bytes()
     with tempfile.TemporaryDirectory(prefix="wayside-") as folder:
         Path(folder, "in.py").write_bytes(source)
-        options = ["-s", name, "-o", "out.mpy", *([f"-march={arch}"] if arch else [])]
-        process = mpy_cross.run(*options, "in.py", cwd=folder, stderr=subprocess.PIPE)
+        arguments = [*options, "-s", name, "-o", "out.mpy", "in.py"]
+        process = mpy_cross.run(*arguments, cwd=folder, stderr=subprocess.PIPE)
         complaint = process.communicate()[1].decode(errors="replace")
         if process.returncode:
             reason = complaint.replace("in.py", name).partition("\n")[2] or complaint
             raise WaysideError(f"{name}: MicroPython cannot compile it.\n{reason.rstrip()}")
-        compiled = Path(folder, "out.mpy").read_bytes()
-    with suppress(WaysideError):  # a read-only cache costs only time
-        write_atomically(cached, compiled)
-    return compiled
+        return Path(folder, "out.mpy").read_bytes()
+
+
+def compile_module(source: bytes, name: str, arch: str | None, lines: bool = True) -> bytes:
+    """`source` as a .mpy file whose tracebacks say `name`, and the line if `lines`."""
+    options = [f"-march={arch}"] * bool(arch) + ["-O3"] * (not lines)
+    inputs = (_compiler_version(), options, name, source)
+    return _cached("mpy", inputs, lambda: _compile(source, name, options))
 
 
 def firmware_sources() -> dict[str, bytes]:
@@ -72,13 +92,30 @@ def _runs_on(name: str, arch: str | None) -> bool:
     return arch is not None or not name.endswith("viper.py")
 
 
-def compile_firmware(arch: str | None) -> dict[str, bytes]:
-    """`wayside_node` as .mpy files, without the kernels that `arch` cannot run."""
+def _compile_all(sources: dict[str, bytes], arch: str | None, lines: bool) -> dict[str, bytes]:
     return {
-        f"{name.removesuffix('.py')}.mpy": compile_module(source, name, arch)
-        for name, source in firmware_sources().items()
+        f"{name.removesuffix('.py')}.mpy": compile_module(source, name, arch, lines)
+        for name, source in sources.items()
         if _runs_on(name, arch)
     }
+
+
+def compile_firmware(arch: str | None) -> dict[str, bytes]:
+    """`wayside_node` as .mpy files, without the kernels that `arch` cannot run."""
+    return _compile_all(firmware_sources(), arch, lines=True)
+
+
+def installed_firmware(arch: str | None) -> dict[str, bytes]:
+    """The firmware as `flash` installs it: shrunk, and good only for `app.main`."""
+    sources = firmware_sources()
+    shrinker = [path.read_bytes() for path in sorted(Path(shrink.__file__).parent.glob("*.py"))]
+
+    def shrunk() -> bytes:
+        texts = {name: source.decode() for name, source in shrink.shrink(sources).items()}
+        return json.dumps(texts).encode()
+
+    texts = json.loads(_cached("json", (sources, shrinker, sys.version), shrunk))
+    return _compile_all({name: text.encode() for name, text in texts.items()}, arch, lines=False)
 
 
 def firmware_tree(runtime: str) -> dict[str, bytes]:

@@ -7,13 +7,14 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from wayside.device import transfer
+from wayside.device import build, transfer, update
 from wayside.device.console import PATIENCE_S, Console, NoNode
 from wayside.device.ports import NoBoard
 from wayside.device.repl import Repl
 from wayside.errors import WaysideError
 from wayside.shipped import shipped
 
+DATA_FOLDER = "wayside_data"
 _PIECE_BYTES = 8192
 _BOOT_S = 120  # checking a megabyte of model takes a while, and longer on a busy emulator
 
@@ -25,15 +26,47 @@ class StoppedBoard:
         self.port = port
         self._note = note
         self.was_stopped = False
+        self._has_installer = False
         self._repl: Repl | None = None
 
-    def call(self, function: str, *arguments: object) -> Any:
+    @property
+    def repl(self) -> Repl:
         if not self._repl:
             self._repl = Repl(self.port)
             self.was_stopped = True
-            self._repl.run((shipped("firmware") / "installer.py").read_text(encoding="utf-8"))
+            self._has_installer = False
+        return self._repl
+
+    def call(self, function: str, *arguments: object) -> Any:
+        """The result of a function of firmware/installer.py."""
+        repl = self.repl
+        if not self._has_installer:
+            repl.run((shipped("firmware") / "installer.py").read_text(encoding="utf-8"))
+            self._has_installer = True
         script = f"import json\nprint(json.dumps({function}(*{arguments!a})))"
-        return json.loads(self._repl.run(script, _BOOT_S).splitlines()[-1])
+        return json.loads(repl.run(script, _BOOT_S).splitlines()[-1])
+
+    def run(self, script: str, timeout_s: float = 60) -> str:
+        """Run `script` where `wayside_node` imports and `MODEL` is the installed model's path.
+
+        The installed firmware is shrunk to what a node needs, so a whole one is lent for the run.
+        """
+        survey = update.Survey.of(self)
+        if not survey.installed:
+            raise NoNode(f"{self.port}: has no node. Install one with: wayside flash NODE.toml")
+        parts = update.parts_named_by(survey.main or b"")
+        code = update.pack_code(build.compile_firmware(build.architecture(survey.mpy_flags)))
+        self.call("clear", update.FOLDER, parts)
+        try:
+            self.put({"lent.bin": code}, update.FOLDER)
+            self.repl.run(
+                "import main\nMODEL = main.INSTALLED[2]\n"
+                f"main.mount_code('{update.FOLDER}/lent.bin')"
+            )
+            return self.repl.run(script, timeout_s)
+        finally:
+            self.close()
+            self.call("clear", update.FOLDER, parts)
 
     def put(self, files: Mapping[str, bytes], folder: str) -> None:
         self.close()
@@ -56,7 +89,7 @@ class StoppedBoard:
         self._repl = None
 
     def restart(self) -> None:
-        (self._repl or Repl(self.port)).restart()
+        self.repl.restart()
         self._repl = None
 
 
@@ -81,7 +114,7 @@ def await_node(port: str) -> dict[str, Any]:
 
 
 @contextmanager
-def stopped(port: str, note: Callable[[str], None]) -> Iterator[StoppedBoard]:
+def stopped(port: str, note: Callable[[str], None] = lambda _: None) -> Iterator[StoppedBoard]:
     """Stop the node, and restart it afterwards whatever happens. Then call `await_node`.
 
     The time is given first, since that is the last chance to date this run's records.

@@ -17,6 +17,7 @@ from wayside.shipped import shipped
 FOLDER = "wayside_app"
 _OUR_MAIN = b"# Wayside's launcher."
 _PART = re.compile(rf"{FOLDER}/([\w.-]+)")
+_FOR_ROOT = "new-"
 _SPARE_BLOCKS = 6  # the folder itself, and littlefs's copies of its lists
 
 
@@ -47,9 +48,17 @@ class Survey:
         main = None if facts["main"] is None else bytes.fromhex(facts["main"])
         return cls(**facts | {"version": tuple(facts["version"]), "main": main})
 
+    @property
+    def installed(self) -> bool:
+        return self.main is not None and self.main.startswith(_OUR_MAIN)
+
     def blocks_for(self, size: int) -> int:
         """Each of littlefs's blocks spends eight bytes on links, on average."""
         return math.ceil(size / (self.block_bytes - 8))
+
+    def blocks_freed_by(self, size: int) -> int:
+        """A small file may be stored in its folder's own blocks."""
+        return self.blocks_for(size) if size > 512 else 0
 
     def kb(self, blocks: int) -> int:
         return blocks * self.block_bytes // 1024
@@ -86,12 +95,21 @@ def launcher_source() -> bytes:
     return (shipped("firmware") / "main.py").read_text(encoding="utf-8").encode()
 
 
-def installation_files(code: bytes, settings: bytes, model: bytes) -> dict[str, bytes]:
-    """The files of `FOLDER`, and last the launcher that names them."""
+def parts_named_by(launcher: bytes) -> list[str]:
+    """The code, settings and model in `FOLDER` that a main.py starts."""
+    return _PART.findall(launcher.decode(errors="replace"))
+
+
+def installation_files(
+    code: bytes, settings: bytes, model: bytes, data: Mapping[str, bytes] | None = None
+) -> dict[str, bytes]:
+    """What to copy to `FOLDER`. The user's `data`, and last the launcher, go on to the root."""
     parts = (("code-{}.bin", code), ("settings-{}.json", settings), ("model-{}.bin", model))
     files = {name.format(_digest(content)[:12]): content for name, content in parts}
     line = f"INSTALLED = {tuple(f'{FOLDER}/{name}' for name in files)!r}".encode()
-    return files | {"main.new": re.sub(rb"(?m)^INSTALLED = .*$", line, launcher_source())}
+    launcher = re.sub(rb"(?m)^INSTALLED = .*$", line, launcher_source())
+    for_root = {**(data or {}), "main.py": launcher}
+    return files | {_FOR_ROOT + name: content for name, content in for_root.items()}
 
 
 def plan_update(
@@ -99,8 +117,7 @@ def plan_update(
 ) -> Plan:
     """Decide what to copy and what must go first, without changing anything."""
     present: dict[str, int] = board.call("sizes", FOLDER)
-    ours = survey.main is not None and survey.main.startswith(_OUR_MAIN)
-    in_use = _PART.findall((survey.main or b"").decode(errors="replace")) if ours else []
+    in_use = parts_named_by(survey.main or b"")
     sound = [
         name
         for name, content in files.items()
@@ -108,9 +125,8 @@ def plan_update(
         and board.call("digest", f"{FOLDER}/{name}") == _digest(content)
     ]
     old = [name for name in in_use if name in present and name not in files]
-    # A small file may be stored in the folder's own blocks, so deleting it frees nothing.
-    held = {name: survey.blocks_for(size) * (size > 512) for name, size in present.items()}
-    saves_main = survey.main is not None and not ours
+    held = {name: survey.blocks_freed_by(size) for name, size in present.items()}
+    saves_main = survey.main is not None and not survey.installed
     copied = [len(content) for name, content in files.items() if name not in sound]
     copied += [board.call("sizes", ".")["main.py"]] if saves_main else []
     needed = sum(map(survey.blocks_for, copied)) + _SPARE_BLOCKS
@@ -150,6 +166,8 @@ def apply_update(board: Target, plan: Plan) -> str | None:
                 "started. Flash again; if it repeats, the board's flash is failing."
             )
     saved = board.call("save_main") if plan.saves_main else None
-    board.call("switch", f"{FOLDER}/main.new")
+    for name in plan.files:
+        if name.startswith(_FOR_ROOT):
+            board.call("move", f"{FOLDER}/{name}", name.removeprefix(_FOR_ROOT))
     board.call("clear", FOLDER, list(plan.files))
     return saved

@@ -1,5 +1,6 @@
 """The folder, outside any checkout, where runtimes are kept, and the tools that fill it."""
 
+import hashlib
 import os
 import shutil
 import subprocess
@@ -36,6 +37,20 @@ def locked(name: str) -> Iterator[Path]:
     cache_folder().mkdir(parents=True, exist_ok=True)
     with FileLock(cache_folder() / f"{name}.lock"):
         yield cache_folder() / name
+
+
+@contextmanager
+def claimed(flash: Path) -> Iterator[None]:
+    """Holds an emulator's flash file against a second emulator."""
+    from filelock import FileLock, Timeout
+
+    name = hashlib.sha256(os.fsencode(flash.resolve())).hexdigest()[:16]
+    try:
+        held = FileLock(Path(tempfile.gettempdir(), f"wayside-{name}.lock")).acquire(timeout=0)
+    except Timeout:
+        raise WaysideError(f"{flash}: another emulator is using it. Name another file.") from None
+    with held:
+        yield
 
 
 @contextmanager

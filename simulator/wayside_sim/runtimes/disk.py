@@ -10,6 +10,7 @@ FLASH_BYTES = 2 << 20
 BLOCK_BYTES = 4096
 FILES_AT = 0xA0000
 BLOCKS = (FLASH_BYTES - FILES_AT) // BLOCK_BYTES
+_MARK = b"WAYF\x01"  # and the format's version; the start of the flash is the processor's
 _SERIAL_NUMBER_BYTES = 8  # just below the files, where emulator/flash.mjs reads it
 
 
@@ -51,18 +52,28 @@ def pack_files(files: Mapping[str, bytes], blocks: int = BLOCKS) -> bytes:
 
 def unpack_files(image: bytes) -> dict[str, bytes]:
     """Every file of a littlefs image, by its path from the root, with no leading slash."""
+    from littlefs import LittleFSError
+
     system = _file_system(bytearray(image))
-    system.mount()
     files = {}
-    for folder, _, names in system.walk("/"):
-        for name in names:
-            path = posixpath.join(folder, name)
-            with system.open(path, "rb") as stream:
-                files[path.lstrip("/")] = stream.read()
+    try:
+        system.mount()
+        for folder, _, names in system.walk("/"):
+            for name in names:
+                path = posixpath.join(folder, name)
+                with system.open(path, "rb") as stream:
+                    files[path.lstrip("/")] = stream.read()
+    except LittleFSError as error:
+        raise WaysideError(f"The flash holds no sound file system ({error}).") from None
     return files
 
 
 def new_flash(files: Mapping[str, bytes], serial_number: bytes) -> bytes:
     """A whole flash with no firmware in it yet."""
     number = serial_number[:_SERIAL_NUMBER_BYTES].ljust(_SERIAL_NUMBER_BYTES, b"\0")
-    return number.rjust(FILES_AT, b"\xff") + pack_files(files)
+    return (_MARK + number).rjust(FILES_AT, b"\xff") + pack_files(files)
+
+
+def is_flash(content: bytes) -> bool:
+    marked = content[: FILES_AT - _SERIAL_NUMBER_BYTES].endswith(_MARK)
+    return marked and len(content) == FLASH_BYTES

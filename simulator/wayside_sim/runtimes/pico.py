@@ -5,8 +5,7 @@ import json
 import subprocess
 import tempfile
 import threading
-from array import array
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +14,7 @@ from typing import Any, Literal, NamedTuple, Self
 from wayside_node.errors import WaysideError
 from wayside_sim.files import write_atomically
 from wayside_sim.runtimes import disk
+from wayside_sim.runtimes.cache import claimed
 from wayside_sim.runtimes.errors import ScriptError
 from wayside_sim.runtimes.image import load_firmware
 from wayside_sim.runtimes.toolkit import find_node, find_rp2040js
@@ -74,6 +74,8 @@ class Pico:
             if flash is None:
                 folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="wayside-"))
                 flash = Path(folder, "flash.bin")
+            else:
+                stack.enter_context(claimed(Path(flash)))
             self._flash = Path(flash).absolute()
             self._lay_flash(firmware, files or {}, serial_number)
             self._process = subprocess.Popen(
@@ -84,14 +86,14 @@ class Pico:
             self._cleanup = stack.pop_all()
 
     def _lay_flash(self, firmware: bytes, files: Mapping[str, bytes], number: bytes) -> None:
+        content = b""
         if not self._flash.exists():
             content = disk.new_flash(files, number)
         elif self._flash.is_file() and self._flash.stat().st_size == disk.FLASH_BYTES:
             content = self._flash.read_bytes()
-        else:
+        if not disk.is_flash(content):
             raise WaysideError(
-                f"{self._flash}: is not an emulated Pico's flash, which has "
-                f"{disk.FLASH_BYTES:,} bytes. Name a new file."
+                f"{self._flash}: is not an emulated Pico's flash of format 1. Name a new file."
             )
         write_atomically(self._flash, firmware + content[len(firmware) :])
 
@@ -204,7 +206,7 @@ class Pico:
     def play(
         self,
         channel: int,
-        counts: Iterable[int],
+        counts: Any,
         rate_hz: float,
         at_ms: float | Literal["stream"] | None = None,
     ) -> None:
@@ -213,7 +215,9 @@ class Pico:
         With "stream", it starts as the ADC next starts to run freely, so that its first sample
         is the first converted. Several such clips take one start each.
         """
-        samples = array("H", (min(max(int(count), 0), 4095) for count in counts))
+        import numpy as np
+
+        samples = np.clip(counts, 0, 4095).astype("<u2").tobytes()
         self._ask(
             "play",
             channel=channel,

@@ -13,6 +13,7 @@ from wayside_sim.runtimes.errors import ScriptError
 
 VERSION = "1.29.0"
 _ENTRY = f"micropython-{VERSION}"
+_TRACEBACK = "Traceback (most recent call last):"
 _HEAP_BYTES = 16 << 20
 
 
@@ -68,6 +69,8 @@ def run_on_unix(
             reason = f"it was still running after {timeout_s:g} s"
             raise ScriptError("micropython", reason, _text(late.stdout)) from None
     if done.returncode:
-        reason = _text(done.stderr) or f"exit status {done.returncode}"
-        raise ScriptError("micropython", reason, _text(done.stdout))
+        # Some builds print the traceback with the output.
+        text = _text(done.stdout + done.stderr)
+        at = text.rfind(_TRACEBACK) if _TRACEBACK in text else len(text)
+        raise ScriptError("micropython", text[at:] or f"exit status {done.returncode}", text[:at])
     return _text(done.stdout)

@@ -1,0 +1,58 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from wayside.cli.options import Port
+
+
+def command(
+    node: Annotated[Path, typer.Argument(metavar="NODE.toml", help="The node's settings.")],
+    port: Port = None,
+    name: Annotated[
+        str | None, typer.Option(help="This node's name, so that many can share one node.toml.")
+    ] = None,
+    overrides: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="KEY=VALUE", help="Override a setting. May be repeated."),
+    ] = None,
+    new_battery: Annotated[
+        bool,
+        typer.Option("--new-battery", help="Count the energy and the mission's days from zero."),
+    ] = False,
+    in_place: Annotated[
+        bool,
+        typer.Option("--in-place", help="Delete the old firmware first if both do not fit."),
+    ] = False,
+    export: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Use no board: write the files that go with mip."),
+    ] = None,
+) -> None:
+    """Install firmware, model and settings on a board, and verify them."""
+    from wayside import settings
+    from wayside.cli import output
+    from wayside.device import flash
+
+    installation = settings.installation(settings.load(node, overrides or (), name=name))
+    for sentence in installation.notes:
+        output.note(sentence)
+    if export:
+        output.say("\n".join(map(str, flash.export(installation, export))))
+        return
+    done = flash.flash(
+        installation, port, new_battery=new_battery, in_place=in_place, note=output.note
+    )
+    status = done.status
+    output.say(f"{status['name']} is running on board {status['id']} at {done.port}.")
+    output.say(f"Model {status['model']} passed its self-test on the {status['kernels']} kernels.")
+    output.say(
+        f"The log keeps {done.days_of_detail:,} days of single vehicles at "
+        f"{installation.vehicles_per_day:,g} a day, and hourly totals for the whole mission of "
+        f"{installation.mission_days:g} days."
+    )
+    if status["spent_mj"] >= 1000:
+        output.say(
+            f"It counts {status['spent_mj'] // 1000:,} J of its battery as spent. "
+            "If the battery is new, flash with --new-battery."
+        )

@@ -1,0 +1,123 @@
+"""Putting a node on a board: check, copy, verify, restart, and hear that it runs."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from wayside.device import build, fit, update
+from wayside.device.console import Console
+from wayside.device.maintenance import DATA_FOLDER, StoppedBoard, await_node, stopped
+from wayside.device.ports import find_port
+from wayside.errors import CheckFailed, warn
+from wayside.modelfile import Classifier
+from wayside.settings import Installation
+from wayside_node.settings import parse_settings
+from wayside_node.store.log import days_of_detail
+from wayside_sim.files import write_atomically
+
+
+@dataclass(frozen=True)
+class Flashed:
+    port: str
+    status: dict[str, Any]  # the restarted node's answer to `status`
+    copied_bytes: int
+    log_kb: int
+    days_of_detail: int  # of single vehicles, at the traffic of node.toml
+
+
+def _code(installation: Installation, arch: str | None) -> bytes:
+    modules = build.installed_firmware(arch)
+    for name, source in installation.user_files.items():
+        if name.endswith(".py"):
+            modules[f"{name.removesuffix('.py')}.mpy"] = build.compile_module(source, name, arch)
+    return update.pack_code(modules)
+
+
+def _prepare(
+    board: StoppedBoard, installation: Installation, in_place: bool
+) -> tuple[update.Plan, bytes]:
+    """Everything that can refuse. Returns the plan, and the settings as they will be."""
+    survey = update.Survey.of(board)
+    fit.check_board(survey, installation.board)
+    fit.check_model(survey, installation.classifier.model)
+    code = _code(installation, build.architecture(survey.mpy_flags))
+    data = {n: content for n, content in installation.user_files.items() if n[-3:] != ".py"}
+
+    def plan_with(settings: bytes) -> update.Plan:
+        files = update.installation_files(code, settings, installation.model, data)
+        return update.plan_update(board, survey, files, in_place)
+
+    settings = installation.settings
+    plan = plan_with(settings)
+    wanted = parse_settings(settings)
+    logged = board.call("sizes", DATA_FOLDER).values()
+    room_blocks = plan.free_blocks + sum(map(survey.blocks_freed_by, logged))
+    log_kb = fit.log_kb(survey, wanted, room_blocks, len(code))
+    if log_kb < wanted.log_kb:
+        warn(f"The log is capped at {log_kb} KB, not {wanted.log_kb} KB, to fit the flash.")
+        settings = json.dumps(json.loads(settings) | {"log_kb": log_kb}).encode()
+        plan = plan_with(settings)
+    return plan, settings
+
+
+def _confirm(port: str, classifier: Classifier) -> dict[str, Any]:
+    status = await_node(port)
+    if "safe_mode" in status:
+        raise CheckFailed(f"The node is installed, but in safe mode: {status['safe_mode']}")
+    if status.get("model") != f"{classifier.model.crc:08x}":
+        raise CheckFailed(
+            f"{port}: the node runs another model than was installed. Is it another board?"
+        )
+    if status.get("last_error"):
+        warn(f"The node runs, but reports {status['last_error']}")
+    return status
+
+
+def flash(
+    installation: Installation,
+    port: str | None = None,
+    *,
+    new_battery: bool = False,
+    in_place: bool = False,
+    note: Callable[[str], None] = lambda _: None,
+) -> Flashed:
+    """Install `wayside.settings.installation(...)`, keeping the log and the user's files.
+
+    The restarted node has checked itself against the model's golden vectors. `in_place` lets the
+    old firmware be deleted first, if the flash cannot hold both.
+    """
+    _code(installation, "armv6m")  # a mistake in the user's file need not stop the node
+    port = find_port(port)
+    with stopped(port, note) as board:
+        plan, settings = _prepare(board, installation, in_place)
+        if plan.drops_old_model:
+            note(
+                "The flash cannot hold both models, so the old one goes first. If this is "
+                "interrupted, the node waits in safe mode until you flash again."
+            )
+        saved = update.apply_update(board, plan)
+        if saved:
+            note(f"The board's own main.py is now {saved}.")
+    status = _confirm(port, installation.classifier)
+    if new_battery:
+        with Console(port) as node:
+            node.ask("battery new")
+            status = node.ask("status", "status")
+    final = parse_settings(settings)
+    days = days_of_detail(final, round(installation.vehicles_per_day))
+    return Flashed(port, status, sum(map(len, plan.to_copy.values())), final.log_kb, days)
+
+
+def export(installation: Installation, folder: str | Path) -> list[Path]:
+    """Write the files that a board needs in its root, beside a firmware that mip installed."""
+    files = {
+        "settings.json": installation.settings,
+        "model.bin": installation.model,
+        **installation.user_files,
+        "main.py": update.launcher_source(),
+    }
+    for name, content in files.items():
+        write_atomically(Path(folder, name), content)
+    return [Path(folder, name) for name in files]
