@@ -47,7 +47,8 @@ class Detector:
         """The stream has stopped. Forget the sound under way, but keep the floor."""
         self.length = 0
 
-    def hear(self, level: int) -> int:
+    def hear(self, level: int, triggered: bool = False) -> int:
+        """What a node hears only because it was `triggered` is too loud to raise the floor by."""
         self.level = level
         if self.settling:
             self._settled += level
@@ -59,7 +60,8 @@ class Detector:
         if not self.length:
             if excess < self._onset:
                 # It follows over four seconds, or at once if it was measured inside a vehicle.
-                self.floor += (excess + 16) >> (2 if excess < _FAR_BELOW_CDB else 5)
+                if excess < 0 or not triggered:
+                    self.floor += (excess + 16) >> (2 if excess < _FAR_BELOW_CDB else 5)
                 return QUIET
             self.vehicle = False
             self._loud = self._quiet = 0

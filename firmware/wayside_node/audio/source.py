@@ -100,7 +100,8 @@ class AudioSource(Source):
             self.active = True
             sensors.open(1 if self._in_turns or not self._most else len(self._front.channels))
         block = sensors.next_block()
-        if self._checking and self._board.triggered():
+        triggered = not self._always and self._board.triggered()
+        if self._checking and triggered:
             ear.settle(0)  # a vehicle is no floor
             self._checking = False
         settling = ear.settling
@@ -108,16 +109,16 @@ class AudioSource(Source):
         wanted = self._heard < self._most and sensors.ready(first)
         spectral = self._front.spectral[first.sensor]
         measures = sensors.measure(block, first, spectral and wanted and ear.length > 0)
-        event = ear.hear(measures[layout.LEVEL] // first.frames - layout.FRAME_CDB)
+        event = ear.hear(measures[layout.LEVEL] // first.frames - layout.FRAME_CDB, triggered)
 
         if event == detector.QUIET:
             self._waited += 1
-            if not (self._always or ear.settling or (not settling and self._expecting())):
+            if not (self._always or ear.settling or (not settling and self._expecting(triggered))):
                 self.stop()
             return NOTHING
         if event == detector.ENDED:
             outcome = self._report(readings) if ear.vehicle and not self._reported else NOTHING
-            self._end_sound(ear.vehicle)
+            self._end_sound(ear.vehicle, triggered)
             return outcome
         if self._reported:
             return NOTHING
@@ -145,11 +146,11 @@ class AudioSource(Source):
         exact = effort.stop == "exact" or (effort.stop == "margin" and not self._thresholds)
         self._in_turns = exact and len(self._front.channels) > 1
 
-    def _expecting(self) -> bool:
+    def _expecting(self, triggered: bool) -> bool:
         """Whether to go on waiting for the vehicle that the trigger announced."""
         if self._waited >= max(self._most, layout.WINDOW_BLOCKS):
             return False
-        return self._waited < layout.WINDOW_BLOCKS or self._board.triggered()
+        return self._waited < layout.WINDOW_BLOCKS or triggered
 
     def _listen(self, block: "array[int]", measures: "array[int]", loud: bool) -> None:
         """Add a block to the vehicle, unless it is only background. `measures` are lane 0's."""
@@ -200,8 +201,8 @@ class AudioSource(Source):
         self._sensors.report_clipping()
         return SENSED if self.reads else COUNTED
 
-    def _end_sound(self, vehicle: bool) -> None:
+    def _end_sound(self, vehicle: bool, triggered: bool) -> None:
         self._reported = False
         self.listening = True
-        if not self._always and (vehicle or not self._expecting()):
+        if not self._always and (vehicle or not self._expecting(triggered)):
             self.stop()

@@ -44,10 +44,11 @@ def listen(classifier: Classifier, recordings: Recordings, windows: int = 0) -> 
     columns = [recordings.attributes.index(attribute) for attribute in classifier.attributes]
     readings = classifier.readings(np.vstack(recordings.windows)[:, columns].astype(float))
     twin = Twin(classifier.model)
+    leads = margin.leads(twin.nb_costs(readings)) // classifier.model.entry_unit
     window = np.arange(max(windows, counts.max()))
     rows = (np.cumsum(counts) - counts)[:, None] + np.minimum(window, counts[:, None] - 1)
     return Listening(
-        np.where(window < counts[:, None] - 1, margin.leads(twin.nb_costs(readings))[rows], 0),
+        np.where(window < counts[:, None] - 1, leads[rows], 0),
         twin.costs(readings).argmin(axis=1)[rows],
         np.minimum((window + 1) * WINDOW_BLOCKS, recordings.blocks[:, None]),
     )
