@@ -6,6 +6,8 @@ import hashlib
 import os
 import sys
 
+import micropython
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
@@ -30,7 +32,7 @@ def survey() -> "dict[str, Any]":
         with open("main.py", "rb") as stream:
             main = binascii.hexlify(stream.read(1024)).decode()
     except OSError:
-        main = None
+        main = ""
     block_bytes, _, blocks, free_blocks = os.statvfs(os.getcwd())[:4]
     heap: Any = gc
     return {
@@ -62,17 +64,25 @@ def clear(folder: str, keep: "list[str]") -> None:
             os.remove(folder + "/" + name)
 
 
+def copy(source: str, target: str) -> None:
+    """littlefs replaces a file's contents at once, as it is closed.
+
+    A rename would seem safer, but a power cut in the middle of one between folders leaves the
+    next file of the old folder unreadable until something is written (seen in MicroPython 1.29).
+    """
+    micropython.kbd_intr(-1)  # Ctrl-C would close the file half written
+    try:
+        with open(source, "rb") as original, open(target, "wb") as duplicate:
+            while piece := original.read(4096):
+                duplicate.write(piece)
+    finally:
+        micropython.kbd_intr(3)
+
+
 def save_main() -> str:
     """Copy the user's own main.py to a name that is free, and return that."""
     number = 1
     while (name := "main_before_wayside%d.py" % number) in os.listdir():
         number += 1
-    with open("main.py", "rb") as source, open(name, "wb") as copy:
-        while piece := source.read(4096):
-            copy.write(piece)
+    copy("main.py", name)
     return name
-
-
-def move(source: str, target: str) -> None:
-    """Atomic in littlefs. Onto main.py, it is the step that starts the new installation."""
-    os.rename(source, target)

@@ -1,5 +1,5 @@
 # Wayside's launcher. `wayside flash` replaces this file, so keep your own code elsewhere.
-"""Starts the node. Renaming a new copy over this file is what switches installations."""
+"""Starts the node. Replacing this file is the one step that switches installations."""
 
 import sys
 

@@ -26,7 +26,7 @@ journal = json.load(open("journal.json"))
 def checksum(paths):
     return [binascii.crc32(open(path, "rb").read()) for path in paths]
 def boot():
-    if "main.py" not in os.listdir():
+    if "main.py" not in os.listdir() or not os.stat("main.py")[6]:
         return "blank"
     import main
     main.mount_code(main.INSTALLED[0])

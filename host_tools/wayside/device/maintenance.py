@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from wayside.device import build, transfer, update
+from wayside.device import transfer
 from wayside.device.console import PATIENCE_S, Console, NoNode
 from wayside.device.ports import NoBoard
 from wayside.device.repl import Repl
@@ -45,28 +45,6 @@ class StoppedBoard:
             self._has_installer = True
         script = f"import json\nprint(json.dumps({function}(*{arguments!a})))"
         return json.loads(repl.run(script, _BOOT_S).splitlines()[-1])
-
-    def run(self, script: str, timeout_s: float = 60) -> str:
-        """Run `script` where `wayside_node` imports and `MODEL` is the installed model's path.
-
-        The installed firmware is shrunk to what a node needs, so a whole one is lent for the run.
-        """
-        survey = update.Survey.of(self)
-        if not survey.installed:
-            raise NoNode(f"{self.port}: has no node. Install one with: wayside flash NODE.toml")
-        parts = update.parts_named_by(survey.main or b"")
-        code = update.pack_code(build.compile_firmware(build.architecture(survey.mpy_flags)))
-        self.call("clear", update.FOLDER, parts)
-        try:
-            self.put({"lent.bin": code}, update.FOLDER)
-            self.repl.run(
-                "import main\nMODEL = main.INSTALLED[2]\n"
-                f"main.mount_code('{update.FOLDER}/lent.bin')"
-            )
-            return self.repl.run(script, timeout_s)
-        finally:
-            self.close()
-            self.call("clear", update.FOLDER, parts)
 
     def put(self, files: Mapping[str, bytes], folder: str) -> None:
         self.close()

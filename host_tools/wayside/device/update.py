@@ -1,7 +1,7 @@
 """Replacing a board's installation so that an interruption leaves the old one or the new.
 
 Code, settings and model are files named after their contents. New ones are copied beside the old
-and verified; then one rename puts in place a main.py that names them.
+and verified; then main.py is replaced, in one step, by one that names them.
 """
 
 import hashlib
@@ -40,17 +40,13 @@ class Survey:
     block_bytes: int
     blocks: int
     free_blocks: int
-    main: bytes | None  # the start of main.py
+    main: bytes  # the start of main.py, if there is one
 
     @classmethod
     def of(cls, board: Target) -> "Survey":
         facts = board.call("survey")
-        main = None if facts["main"] is None else bytes.fromhex(facts["main"])
+        main = bytes.fromhex(facts["main"])
         return cls(**facts | {"version": tuple(facts["version"]), "main": main})
-
-    @property
-    def installed(self) -> bool:
-        return self.main is not None and self.main.startswith(_OUR_MAIN)
 
     def blocks_for(self, size: int) -> int:
         """Each of littlefs's blocks spends eight bytes on links, on average."""
@@ -117,7 +113,7 @@ def plan_update(
 ) -> Plan:
     """Decide what to copy and what must go first, without changing anything."""
     present: dict[str, int] = board.call("sizes", FOLDER)
-    in_use = parts_named_by(survey.main or b"")
+    in_use = parts_named_by(survey.main)
     sound = [
         name
         for name, content in files.items()
@@ -126,8 +122,9 @@ def plan_update(
     ]
     old = [name for name in in_use if name in present and name not in files]
     held = {name: survey.blocks_freed_by(size) for name, size in present.items()}
-    saves_main = survey.main is not None and not survey.installed
+    saves_main = bool(survey.main) and not survey.main.startswith(_OUR_MAIN)
     copied = [len(content) for name, content in files.items() if name not in sound]
+    copied += [len(content) for name, content in files.items() if name.startswith(_FOR_ROOT)]
     copied += [board.call("sizes", ".")["main.py"]] if saves_main else []
     needed = sum(map(survey.blocks_for, copied)) + _SPARE_BLOCKS
     room = survey.free_blocks + sum(held[name] for name in present if name not in sound)
@@ -168,6 +165,6 @@ def apply_update(board: Target, plan: Plan) -> str | None:
     saved = board.call("save_main") if plan.saves_main else None
     for name in plan.files:
         if name.startswith(_FOR_ROOT):
-            board.call("move", f"{FOLDER}/{name}", name.removeprefix(_FOR_ROOT))
-    board.call("clear", FOLDER, list(plan.files))
+            board.call("copy", f"{FOLDER}/{name}", name.removeprefix(_FOR_ROOT))
+    board.call("clear", FOLDER, [name for name in plan.files if not name.startswith(_FOR_ROOT)])
     return saved

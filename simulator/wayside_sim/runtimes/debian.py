@@ -70,7 +70,6 @@ def _fetch(work: Path) -> None:
 
 
 def _unpack(work: Path) -> Path:
-    """Returns the folder of the rp2 port, ready to build."""
     tree = work / "micropython"
     tree.mkdir()
     archive = next(work.glob("micropython_*.orig.tar.*"))
@@ -88,19 +87,24 @@ def _unpack(work: Path) -> Path:
         for pattern, replacement in edits:
             text = re.sub(pattern, replacement, text)
         (port / name).write_text(text, encoding="utf-8")
-    return port
+    return tree
+
+
+def fetch_source(work: Path) -> Path:
+    """MicroPython's source tree, unpacked in the empty folder `work` and ready to build."""
+    _check_machine()
+    _fetch(work)
+    return _unpack(work)
 
 
 def build_image(note: Callable[[str], None]) -> bytes:
     """The image as UF2."""
     import mpy_cross
 
-    _check_machine()
     with tempfile.TemporaryDirectory(dir=cache_folder(), prefix="draft-") as folder:
         work = Path(folder)
         note(f"Fetching MicroPython's source from Debian {_SUITE}.")
-        _fetch(work)
-        port = _unpack(work)
+        port = fetch_source(work) / "ports" / "rp2"
         manifest = work / "manifest.py"
         manifest.write_text(
             'freeze("$(PORT_DIR)/modules")\ninclude("$(MPY_DIR)/extmod/asyncio")\n',
