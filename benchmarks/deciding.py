@@ -11,26 +11,35 @@ from wayside.errors import WaysideWarning
 from wayside.training import TrainOptions, train
 from wayside_sim.runtimes import CYCLE_COUNTER, run_script
 
-ROWS = 20
+ROWS = 10
 _SCRIPT = f"""
-import json, machine
+import gc, json, machine
 from array import array
 from wayside_node.energy.ledger import DECIDE, Ledger
 from wayside_node.model import Model
+from wayside_node.sensing.costs import DEFAULT_READ_UJ
 from wayside_node.sensing.replay import Replay
 
 model = Model(open("model", "rb"))
 rows = json.load(open("rows"))
-for stop in ("none", "exact", "margin"):
+
+def timed(replay, row):
+    readings = array("i", row)
+    gc.collect()
+    start = machine.mem32[{CYCLE_COUNTER}]
+    order = replay.sense(readings)
+    return machine.mem32[{CYCLE_COUNTER}] - start & 0x1FFFFFFF, len(order)
+
+for stop in ("exact", "margin"):
     ledger = Ledger()
-    replay = Replay(model, ledger, stop)
+    replay, plain = Replay(model, ledger, stop), Replay(model, Ledger(), "none")
     cycles = reads = 0
     for row in rows:
-        readings = array("i", row)
-        start = machine.mem32[{CYCLE_COUNTER}]
-        order = replay.sense(readings)
-        cycles += machine.mem32[{CYCLE_COUNTER}] - start & 0x1FFFFFFF
-        reads += len(order)
+        taken, count = timed(replay, row)
+        # Deciding is what it takes beyond as many reads with no rule.
+        plain.effort.sensor_uj = count * DEFAULT_READ_UJ
+        cycles += taken - timed(plain, row)[0]
+        reads += count
     counted = ledger.counted[DECIDE].nanojoules * 1000 // ledger.price_nj(1000)
     print(json.dumps([stop, reads, cycles, counted]))
 """
@@ -45,12 +54,9 @@ def main() -> None:
         rows = model.readings_of(dataset)[:: len(dataset) // ROWS][:ROWS]
         files = {"model": model.blob, "rows": json.dumps(rows.tolist()).encode()}
         output = run_script("pico", _SCRIPT, firmware_tree("pico") | files)
-        (_, all_reads, all_cycles, _), *rules = map(json.loads, output.splitlines())
-        for stop, reads, cycles, counted in rules:
-            # What the same reads take with no rule is the reads' own cost, not deciding.
-            deciding = cycles - all_cycles * reads / all_reads
+        for stop, reads, cycles, counted in map(json.loads, output.splitlines()):
             sizes = (len(model.attributes), len(model.classes), f"{reads / ROWS:.1f}")
-            table.append([name, stop, *sizes, f"{deciding / ROWS:,.0f}", f"{counted / ROWS:,.0f}"])
+            table.append([name, stop, *sizes, f"{cycles / ROWS:,.0f}", f"{counted / ROWS:,.0f}"])
     header = ["model", "stop", "attributes", "classes", "reads", "cycles", "counted"]
     say_table(header, table, "<<")
 

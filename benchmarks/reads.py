@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks import DATA, uci
-from wayside.acquire.comparison import Outcome, compare_policies
+from wayside.acquire.comparison import compare_policies
 from wayside.acquire.costs import CostSheet, parse_costs
 from wayside.acquire.trials import on_node
 from wayside.cli.output import say, say_table
@@ -26,6 +26,15 @@ from wayside.twin import Twin
 from wayside_node.model import MISSING
 
 FOLDS = 5
+FIGURES = {
+    "saved": "saved",
+    "net_saved": "net",
+    "agreement": "agreement",
+    "accuracy": "accuracy",
+    "refined_accuracy": "refined",
+    "subset_accuracy": "subset",
+    "subset_refined_accuracy": "refined",
+}
 PAPER = TrainOptions(method="paper", max_bytes=None)
 
 
@@ -69,32 +78,21 @@ def cases() -> Iterator[tuple[str, Dataset, CostSheet | None]]:
 
 def savings(dataset: Dataset, sheet: CostSheet | None) -> list[list[str]]:
     """Cross-validated: models, orders, thresholds and subsets never see the test groups."""
-    by_policy: dict[tuple[str, str], list[tuple[Outcome, float, int]]] = defaultdict(list)
+    figures, weights = defaultdict(list), []
     for rows, held in folds(dataset, FOLDS):
         past, test = dataset.take(rows), dataset.take(held)
         model = train(past, replace(PAPER, costs=sheet)).classifier
         training = (model.readings_of(past), past.y)
-        outcomes = compare_policies(
+        found = compare_policies(
             model, model.readings_of(test), test.y, most_rows=len(test), training=training
-        ).outcomes
-        for outcome in outcomes:
-            by_policy[outcome.stop, outcome.policy].append(
-                (outcome, outcomes[0].cost_uj, len(test))
-            )
-    table = []
-    for key, results in by_policy.items():
-        shares = [
-            (
-                1 - (o.cost_uj - o.deciding_uj) / all_uj,
-                o.saved,
-                1 - o.agreement,
-                *(o.accuracy, o.subset_accuracy, o.refined_accuracy, o.subset_refined_accuracy),
-            )
-            for o, all_uj, _ in results
-        ]
-        means = np.average(np.array(shares), axis=0, weights=[rows for _, _, rows in results])
-        table.append([*key, *(f"{mean:.1%}" for mean in means)])
-    return table
+        )
+        weights.append(len(test))
+        for outcome in found.outcomes:
+            figures[outcome.stop, outcome.policy].append([getattr(outcome, f) for f in FIGURES])
+    return [
+        [*key, *(f"{mean:.1%}" for mean in np.average(by_fold, axis=0, weights=weights))]
+        for key, by_fold in figures.items()
+    ]
 
 
 def check_exact() -> None:
@@ -117,7 +115,7 @@ def main() -> None:
     warnings.simplefilter("ignore", WaysideWarning)
     if sys.argv[1:] == ["exact"]:
         check_exact()
-    header = ["stop", "policy", "saved", "net", "disagree", "NB", "subset", "refined", "subset"]
+    header = ["stop", "policy", *FIGURES.values()]
     for name, dataset, sheet in cases():
         say(f"\n{name}")
         say_table(header, savings(dataset, sheet), "<<")

@@ -15,8 +15,17 @@ ENTRY_BYTES = const(2)
 CELL_BYTES = const(3)
 LEADER = const(4)
 RUNNER_UP = const(5)
-SCANNED = const(6)  # attributes and bins that `certain` has looked at, for the ledger
-COSTS = const(7)
+CHECKS = const(6)  # for the ledger: calls of `certain`,
+SCANNED = const(7)  # and the attributes and bins that they looked at
+COSTS = const(8)
+
+
+def clear(state: "array[int]", unread: bytearray) -> None:
+    """No costs yet, and every attribute unread."""
+    for label in range(state[CLASSES]):
+        state[COSTS + label] = 0
+    for attribute in range(state[ATTRIBUTES]):
+        unread[attribute] = 1
 
 
 def add(state: "array[int]", tables: bytearray, entry: int) -> int:
@@ -49,6 +58,7 @@ def certain(
     unread: bytearray,
 ) -> int:
     """1 if no values of the unread attributes, missing ones included, can unseat the leader."""
+    state[CHECKS] += 1
     classes, stride, step = state[CLASSES], state[ENTRY_BYTES], state[CELL_BYTES]
     leader = state[LEADER]
     rival = state[RUNNER_UP]  # tried first, since it is the likeliest to end the search

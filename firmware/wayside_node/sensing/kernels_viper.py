@@ -10,8 +10,17 @@ _ENTRY_BYTES = const(2)
 _CELL_BYTES = const(3)
 _LEADER = const(4)
 _RUNNER_UP = const(5)
-_SCANNED = const(6)
-_COSTS = const(7)
+_CHECKS = const(6)
+_SCANNED = const(7)
+_COSTS = const(8)
+
+
+@micropython.viper
+def clear(state: ptr32, unread: ptr8):
+    for label in range(state[_CLASSES]):
+        state[_COSTS + label] = 0
+    for attribute in range(state[_ATTRIBUTES]):
+        unread[attribute] = 1
 
 
 @micropython.viper
@@ -45,6 +54,7 @@ def add(state: ptr32, tables: ptr8, entry: int) -> int:
 
 @micropython.viper
 def certain(state: ptr32, tables: ptr8, first: ptr16, bins: ptr16, unread: ptr8) -> int:
+    state[_CHECKS] = state[_CHECKS] + 1
     stride = state[_ENTRY_BYTES]
     step = state[_CELL_BYTES]
     leader = state[_LEADER]

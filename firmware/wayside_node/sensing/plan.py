@@ -35,7 +35,7 @@ def _words(model: "Model", tag: bytes, code: str) -> "array[int] | None":
 
 
 def margin_thresholds(model: "Model", steps: int) -> "array[int] | None":
-    """The lead that stops sensing after each read or window; the last holds from there on.
+    """The lead that stops sensing after each read or window. The last window's holds on.
 
     None if the model was not calibrated for such `steps`: AFTER_READS or AFTER_WINDOWS.
     """
@@ -43,6 +43,8 @@ def margin_thresholds(model: "Model", steps: int) -> "array[int] | None":
     if words is None:
         return None
     if len(words) < 3 or min(words) < 0 or max(words) > NEVER:
+        raise model.damaged("section STOP")
+    if words[0] == AFTER_READS and len(words) != 2 + model.attribute_count:
         raise model.damaged("section STOP")
     return words[2:] if words[0] == steps else None  # words[1] is the disagreement asked for
 

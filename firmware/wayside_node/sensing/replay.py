@@ -24,7 +24,7 @@ class Replay(Board):
     ) -> None:
         settings = Settings({"stop": stop, "sensing": costs or {}})
         self._name = model.name
-        self._effort = Effort(settings)
+        self.effort = Effort(settings)
         self._source = TableSource(self, model, ledger, settings, self._refuse)
         self._row = array("i", [0] * model.attribute_count)
         self._order: "list[int]" = []
@@ -40,7 +40,7 @@ class Replay(Board):
         for attribute in range(len(self._row)):
             self._row[attribute] = readings[attribute]
         self._order = []
-        self._source.sense(readings, self._effort)
+        self._source.sense(readings, self.effort)
         return self._order
 
     def wait(self, duration_ms: int) -> None:

@@ -1,5 +1,6 @@
 """A vehicle from table sensors: read in the model's order until a stop rule or the allowance."""
 
+from wayside_node.compat import const
 from wayside_node.energy.ledger import FEATURES, SENSORS
 from wayside_node.model import MISSING
 from wayside_node.sensing.costs import NO_SENSOR, load_costs
@@ -17,6 +18,8 @@ if TYPE_CHECKING:
     from wayside_node.model import Model
     from wayside_node.sensing.tally import Tally
     from wayside_node.settings import Settings
+
+_NONE_AWAKE = const(-2)
 
 
 class TableSource(Source):
@@ -44,7 +47,7 @@ class TableSource(Source):
         for sensor in self.costs.sensor_of:
             if sensor != NO_SENSOR:
                 self._members[sensor] += 1
-        self._awake = NO_SENSOR
+        self._awake = _NONE_AWAKE
         self._reads_uj = 0
         self._tally: "Tally | None" = None
         if settings.stop != "none":
@@ -70,51 +73,53 @@ class TableSource(Source):
             afforded = self._read(readings, effort, tally)
         finally:
             self.stop()
-            duration_us = min(self._reads_uj, 1_000_000) * 1000 // (self.costs.awake_uw // 1000)
+            awake_mw = self.costs.awake_uw // 1000
+            duration_us = min(self._reads_uj, 1_000_000) * 1000 // awake_mw
             self._ledger.charge_uj(FEATURES, self._reads_uj, duration_us)
-            if tally:
+            if tally is not None:
                 tally.charge()
         return SENSED if afforded or self.reads else COUNTED
 
     def _read(self, readings: "array[int]", effort: "Effort", tally: "Tally | None") -> bool:
         """Reads until enough is known. False if the allowance ran out first."""
-        plan, unread, read = self._plan, self._unread, self._board.read
+        board, unread, tree = self._board, self._unread, self._plan.tree
         sensor_of, read_uj = self.costs.sensor_of, self.costs.read_uj
         thresholds = self._thresholds if effort.stop == "margin" else None
         exact = tally if thresholds is None else None
-        order = plan.exact_order if exact else plan.order
-        node = 0 if exact and len(plan.tree) else -1
+        order = self._plan.order if exact is None else self._plan.exact_order
+        node = -1 if exact is None or not len(tree) else 0
         left_uj = effort.sensor_uj
         cursor = on_sensor = 0
-        name = ""
-        if tally:
+        awake, name = _NONE_AWAKE, ""
+        if tally is not None:
             tally.start()
         for done in range(len(unread)):
-            if exact and exact.certain():
+            if exact is not None and exact.certain():
                 break
             while not unread[order[cursor]]:
                 cursor += 1
-            attribute = order[cursor] if node < 0 else plan.tree[node]
-            if not unread[attribute] or (on_sensor and sensor_of[attribute] != self._awake):
+            attribute = order[cursor] if node < 0 else tree[node]
+            if not unread[attribute] or (on_sensor and sensor_of[attribute] != awake):
                 attribute = self._next_on_sensor(order, cursor, on_sensor)
                 node = -1
-            left_uj -= read_uj[attribute] if on_sensor else self.costs.first_uj(attribute)
+            sensor = sensor_of[attribute]
+            left_uj -= read_uj[attribute] if sensor == awake else self.costs.first_uj(attribute)
             if left_uj < 0:
                 return False
-            if not on_sensor:
-                name = self._wake(sensor_of[attribute])
-                on_sensor = 0 if self._awake == NO_SENSOR else self._members[self._awake]
+            if sensor != awake:
+                awake, name = sensor, self._wake(sensor)
+                on_sensor = 0 if sensor == NO_SENSOR else self._members[sensor]
             self._reads_uj += read_uj[attribute]
-            reading = readings[attribute] = read(name, attribute)
+            reading = readings[attribute] = board.read(name, attribute)
             unread[attribute] = 0
             self.reads = done + 1
             if on_sensor:
                 on_sensor -= 1
-            if tally:
+            if tally is not None:
                 found = tally.add(attribute, reading)
                 if node >= 0:
-                    node = (found >= 0 and plan.tree[node + 1 + found]) or -1
-                if thresholds and tally.lead >= thresholds[min(done, len(thresholds) - 1)]:
+                    node = (found >= 0 and tree[node + 1 + found]) or -1
+                if thresholds is not None and tally.lead >= thresholds[done]:
                     break
         return True
 
@@ -128,10 +133,10 @@ class TableSource(Source):
 
     def _wake(self, index: int) -> str:
         self.stop()
+        self._awake = index
         if index == NO_SENSOR:
             return ""
         sensor = self.costs.sensors[index]
-        self._awake = index
         self._board.power(sensor.name, True)
         self._ledger.charge_uj(SENSORS, sensor.wake_uj)
         self._ledger.charge_time(SENSORS, sensor.power_uw, sensor.on_ms)
@@ -140,7 +145,7 @@ class TableSource(Source):
         return sensor.name
 
     def stop(self) -> None:
-        if self._awake != NO_SENSOR:
-            name = self.costs.sensors[self._awake].name
-            self._awake = NO_SENSOR
-            self._board.power(name, False)
+        index, self._awake = self._awake, _NONE_AWAKE
+        if index != _NONE_AWAKE:
+            # Even with no rail to switch, this tells the board that its values are now stale.
+            self._board.power("" if index == NO_SENSOR else self.costs.sensors[index].name, False)

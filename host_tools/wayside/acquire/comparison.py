@@ -49,7 +49,9 @@ class Outcome:
     """Deciding included, which only the policy "node" is charged for."""
     deciding_uj: float
     saved: float
-    """The share of what reading everything costs."""
+    """The share of what reading everything costs that is not spent on reads."""
+    net_saved: float
+    """The same, less deciding."""
     reads: float
     agreement: float
     """With the label that the same rule gives when everything is read."""
@@ -108,13 +110,15 @@ class _Judge:
         agreement = np.mean(self._labels(read, spodes) == self._labels(read | True, spodes))
         reads = float(read.sum(axis=1).mean())
         all_uj = float(self.prices.total(read[:1] | True)[0])
-        saved = 1 - cost_uj / all_uj if all_uj else 0.0
+        saved = [
+            1 - uj / all_uj if all_uj else 0.0 for uj in (cost_uj - trial.deciding_uj, cost_uj)
+        ]
         fields: list[Any] = [
             stop,
             policy,
             cost_uj,
             trial.deciding_uj,
-            saved,
+            *saved,
             reads,
             float(agreement),
         ]

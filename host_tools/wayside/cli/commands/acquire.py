@@ -44,18 +44,23 @@ def command(
     if as_json:
         output.say_json({"version": 1, **asdict(found)})
         return
-    header = ["stop", "policy", "cost uJ", "saved", "reads", "agreement"]
+    header = ["stop", "policy", "cost uJ", "saved", "net", "reads", "agreement"]
     header += ["accuracy", "refined", "subset", "refined"]
     lines = []
     for each in found.outcomes:
         shares = (each.agreement, each.accuracy, each.refined_accuracy)
         subset = (each.subset_accuracy, each.subset_refined_accuracy)
-        spent = (f"{each.cost_uj:,.0f}", _percent(each.saved), f"{each.reads:.1f}")
+        spent = (
+            f"{each.cost_uj:,.0f}",
+            _percent(each.saved),
+            _percent(each.net_saved),
+            f"{each.reads:.1f}",
+        )
         lines.append([each.stop, each.policy, *spent, *map(_percent, shares + subset)])
     output.say_table(header, lines, "<<")
     output.note(
-        f'\nMeans over {found.rows:,} of {len(readings):,} rows. "node" is the firmware, with its '
-        "deciding counted; the other policies decide for free.\n"
+        f'\nMeans over {found.rows:,} of {len(readings):,} rows. "node" is the firmware, and "net" '
+        "counts its deciding; the other policies decide for free.\n"
         "Agreement is with the same label when everything is read. The exact stop guarantees "
         "naive Bayes's label, which refinement may change.\n"
         '"subset" is the best fixed set of attributes that costs no more, chosen on these rows.'
