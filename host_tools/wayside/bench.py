@@ -8,7 +8,6 @@ import numpy as np
 from wayside.dataset import Attribute, Dataset
 from wayside.device.build import firmware_tree
 from wayside.device.console import Console
-from wayside.device.heap import installed_heap
 from wayside.errors import WaysideError
 from wayside.learn.layout import Column
 from wayside.learn.paper import laplace_ensemble
@@ -113,6 +112,8 @@ def bench(
     classifier: Classifier | None = None, pool: int = 16, kernels: tuple[str, ...] = FASTEST_FIRST
 ) -> dict[str, Any]:
     """Cycles and heap on the emulated Pico, for a model or else for the standard one."""
+    from wayside.device.heap import installed_heap
+
     readings = None
     if classifier is None:
         dataset = standard_data()
@@ -125,7 +126,7 @@ def bench(
 
 
 def bench_board(port: str) -> dict[str, Any]:
-    """The same from the node that is running on `port`, by its own clock and with its own model."""
+    """The same from the node that is running on `port`, by its clock and with its model."""
     with Console(port) as node:
         model = node.ask("status", "status").get("model", "")
         return _labelled(node.ask("bench", "bench", _BOARD_PATIENCE_S), port, 16, model)

@@ -119,7 +119,7 @@ def _add_moments(work: "array[int]", record: int, estimator: int) -> None:
     classes = work[ws.CLASSES]
     lowest = work[estimator + least(work, estimator, classes)]
     scale = (1 << 29) // total_weight(work, estimator, classes, lowest)
-    share = work[work[ws.BY_COUNT] + 4 * (work[record + ws.DONE] + 1)]
+    share = work[work[ws.BY_COUNT] + 2 * (work[record + ws.DONE] + 1)]
     for label in range(classes):
         mean = record + ws.COSTS + classes + 2 * label
         posterior = weight(work[estimator + label] - lowest) * scale >> 15

@@ -35,10 +35,6 @@ def _spread(work: "array[int]", record: int, label: int) -> int:
     return work[record + ws.COSTS + work[ws.CLASSES] + 2 * label + 1]
 
 
-def _root_q8(work: "array[int]", count: int) -> int:
-    return work[work[ws.BY_COUNT] + 4 * count + 1]
-
-
 def fcfs(work: "array[int]", record: int) -> int:
     """First come, first served."""
     return 0
@@ -105,21 +101,18 @@ def hybrid(work: "array[int]", record: int) -> int:
     best = least(work, record + ws.COSTS, work[ws.CLASSES])
     second = least(work, record + ws.COSTS, work[ws.CLASSES], best)
     sigmas = isqrt(_spread(work, record, best)) + isqrt(_spread(work, record, second))
-    scaled = lead * _root_q8(work, done + 1) >> 4
+    scaled = lead * work[work[ws.BY_COUNT] + 2 * (done + 1) + 1] >> 4  # times the root of n
     # In 128ths. From 128 sigmas on there is no overlap to speak of, as with no variance.
     ratio = scaled // sigmas if scaled < sigmas << 14 else 16384
     return ratio + 1 << 15 | lead
 
 
 def doubt(work: "array[int]", record: int) -> int:
-    """Least log(p1 / p2) * sqrt(j + 1) / sqrt(1 - j / m), after j of m SPODEs, until settled."""
+    """Least log(p1 / p2) times the number of estimators that show it, until that is settled."""
     lead = gap(work, record)
     if lead >= work[ws.SETTLED]:
         return ws.SPENT
-    done = work[record + ws.DONE]
-    left = work[record + ws.LEFT]
-    rise = _root_q8(work, done + 1) * _root_q8(work, done + left) >> 8
-    return min(lead >> 4, 65535) * (rise * work[work[ws.BY_COUNT] + 4 * left + 2] >> 13)
+    return min(lead >> 2, 0x1FFFFF) * (work[record + ws.DONE] + 1)
 
 
 # name: (key function, the kernels' built-in twin of it, whether it reads the spreads)

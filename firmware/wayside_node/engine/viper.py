@@ -127,7 +127,7 @@ def _add_moments(w: ptr32, record: int, estimator: int):
     for at in range(estimator, estimator + classes):
         total += int(_weight(int(w), w[at] - lowest))
     scale = (1 << 29) // total
-    share = w[w[_BY_COUNT] + 4 * w[record + _DONE] + 4]
+    share = w[w[_BY_COUNT] + 2 * w[record + _DONE] + 2]
     mean = record + _COSTS + classes
     for at in range(estimator, estimator + classes):
         posterior = int(_weight(int(w), w[at] - lowest)) * scale >> 15
@@ -158,7 +158,7 @@ def _hybrid(w: ptr32, record: int, lead: int, best: int, second: int) -> int:
                 root |= bit
             bit >>= 1
         sigmas += root
-    scaled = lead * w[w[_BY_COUNT] + 4 * w[record + _DONE] + 5] >> 4
+    scaled = lead * w[w[_BY_COUNT] + 2 * w[record + _DONE] + 3] >> 4
     if scaled >= sigmas << 14:
         return 16385 << 15 | lead
     return scaled // sigmas + 1 << 15 | lead
@@ -257,10 +257,7 @@ def run(w: ptr32, tables: ptr8, steps: int) -> int:
                     elif vehicle[_DONE]:
                         key = int(_hybrid(int(w), record, key, best, second))
                 elif gap < w[_SETTLED]:
-                    at = w[_BY_COUNT] + 4 * vehicle[_DONE]
-                    left = 4 * vehicle[_LEFT]
-                    key = (w[at + 5] * w[at + left + 1] >> 8) * w[w[_BY_COUNT] + left + 2] >> 13
-                    key *= 65535 if gap >> 20 else gap >> 4
+                    key = (0x1FFFFF if gap >> 23 else gap >> 2) * (vehicle[_DONE] + 1)
                 else:
                     key = _SPENT
 

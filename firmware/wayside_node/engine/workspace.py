@@ -40,7 +40,7 @@ WORD_PAD = const(17)  # bits by which a machine word is wider than ours
 FRESH = const(18)  # the costs of the last estimator alone
 PLAN = const(19)  # per attribute: its length in bytes, then (highest reading, term) pairs
 PARENTS = const(20)  # per SPODE: attribute, its first term, bytes of seen terms, first row
-BY_COUNT = const(21)  # per n: 2^15 / n, 2^8 * sqrt(n), 2^11 / sqrt(n), 0
+BY_COUNT = const(21)  # per n: 2^15 / n, and 2^8 * sqrt(n)
 TREE = const(22)  # a tournament of (key, slot) pairs: node 1 is next, leaves start at CAPACITY
 RECORDS = const(23)
 SCRATCH = const(24)  # eight words for the assembly
@@ -121,10 +121,9 @@ def _parents(model: "Model") -> "Iterator[int]":
 
 
 def by_count(most: int) -> "Iterator[int]":
-    yield from (0, 0, 0, 0)
+    yield from (0, 0)
     for n in range(1, most + 1):
-        root = isqrt(n << 16)
-        yield from ((32768 + n // 2) // n, root, (1 << 19) // root, 0)
+        yield from ((32768 + n // 2) // n, isqrt(n << 16))
 
 
 def term_count(model: "Model") -> int:
@@ -138,7 +137,7 @@ def _record_words(model: "Model") -> int:
 def size_words(model: "Model", capacity: int) -> int:
     nominal = sum(1 for flag in model.nominal if flag)
     plan = 3 * model.attribute_count + 2 * (sum(model.bins) + nominal)
-    fixed = LOG_SUMS_AT + len(LOG_SUMS) + model.class_count + 1 + plan + 8 * len(model.parents) + 8
+    fixed = LOG_SUMS_AT + len(LOG_SUMS) + model.class_count + 1 + plan + 6 * len(model.parents) + 4
     return fixed + capacity * (4 + _record_words(model))
 
 

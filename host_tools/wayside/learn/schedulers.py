@@ -82,9 +82,8 @@ def log_overlap(margin: Floats, deviations: Floats) -> Floats:
 
 
 def _doubt(h: Histories) -> Floats:
-    """A gap counts for more once several SPODEs have shown it, and when few are left to try."""
-    left = np.maximum(h.spodes[:, None] - h.done, 1)
-    return h.gap_bits * np.sqrt((h.done + 1) * h.spodes[:, None] / left)
+    """A gap counts for more with each estimator that has shown it."""
+    return h.gap_bits * (h.done + 1)
 
 
 RULES: dict[str, Callable[[Histories], Floats]] = {

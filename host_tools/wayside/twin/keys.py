@@ -20,8 +20,8 @@ def _done(history: History) -> Words:
 
 
 def _by_count(history: History) -> Words:
-    """The firmware's tables of 1 / n, sqrt(n) and 1 / sqrt(n)."""
-    return np.fromiter(by_count(history.costs.shape[1]), np.int64).reshape(-1, 4).T[:3]
+    """The firmware's tables of 1 / n and sqrt(n)."""
+    return np.fromiter(by_count(history.costs.shape[1]), np.int64).reshape(-1, 2).T
 
 
 def _gap(history: History) -> Words:
@@ -97,11 +97,7 @@ def _hybrid(history: History) -> Words:
 
 
 def _doubt(history: History) -> Words:
-    _, roots, inverse_roots = _by_count(history)
-    done, spodes = _done(history), history.spodes[:, None]
-    rise = roots[done + 1] * roots[spodes] >> 8
-    weights = rise * inverse_roots[np.maximum(spodes - done, 0)] >> 13
-    return np.minimum(_gap(history) >> 4, 65535) * weights
+    return np.minimum(_gap(history) >> 2, 0x1FFFFF) * (_done(history) + 1)
 
 
 KEYS: dict[str, Callable[[History], Words]] = {
@@ -117,7 +113,7 @@ KEYS: dict[str, Callable[[History], Words]] = {
 
 
 def scheduler_keys(history: History, scheduler: str) -> Words:
-    """Rows by SPODEs run. With `history.spodes`, `learn.anytime.step_order` makes an order of it."""
+    """Rows by SPODEs run. `learn.anytime.step_order` turns them into an order."""
     if scheduler not in KEYS:
         raise WaysideError(f"There is no scheduler {scheduler!r}. {suggest(scheduler, KEYS)}")
     return KEYS[scheduler](history)
