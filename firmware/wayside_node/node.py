@@ -8,7 +8,7 @@ from wayside_node.energy.ledger import AWAKE, LISTEN, SENSORS, SLEEP, USES
 from wayside_node.engine.selftest import choose_kernels
 from wayside_node.journal import Journal
 from wayside_node.meter import Meter
-from wayside_node.pool import BURST_MS, Pool
+from wayside_node.pool import Pool
 from wayside_node.source import COUNTED, NOTHING, SENSED
 from wayside_node.store import frames
 from wayside_node.store.log import BATCH_BYTES
@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from wayside_node.settings import Settings
 
 _LED_MS = const(200)
+# The longest refinement between two feeds of the watchdog.
+_BURST_MS = const(2000)
 # Writing flash stops interrupts, so it waits this long for a source that is running.
 _PUT_OFF_S = const(60)
 
@@ -103,7 +105,7 @@ class Node:
         source = self.source
         if source.active or self._woken():
             self._sense()
-        if self.pool.vehicles:
+        if self.pool.vehicles or self.pool.untold:
             self._tend_convoy()
         if meter.uptime_s >= self._due_s:
             self._keep_house()
@@ -112,7 +114,7 @@ class Node:
         if self._lit_at >= 0 and ticks_since(meter.now, self._lit_at) >= _LED_MS:
             self._lit_at = -1
             board.led(False)
-        if source.active or self._fired:
+        if source.active or self._fired or self.pool.untold:
             board.feed()
         else:
             self._sleep()
@@ -149,10 +151,15 @@ class Node:
             self.pool.add(self._readings if outcome == SENSED else None, effort)
 
     def _tend_convoy(self) -> None:
+        pool = self.pool
         if self.source.active:
-            closed = self.pool.tend(min(self.source.slack_ms // 2, BURST_MS - 1), None)
+            # It cannot wait for a whole convoy's lines and callbacks.
+            closed = pool.vehicles and pool.tend(self.source.slack_ms // 2, None)
+            pool.tell(2)
         else:
-            closed = self.pool.tend(BURST_MS, self._interrupt if self.trigger.armed else None)
+            interrupt = self._interrupt if self.trigger.armed else None
+            closed = pool.vehicles and pool.tend(_BURST_MS, interrupt)
+            pool.tell(UNLIMITED)
         if closed:
             self.plan()
             if self.journal.writable and self.journal.log.batch_bytes > BATCH_BYTES // 2:
@@ -285,6 +292,7 @@ class Node:
         self._quench()
         self.journal.warn("exception", text)
         self.pool.close()
+        self.pool.tell(UNLIMITED)
         meter = self.meter
         meter.charge(AWAKE)
         started = meter.now
@@ -299,4 +307,5 @@ class Node:
         """Switch the sensors off, report the open convoy and save everything."""
         self._quench()
         self.pool.close()
+        self.pool.tell(UNLIMITED)
         self.journal.flush()

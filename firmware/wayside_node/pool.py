@@ -24,8 +24,6 @@ if TYPE_CHECKING:
 
 _MOST_UJ = const(1_000_000)  # more than any vehicle can use, and still small in nanojoules
 _ONE = const(16_384)
-# The longest refinement between two feeds of the watchdog.
-BURST_MS = const(2000)
 
 
 class Pool:
@@ -74,6 +72,8 @@ class Pool:
         self.number = 0
         self.detections = 0
         self._waiting: list[tuple[int, int, int, int, int, int]] = []
+        # Finished vehicles (tuples) and convoys (lists of fields), until there is time to tell.
+        self.untold: list[Any] = []
         self._allowance = Energy()
         self._held = Energy()
         self._first_at = self._last_at = 0
@@ -86,15 +86,12 @@ class Pool:
         self._allowance.set_uj(0)
         self._held.set_uj(0)
         self._refined_us = 0
-        self._reported = 0
-        self._arrived = self._refined = False
+        self._arrived = False
 
     def add(self, readings: "array[int] | None", effort: "Effort") -> None:
         """A vehicle has been sensed, or, with no readings, only counted."""
         meter = self._meter
         convoy = self.convoy
-        if self._refined:
-            self.close()
         if not self.vehicles:
             self.number += 1
             self._first_at = meter.now
@@ -104,10 +101,13 @@ class Pool:
         meter.ledger.charge_cycles(AWAKE, meter.cycles["vehicle"])
         if readings is None:
             arrival = (self.detections, meter.uptime_s, meter.ms, effort.stage, 0, 0)
-            self._journal.vehicle(arrival, self.number, frames.COUNTED, frames.NO_LABEL, 0, 0)
+            self.untold.append((arrival, self.number, frames.COUNTED, frames.NO_LABEL, 0, 0))
             return
         if convoy.count == convoy.capacity:
-            self._report_early(convoy.most_settled())
+            slot = convoy.most_settled()
+            self._finish(slot)
+            self._waiting.pop(slot)
+            convoy.remove(slot)
         convoy.admit(readings)
         reads = self._source.reads
         listened_ms = min(self._source.listened_ms, 0xFFFF)
@@ -132,21 +132,25 @@ class Pool:
         return min(gap_ms, self._settings.hold_ms - ticks_since(now, self._first_at))
 
     def tend(self, within_ms: int, interrupted: "Callable[[], bool] | None") -> bool:
-        """Work on the open convoy for about `within_ms` at most. True once it is reported."""
+        """Refine the open convoy for `within_ms` at most. True if that was the end of it."""
         whole = self.wait_ms(self._meter.now) <= 0
-        if (whole or self._arrived) and not self._refined:
-            self._arrived = False
-            finished = self._refine(whole, within_ms, interrupted)
-            self._refined = whole and finished
-        if not self._refined:
+        if not (whole or self._arrived):
             return False
-        # A source that is running cannot wait for a whole convoy's lines and callbacks.
-        if within_ms < BURST_MS and len(self._waiting) > self._reported + 1:
-            self._report(self._reported)
-            self._reported += 1
+        self._arrived = False
+        if not (self._refine(whole, within_ms, interrupted) and whole):
             return False
         self.close()
         return True
+
+    def tell(self, most: int) -> None:
+        """Report up to `most` of what is finished."""
+        while most and self.untold:
+            most -= 1
+            finished = self.untold.pop(0)
+            if type(finished) is tuple:
+                self._journal.vehicle(*finished)
+            else:
+                self._journal.send("convoy", finished)
 
     def _refine(
         self, whole: bool, within_ms: int, interrupted: "Callable[[], bool] | None"
@@ -175,7 +179,7 @@ class Pool:
             return False
         return not steps or within_us == left_us or not convoy.wanting()
 
-    def _report(self, slot: int) -> None:
+    def _finish(self, slot: int) -> None:
         convoy = self.convoy
         label = convoy.label(slot)
         probability = convoy.probabilities(slot)[label]
@@ -186,27 +190,21 @@ class Pool:
             result = frames.UNSURE
         percent = (probability * 100 + _ONE // 2) // _ONE
         arrival = self._waiting[slot]
-        self._journal.vehicle(arrival, self.number, result, label, percent, convoy.spodes(slot))
-
-    def _report_early(self, slot: int) -> None:
-        self._report(slot)
-        self._waiting.pop(slot)
-        self.convoy.remove(slot)
+        self.untold.append((arrival, self.number, result, label, percent, convoy.spodes(slot)))
 
     def close(self) -> None:
-        """Report every vehicle with the answer that it has."""
+        """End the convoy, each vehicle with the answer that it has."""
         if not self.vehicles:
             return
-        convoy = self.convoy
         try:
-            for slot in range(self._reported, len(self._waiting)):
-                self._report(slot)
+            for slot in range(len(self._waiting)):
+                self._finish(slot)
             self._meter.ledger.charge_cycles(AWAKE, self._meter.cycles["convoy"])
             if self._board.listened_to():
-                self._journal.send("convoy", self._summary())
+                self.untold.append(self._summary())
         finally:
             self._waiting.clear()
-            convoy.clear()
+            self.convoy.clear()
             self._empty()
 
     def _summary(self) -> "list[tuple[str, Any]]":
