@@ -62,7 +62,9 @@ def filled(classifier, readings, scheduler):
 def test_every_step_goes_where_the_float_rule_sends_it(name, classes):
     dataset = mixed_dataset(seed=classes, classes=classes)
     _, classifier = paper_model(dataset)
-    readings = classifier.readings_of(dataset)[:14]
+    readings = classifier.readings_of(dataset)
+    gaps = np.diff(np.sort(Twin(classifier.model).nb_costs(readings))[:, :2])[:, 0]
+    readings = readings[np.sort(np.argsort(gaps)[[*range(0, 96, 8), 150, 290]])]  # two are sure
     history = Twin(classifier.model).history(readings)
     joints = np.exp2(-history.alone / arithmetic.BIT).tolist()
     convoy = filled(classifier, readings, name)

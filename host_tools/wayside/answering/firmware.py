@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 from array import array
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -21,7 +22,9 @@ from wayside_node.sensing.replay import Replay
 
 Line = tuple[str, dict[str, Any]]
 
-_BYTES_A_RUN = 65_536  # of readings, so that they fit a Pico's flash beside any model
+# A model may take nearly all of a Pico's flash, so little else goes with it.
+_BYTES_A_RUN = 32_768
+_UNUSED = re.compile("/(audio|boards|console|store)/")
 
 # Only names from our own lists and numbers are formatted into this.
 _SCRIPT = """
@@ -105,7 +108,10 @@ def _on_runtime(
 
     script = _SCRIPT.format(kernels=kernels, runs=[options.for_firmware() for options in runs])
     files = {"model": classifier.blob, "readings": readings.astype("<i4").tobytes()}
-    output = run_script(runtime, script, firmware_tree(runtime) | files, timeout_s=3600)
+    files |= {
+        name: code for name, code in firmware_tree(runtime).items() if not _UNUSED.search(name)
+    }
+    output = run_script(runtime, script, files, timeout_s=3600)
     by_run: list[list[Line]] = [[] for _ in runs]
     pools_a_run = -(-len(readings) // runs[0].size)
     pools = 0

@@ -1,10 +1,12 @@
 """The `wayside` command. Each module of `commands` is one subcommand, named after it."""
 
+import functools
 import importlib
 import os
 import pkgutil
 import sys
 import warnings
+from collections.abc import Callable
 from typing import Annotated, Any
 
 import typer
@@ -28,6 +30,23 @@ def _root(
     """Classify passing vehicles on a battery-powered Pico. Start with `wayside demo`."""
 
 
+def _discard_output() -> None:
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _ending_on_a_closed_pipe(command: Callable[..., None]) -> Callable[..., None]:
+    """A reader that has seen enough, as `head` does, is no failure."""
+
+    @functools.wraps(command)
+    def wrapped(**arguments: Any) -> None:
+        try:
+            command(**arguments)
+        except BrokenPipeError:
+            _discard_output()
+
+    return wrapped
+
+
 def build_app() -> typer.Typer:
     app = typer.Typer(
         add_completion=False,
@@ -39,7 +58,7 @@ def build_app() -> typer.Typer:
     app.callback()(_root)
     for found in pkgutil.iter_modules(commands.__path__):
         module = importlib.import_module(f"{commands.__name__}.{found.name}")
-        app.command(found.name)(module.command)
+        app.command(found.name)(_ending_on_a_closed_pipe(module.command))
     return app
 
 
@@ -78,5 +97,5 @@ def main() -> None:
     try:
         sys.stdout.flush()
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _discard_output()
     sys.exit(status)

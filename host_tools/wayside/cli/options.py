@@ -73,7 +73,7 @@ Stop = Annotated[
 ]
 
 
-def _listed(text: str | None) -> list[str]:
+def listed(text: str | None) -> list[str]:
     return [name.strip() for name in (text or "").split(",") if name.strip()]
 
 
@@ -86,10 +86,10 @@ def data_options(
 ) -> "DataOptions":
     from wayside.training import DataOptions
 
-    return DataOptions(target, _listed(",".join(ignore or [])), group, _listed(channels), gain_db)
+    return DataOptions(target, listed(",".join(ignore or [])), group, listed(channels), gain_db)
 
 
-def _byte_count(text: str) -> int | None:
+def byte_count(text: str) -> int | None:
     found = re.fullmatch(r"(\d{1,12}(?:\.\d+)?) *(?:([km])i?)?b?", text.strip().lower())
     if not found:
         raise WaysideError(
@@ -105,4 +105,4 @@ def train_options(
     from wayside.training import TrainOptions
 
     sheet = read_costs(costs) if costs else None
-    return TrainOptions(method, _byte_count(max_bytes), entry_bits, balance, sheet, seed=seed)
+    return TrainOptions(method, byte_count(max_bytes), entry_bits, balance, sheet, seed=seed)
