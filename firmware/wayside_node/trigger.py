@@ -64,7 +64,8 @@ class Trigger:
         if ticks_since(now, self._sensed_at) < settings.holdoff_ms and not self.stuck:
             return False
         if ticks_since(now, self._fired_at) < settings.stuck_ms:
-            return not self.stuck
+            # That may have been the latch of a vehicle that has just gone: ask again.
+            return not self.stuck and self._board.triggered()
         if not self.stuck:
             self.stuck = True
             self._warn("stuck", "The trigger stays on, and is ignored until it is quiet.")

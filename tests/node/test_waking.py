@@ -45,6 +45,10 @@ def test_the_hold_off_finds_the_next_vehicle_of_an_unbroken_noise():
     assert times_ms(bench) == pytest.approx([1000, 5200, 9400], abs=100)
 
 
+def test_a_vehicle_that_leaves_just_before_the_hold_off_ends_is_not_counted_again():
+    assert len(Bench(traffic(1, loud_ms=5900)).run(40).lines("vehicle")) == 1
+
+
 def test_a_stuck_trigger_is_logged_backed_off_and_heard_again_once_it_is_quiet():
     bench = Bench(traffic(1, loud_ms=3_000_000) + traffic(1, 3_400_000))
     asked = []

@@ -76,19 +76,22 @@ class _Reach:
                 self._attributes.add(node.value)  # it may be given to getattr
 
 
+class _WithoutUnusedImports(ast.NodeTransformer):
+    def __init__(self, reach: _Reach, module: str) -> None:
+        self._reach = reach
+        self._module = module
+
+    def visit_Import(self, node: ast.Import | ast.ImportFrom) -> ast.stmt | None:
+        bound = ((alias, alias.asname or alias.name.partition(".")[0]) for alias in node.names)
+        node.names = [alias for alias, name in bound if self._reach.wants(self._module, name)]
+        return node if node.names else None
+
+    visit_ImportFrom = visit_Import
+
+
 def drop_unused(modules: Modules, entry: tuple[str, str]) -> None:
     reach = _Reach(modules, entry)
     for module, tree in modules.items():
-        kept = []
-        for node in tree.body:
-            if isinstance(node, ast.ClassDef):
-                node.body = [part for part in node.body if part in reach.needed]
-            elif isinstance(node, ast.Import | ast.ImportFrom):
-                node.names = [
-                    alias
-                    for alias in node.names
-                    if reach.wants(module, alias.asname or alias.name.partition(".")[0])
-                ]
-            if node in reach.needed and getattr(node, "names", None) != []:
-                kept.append(node)
-        tree.body = kept
+        for holder in (tree, *(node for node in tree.body if isinstance(node, ast.ClassDef))):
+            holder.body = [node for node in holder.body if node in reach.needed]
+        _WithoutUnusedImports(reach, module).visit(tree)

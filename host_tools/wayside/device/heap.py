@@ -1,0 +1,41 @@
+"""How much of an emulated Pico's heap an installed node takes."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from wayside.device.build import installed_firmware
+from wayside.device.update import FOLDER, installation_files, pack_code
+from wayside.errors import WaysideError
+from wayside_node import settings as board_settings
+from wayside_node.console.protocol import decode
+from wayside_sim.runtimes import Pico
+
+_BOOT_MS = 30_000
+
+
+def node_files(model: bytes, settings: Mapping[str, Any] | None = None) -> dict[str, bytes]:
+    """The files that make a blank `Pico` run the firmware that `flash` installs."""
+    text = json.dumps({"version": board_settings.VERSION, **(settings or {})})
+    parts = installation_files(pack_code(installed_firmware("armv6m")), text.encode(), model)
+    launcher = parts.pop("main.new")
+    return {f"{FOLDER}/{name}": content for name, content in parts.items()} | {"main.py": launcher}
+
+
+def installed_heap(model: bytes, settings: Mapping[str, Any] | None = None) -> tuple[int, int]:
+    """The bytes that a running node uses, its model included, and those that stay free.
+
+    What MicroPython takes before anything is imported counts as neither.
+    """
+    with Pico() as blank:
+        available = int(blank.execute("import gc\ngc.collect()\nprint(gc.mem_free())"))
+    with Pico(node_files(model, settings)) as pico:
+        pico.run(_BOOT_MS, until="W1 ")
+        pico.run(3000)  # an audio node first listens to its surroundings
+        pico.write("status\n")
+        pico.run(_BOOT_MS, until="W1 status")
+        line = decode("W1 status" + pico.run(1000, until="\n"))
+    status = line[1] if line else {"safe_mode": "it gave no status"}
+    if "safe_mode" in status:
+        raise WaysideError(f"The node does not run on the emulated Pico: {status['safe_mode']}")
+    return available - status["free_heap"], status["free_heap"]
