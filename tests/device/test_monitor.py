@@ -27,7 +27,7 @@ def vehicle(number, label="car"):
 
 @contextmanager
 def board(*connections):
-    """Sends each connection its pieces when it is first spoken to. Hangs up on all but the last."""
+    """Sends each connection its pieces once spoken to. Hangs up on all but the last."""
     heard = []
 
     def serve():

@@ -1,7 +1,7 @@
 """Running scripts on a board, through MicroPython's raw REPL."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Generator
 from contextlib import suppress
 
 from wayside.device.link import Link
@@ -58,7 +58,7 @@ class Repl(Link):
             raise ScriptError(self.port, f"the board was silent for {timeout_s:g} s", "")
         return data
 
-    def stream(self, script: str, timeout_s: float = 60) -> Iterator[str]:
+    def stream(self, script: str, timeout_s: float = 60) -> Generator[str]:
         """Run `script`, and yield each line that it prints. Closing the iterator interrupts it.
 
         Raises `ScriptError` if the script raises, or prints no line for `timeout_s`.

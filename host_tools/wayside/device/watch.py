@@ -1,7 +1,7 @@
 """Following a node's console through resets and unplugging."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 
 from wayside.device.console import Console, Line, NoNode
 from wayside.device.ports import NoBoard
@@ -48,7 +48,7 @@ def watch(
     seconds: float | None = None,
     commands: Sequence[str] = (),
     status_every_s: float | None = None,
-) -> Iterator[Line]:
+) -> Generator[Line]:
     """A node's lines, for `seconds` or for ever, with a `status` on each connection.
 
     Lines of the kind "link" are ours: their `state` is "connected", "lost" or "stopped".

@@ -49,7 +49,7 @@ export class Port {
 
   refresh() {
     const [client] = this.#clients;
-    if (this.board.usb.state === 'unplugged') return client?.destroy();
+    if (this.board.usb.state === 'unplugged' || !this.board.powered) return client?.destroy();
     client?.resume();
     this.board.setUsb(client ? 'open' : 'closed');
   }
