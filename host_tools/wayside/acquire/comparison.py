@@ -201,7 +201,7 @@ def compare_policies(
     model = classifier.model
     table = sheet.table(model.attribute_names()) if sheet else None
     row_cells = model.attribute_count * model.row_entries * model.class_count**2 * (1 + voters)
-    rows = sample(len(readings), most_rows or int(np.clip(_WORK_CELLS // row_cells, 20, 5000)))
+    rows = sample(len(readings), most_rows or int(np.clip(_WORK_CELLS // row_cells, 20, 2000)))
     chosen_on = training or (readings, y)
     readings, y = readings[rows], None if y is None else y[rows]
     judge = _Judge(classifier, Prices.of(load_costs(model, table)), readings, y, chosen_on)

@@ -28,7 +28,6 @@ class Arithmetic:
     add: Callable[[Any, Any], Any]
     multiply: Callable[[Any, Any], Any]
     zero: float
-    one: float
 
 
 def _logarithm(values: Array) -> Array:
@@ -36,8 +35,8 @@ def _logarithm(values: Array) -> Array:
         return np.log(values.astype(np.float64))
 
 
-EXACT = Arithmetic(lambda values: values.astype(object), np.add, np.multiply, 0, 1)
-LOGARITHMS = Arithmetic(_logarithm, np.logaddexp, np.add, -np.inf, 0.0)
+EXACT = Arithmetic(lambda values: values.astype(object), np.add, np.multiply, 0)
+LOGARITHMS = Arithmetic(_logarithm, np.logaddexp, np.add, -np.inf)
 
 
 class Cover:
@@ -151,13 +150,15 @@ class AtLeast(_Combined):
 
     def _residuals(self, query: Query) -> Array:
         how = query.arithmetic
-        sums: list[Any] = [how.one] + [how.zero] * self._degree
+        sums: dict[int, Any] = {}  # by degree, over the parts so far
         for done, part in enumerate(self.parts, 1):
-            for degree in range(min(done, self._degree), 0, -1):
-                sums[degree] = how.add(
-                    sums[degree], how.multiply(sums[degree - 1], query.of(part))
-                )
-        return sums[-1]
+            lowest = max(1, self._degree - (len(self.parts) - done))  # a lower one cannot matter
+            for degree in range(min(done, self._degree), lowest - 1, -1):
+                term = query.of(part)
+                if degree > 1:
+                    term = how.multiply(sums[degree - 1], term)
+                sums[degree] = how.add(sums[degree], term) if degree in sums else term
+        return sums[self._degree]
 
 
 class Depending(Cover):

@@ -13,6 +13,7 @@ from wayside.acquire.scores import Scores
 from wayside.dataset import Floats, Ints
 
 _ROUNDS = 40  # of a greedy search; with more attributes than this, a round takes several
+_SWAPS = 16
 _COST_UNITS_PER_BIT = 4096
 
 
@@ -77,40 +78,57 @@ def telling_order(scores: Scores, values: Ints, prices: Prices) -> list[int]:
 
 
 class Subsets:
-    """Fixed sets of attributes, by forward search on labelled rows."""
+    """Fixed sets of attributes, by search on labelled rows: the rival of every stop rule."""
 
     def __init__(self, scores: Scores, values: Ints, y: Ints, prices: Prices) -> None:
         self._prior, self._added = scores.prior, scores.added(values)
         self._y, self._prices, self._loss = y, prices, _brier(scores, y)
-        self._known: dict[bytes, tuple[int, Floats]] = {}
+        self._gains: dict[bytes, Floats] = {}
 
-    def _look(self, read: Array) -> tuple[int, Floats]:
-        """How many rows this set gets right, and what each other attribute would gain."""
-        key = read.tobytes()
-        if key not in self._known:
-            costs = self._prior + self._added[:, read].sum(axis=1, keepdims=True)
-            right = int((costs[:, 0].argmin(axis=1) == self._y).sum())
-            self._known[key] = right, self._loss(costs) - self._loss(costs + self._added)
-        return self._known[key]
+    def _costs(self, read: Array) -> Array:
+        return self._prior + self._added[:, read].sum(axis=1, keepdims=True)
+
+    def _right(self, costs: Array) -> Ints:
+        return (costs.argmin(axis=2) == self._y[:, None]).sum(axis=0)
+
+    def _fits(self, read: Array, budget: float) -> Array:
+        total = self._prices.total(read[None]) + self._prices.marginal(read[None])[0]
+        return ~read & (total <= budget)
+
+    def _grown(self, budget: float, by_price: bool) -> tuple[int, Array]:
+        """The best set on the path of a forward search, after how many rows it gets right."""
+        read = np.zeros(self._added.shape[1], bool)
+        path = []
+        while True:
+            costs, fits = self._costs(read), self._fits(read, budget)
+            path.append((int(self._right(costs)[0]), read.copy()))
+            if not fits.any():
+                return max(path, key=lambda step: step[0])
+            if read.tobytes() not in self._gains:
+                self._gains[read.tobytes()] = self._loss(costs) - self._loss(costs + self._added)
+            gains = self._gains[read.tobytes()]
+            if by_price:
+                prices = np.maximum(self._prices.marginal(read[None])[0], 1e-9)
+                gains = np.where(gains > 0, gains / prices, gains)
+            read[np.where(fits, gains, -np.inf).argmax()] = True
+
+    def _improved(self, right: int, read: Array, budget: float) -> tuple[int, Array]:
+        """Adds or swaps one attribute at a time, for as long as that gets more rows right."""
+        each = np.eye(len(read), dtype=bool)
+        for _ in range(_SWAPS):
+            before = right
+            for base in (read, *(read & ~each[read][-_SWAPS:])):
+                fits = np.flatnonzero(self._fits(base, budget))
+                rights = self._right(self._costs(base) + self._added[:, fits])
+                if rights.max(initial=0) > right:
+                    right, read = int(rights.max()), base | each[fits[rights.argmax()]]
+            if right == before:
+                break
+        return right, read
 
     def best(self, budget: float) -> Array:
-        """The attributes, within `budget`, on which naive Bayes is most often right.
-
-        One search goes by gain and one by gain for the price. The best set on either path wins.
-        """
-        found = []
-        for by_price in (False, True):
-            read = np.zeros(self._added.shape[1], bool)
-            while True:
-                right, gains = self._look(read)
-                found.append((right, read.copy()))
-                marginal = self._prices.marginal(read[None])[0]
-                fits = ~read & (self._prices.total(read[None])[0] + marginal <= budget)
-                if not fits.any():
-                    break
-                if by_price:
-                    gains = np.where(gains > 0, gains / np.maximum(marginal, 1e-9), gains)
-                read[np.where(fits, gains, -np.inf).argmax()] = True
+        """The attributes, within `budget`, on which naive Bayes was found most often right."""
+        found = [self._improved(*self._grown(budget, by), budget) for by in (False, True)]
         return max(found, key=lambda pair: pair[0])[1]
 
 
