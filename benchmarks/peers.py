@@ -74,9 +74,14 @@ def _emlearn_module(forest: Any) -> tuple[bytes, Any]:
         tree = debian.fetch_source(work)
         (work / "forest.h").write_text(header)
         (work / "peer.c").write_text(_BINDING)
-        make = ["make", "-s", "-f", f"{tree}/py/dynruntime.mk", f"MPY_DIR={tree}", "ARCH=armv6m"]
-        options = ["MOD=peer", "SRC=peer.c", f"PYTHON={sys.executable}"]
-        subprocess.run([*make, *options], cwd=work, check=True, stdout=sys.stderr)
+        (work / "Makefile").write_text("include $(MPY_DIR)/py/dynruntime.mk\n")
+        options = [f"MPY_DIR={tree}", "ARCH=armv6m", "MOD=peer", "SRC=peer.c", "BUILD=objects"]
+        subprocess.run(
+            ["make", "-s", *options, f"PYTHON={sys.executable}"],
+            cwd=work,
+            check=True,
+            stdout=sys.stderr,
+        )
         return (work / "peer.mpy").read_bytes(), converted.predict
 
 
@@ -90,7 +95,7 @@ def _m2cgen_module(forest: Any) -> tuple[bytes, Any]:
 
 def _peer(name: str, module: bytes, predict: Any, tested: Dataset) -> None:
     rows = tested.x.astype("<i2")
-    labels = predict(rows)
+    labels = np.asarray(predict(rows))
     output = run_script("pico", _TIMER, {"peer.mpy": module, "rows": rows.tobytes()})
     cycles, *on_pico = map(int, output.split())
     if on_pico != labels[:_TIMED_ROWS].tolist():

@@ -24,7 +24,8 @@ Line = tuple[str, dict[str, Any]]
 
 # A model may take nearly all of a Pico's flash, so little else goes with it.
 _BYTES_A_RUN = 32_768
-_UNUSED = re.compile("/(audio|boards|console|store)/")
+_ENGINE = "engine|model|energy|__init__|compat|errors"
+_SENSING = "sensing|board|effort|settings|source"
 
 # Only names from our own lists and numbers are formatted into this.
 _SCRIPT = """
@@ -108,9 +109,10 @@ def _on_runtime(
 
     script = _SCRIPT.format(kernels=kernels, runs=[options.for_firmware() for options in runs])
     files = {"model": classifier.blob, "readings": readings.astype("<i4").tobytes()}
-    files |= {
-        name: code for name, code in firmware_tree(runtime).items() if not _UNUSED.search(name)
-    }
+    parts = _ENGINE if all(options.stop == "none" for options in runs) else f"{_ENGINE}|{_SENSING}"
+    for name, code in firmware_tree(runtime).items():
+        if re.match(rf"lib/wayside_node/({parts})\b", name):
+            files[name] = code
     output = run_script(runtime, script, files, timeout_s=3600)
     by_run: list[list[Line]] = [[] for _ in runs]
     pools_a_run = -(-len(readings) // runs[0].size)
