@@ -6,7 +6,6 @@ really spent with the shares earned, and corrects the next offer by the balance.
 was never told of are paid for, and so are sensors that cost more than one share each.
 """
 
-from wayside_node.board import UNKNOWN_MV
 from wayside_node.compat import const
 from wayside_node.effort import (
     COUNTING,
@@ -17,6 +16,7 @@ from wayside_node.effort import (
     Effort,
     Pacing,
 )
+from wayside_node.energy.charge import Charge, scaled
 from wayside_node.errors import WaysideError
 
 TYPE_CHECKING = False
@@ -31,38 +31,17 @@ _MEMORY_S = const(345_600)  # beyond four days, what was seen is halved
 _MARGIN_S = const(10_800)  # plan to outlive the mission by this, and by a 64th of its length
 _MOST_UJ = const(30_000_000)  # a larger share changes nothing, and balances must stay small
 _SMOOTHING = const(8)  # a balance is worked off over about this many vehicles
-_LOW_READINGS = const(3)
-
-
-def scaled(a: int, b: int, c: int) -> int:
-    """a x b / c to about four digits, at most UNLIMITED, by way of small integers alone."""
-    if a < 0:
-        return -scaled(-a, b, c)
-    shift = 0
-    while b and a > UNLIMITED // b:
-        if a > b:
-            a >>= 1
-        else:
-            b >>= 1
-        shift += 1
-    while shift and c > 0x7FFF:
-        c >>= 1
-        shift -= 1
-    quotient = a * b // c
-    return UNLIMITED if quotient > UNLIMITED >> shift else quotient << shift
 
 
 class Governor(Pacing):
     """`settings.governor` holds integers that the host works out from node.toml."""
 
-    def __init__(self, settings: "Settings", ledger: object = None) -> None:
+    def __init__(self, settings: "Settings") -> None:
         super().__init__(settings)
         self._effort = Effort(settings)
         table = settings.governor
         try:
             self._mission_s = int(table["mission_s"])
-            self._capacity_mj = int(table["capacity_mj"])
-            self._reserve_percent = int(table["reserve_percent"])
             self._floor_uw = int(table["floor_uw"])
             # Self-discharge less sunlight: what the ledger cannot see.
             self._unmetered_uw = int(table["unmetered_uw"])
@@ -73,25 +52,23 @@ class Governor(Pacing):
             self._compute_uj = min(_MOST_UJ, int(table["compute_uj"]))
             self._least_listen_ms = int(table["least_listen_ms"])
             self._stop = str(table["stop"])
-            self._shutdown_mv = int(table["shutdown_mv"])
-            self._tolerance_percent = int(table["tolerance_percent"])
-            # Rising millivolts at even steps of the energy left. Empty for a flat chemistry.
-            self._curve_mv = [int(mv) for mv in table["curve_mv"]]
+            # The most that a vehicle can be given without waking a sensor that is a heavy load.
+            self._light_uj = int(table["light_uj"])
+            self.charge = Charge(table)
         except (KeyError, TypeError, ValueError):
             raise WaysideError("The governor's settings are damaged. Flash the node again.")
         self.restore([])
 
     def saved(self) -> "list[int]":
-        return [self._seen, self._seen_s, self._count_disproved, self._low_readings]
+        return [self._seen, self._seen_s] + self.charge.saved()
 
     def restore(self, saved: "list[int]") -> None:
-        fresh = [scaled(self._vehicles_per_day, _PRIOR_S, _DAY_S), _PRIOR_S, 0, 0]
-        self._seen, self._seen_s, self._count_disproved, self._low_readings = saved or fresh
+        saved = saved or [scaled(self._vehicles_per_day, _PRIOR_S, _DAY_S), _PRIOR_S, 0, 0, 0]
+        self._seen, self._seen_s = saved[:2]
+        self.charge.restore(*saved[2:])
         self._reviewed_s = -1
-        self._supply_mv = UNKNOWN_MV
         self._balance_uj = 0
         self.share_uj = 0
-        self.left_mj = 0
 
     def plan(self, gauge: "Gauge") -> Effort:
         if gauge.on_usb:
@@ -102,10 +79,11 @@ class Governor(Pacing):
         self._settle(gauge)
         if gauge.elapsed_s - self._reviewed_s >= _REVIEW_S:
             self._review(gauge)
-        if self._low_readings >= _LOW_READINGS:
+        if self.charge.empty:
             self._effort.stage = SHUTDOWN
             return self._effort
-        return self._offer(self.share_uj + self._balance_uj // _SMOOTHING)
+        offer_uj = self.share_uj + self._balance_uj // _SMOOTHING
+        return self._offer(min(offer_uj, self._light_uj) if self.charge.weak else offer_uj)
 
     def _mark(self, gauge: "Gauge") -> None:
         self._marked_s = gauge.elapsed_s
@@ -134,55 +112,13 @@ class Governor(Pacing):
             self._seen_s >>= 1
         used_mj = scaled(self._unmetered_uw, gauge.elapsed_s, 1000)
         used_mj = max(0, gauge.spent_mj + min(used_mj, UNLIMITED - gauge.spent_mj))
-        self._watch_supply(gauge.supply_mv, used_mj)
-        self.left_mj = self._energy_left_mj(used_mj)
+        self.charge.update(gauge.supply_mv, used_mj)
 
         left_s = max(0, self._mission_s - gauge.elapsed_s) + _MARGIN_S + (self._mission_s >> 6)
         floor_mj = scaled(self._floor_uw + self._unmetered_uw, left_s, 1000)
-        spare_mj = self.left_mj - max(floor_mj, self.left_mj - UNLIMITED)
+        spare_mj = self.charge.left_mj - max(floor_mj, self.charge.left_mj - UNLIMITED)
         expected = scaled(self._seen + 1, left_s, self._seen_s) + 1
         self.share_uj = max(0, min(_MOST_UJ, scaled(spare_mj, 1000, expected)))
-
-    def _watch_supply(self, supply_mv: int, used_mj: int) -> None:
-        if supply_mv == UNKNOWN_MV:
-            self._supply_mv = UNKNOWN_MV
-            low = used_mj >= self._capacity_mj
-        else:
-            self._supply_mv = (3 * (self._supply_mv or supply_mv) + supply_mv + 2) >> 2
-            # A rested battery recovers a little. Only a real charge should end a shutdown.
-            shut = self._low_readings >= _LOW_READINGS
-            low = supply_mv < self._shutdown_mv + (self._shutdown_mv >> 4 if shut else 0)
-        self._low_readings = min(_LOW_READINGS, self._low_readings + 1) if low else 0
-
-    def _energy_left_mj(self, used_mj: int) -> int:
-        """The count, less its reserve, unless the voltage promises more or proves it wrong."""
-        counted_mj = scaled(self._capacity_mj, 100 - self._reserve_percent, 100) - used_mj
-        if self._supply_mv == UNKNOWN_MV or not self._curve_mv:
-            return max(0, counted_mj)
-        doubt_mv = self._supply_mv * self._tolerance_percent // 100
-        if counted_mj > self._by_voltage_mj(self._supply_mv + doubt_mv, used_mj):
-            self._count_disproved = 1
-        least_mj = self._by_voltage_mj(self._supply_mv - doubt_mv, used_mj)
-        return least_mj if self._count_disproved else max(least_mj, counted_mj)
-
-    def _by_voltage_mj(self, supply_mv: int, used_mj: int) -> int:
-        """The voltage says what share is left; what was used says how large the whole is."""
-        curve = self._curve_mv
-        steps = len(curve) - 1
-        step = 0
-        while step <= steps and curve[step] <= supply_mv:
-            step += 1
-        if step == 0:
-            return 0
-        if step > steps:
-            return self._capacity_mj
-        between = (supply_mv - curve[step - 1]) * 1000 // (curve[step] - curve[step - 1])
-        permille = ((step - 1) * 1000 + between) // steps
-        whole_mj = scaled(used_mj, 1000, 1000 - permille)
-        # While little has been used, that ratio is mostly noise: keep it near the rated size.
-        least_mj = scaled(self._capacity_mj, permille, 1000)
-        whole_mj = max(least_mj, min(scaled(self._capacity_mj, 3, 2), whole_mj))
-        return scaled(whole_mj, permille, 1000)
 
     def _offer(self, offer_uj: int) -> Effort:
         full = self.full_effort

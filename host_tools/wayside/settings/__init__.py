@@ -2,5 +2,6 @@
 
 from wayside.settings.installation import Installation, installation
 from wayside.settings.reader import Deployment, load
+from wayside.settings.template import init, init_example
 
-__all__ = ["Deployment", "Installation", "installation", "load"]
+__all__ = ["Deployment", "Installation", "init", "init_example", "installation", "load"]

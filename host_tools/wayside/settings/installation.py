@@ -6,27 +6,21 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from wayside import modelfile
 from wayside.errors import WaysideError, suggest
 from wayside.modelfile import Classifier
-from wayside.settings.power import DAY_S, Power, power
+from wayside.settings.governing import governor_settings
+from wayside.settings.power import Power, power
 from wayside.settings.profiles import profile
 from wayside.settings.reader import Deployment
 from wayside.settings.sensors import Sensing, sensing
 from wayside.shipped import shipped
 from wayside_node import settings as node_settings
-from wayside_node.effort import UNLIMITED
-from wayside_node.energy.ledger import Ledger
-from wayside_node.engine.convoy import Convoy
-from wayside_node.engine.schedulers import DEFAULT
 from wayside_node.settings import Settings
 from wayside_node.store.log import totals_kb
 
 MODEL_SUFFIX = ".wsm"
 MAX_USER_FILE_BYTES = 256 * 1024
-_CURVE_STEPS = 20
 _BOARD_KEYS = ("clock_hz", "watchdog", "led_s", "led_pin", "supply_pin", "supply_full_scale_mv")
 _WAKE_KEYS = ("trigger_pin", "trigger_high", "poll_ms", "quiet_ms", "holdoff_ms", "stuck_ms")
 
@@ -68,15 +62,16 @@ def installation(deployment: Deployment) -> Installation:
     table |= senses.settings
     table["rails"] = {name: pin for name, pin in table["rails"].items() if name in senses.rails}
     table["sleep_uw"] = round((supply.draw.sleep_mw + supply.draw.standby_mw) * 1000)
+    table["idle_uw"] = round((supply.draw.idle_mw + supply.draw.standby_mw) * 1000)
     table["supply_drop_mv"] = round(supply.pack.drop_v * 1000)
     # Writing stops where the battery is about to brown out, just below a governor's shutdown.
-    empty_v = supply.terminal_v(supply.brown_out_charge)
+    empty_v = supply.terminal_v(supply.brown_out_charge())
     table.setdefault("cutoff_mv", round(empty_v * 1000))
     table.setdefault(
         "totals_kb", totals_kb(math.ceil(values.mission.days), len(classifier.classes))
     )
     if values.governor.enabled:
-        table["governor"] = _governor(deployment, classifier, checked, senses, supply)
+        table["governor"] = governor_settings(deployment, classifier, checked, senses, supply)
     Settings(table, str(deployment.path))
 
     impossible = supply.why_impossible(values.mission.days, values.governor.enabled)
@@ -165,46 +160,6 @@ def _check_against_model(deployment: Deployment, classifier: Classifier, senses:
         raise deployment.refusal(
             "wake.mode", 'is "always", which needs a model trained on recordings. Choose "pin".'
         )
-
-
-def _governor(
-    deployment: Deployment, classifier: Classifier, board: Settings, senses: Sensing, supply: Power
-) -> dict[str, Any]:
-    values = deployment.values
-    capacity_j = supply.delivered_j(supply.shutdown_charge)
-    if capacity_j * 1000 > UNLIMITED:
-        raise deployment.refusal(
-            "battery",
-            f"holds {capacity_j / 1000:,.0f} kJ, and a node counts up to {UNLIMITED // 10**6:,} kJ."
-            " Use a smaller pack, or set governor.enabled = false.",
-        )
-    curve_mv = []
-    if supply.pack.cell.gauge:
-        charges = np.linspace(supply.shutdown_charge, 1, 41)
-        left_j = [supply.delivered_j(supply.shutdown_charge, charge) for charge in charges]
-        steps = np.interp(np.linspace(0, capacity_j, _CURVE_STEPS + 1), left_j, charges)
-        curve_mv = [round(supply.terminal_v(charge) * 1000) for charge in steps.tolist()]
-    ledger = Ledger(board.awake_uw, board.clock_hz // 1_000_000 or 125)
-    convoy = Convoy(classifier.model, ledger, 1, board.scheduler or DEFAULT, cycles=board.cycles)
-    compute_nj = convoy.nb_nj + convoy.step_nj * min(board.steps, len(classifier.model.parents))
-    reserve_percent = values.governor.reserve_percent
-    sunlight_mw = supply.sunlight_mw * (1 - reserve_percent / 100)
-    return {
-        "mission_s": round(values.mission.days * DAY_S),
-        "capacity_mj": round(capacity_j * 1000),
-        "reserve_percent": reserve_percent,
-        "floor_uw": round(supply.floor_mw * 1000),
-        "unmetered_uw": round((supply.unmetered_mw - sunlight_mw) * 1000),
-        "vehicles_per_day": round(values.traffic.vehicles_per_day),
-        "least_uj": min(senses.least_uj, board.sensor_uj),
-        "sensing_uj": min(senses.full_uj, board.sensor_uj),
-        "compute_uj": min(compute_nj // 1000 + 1, board.allowance_uj),
-        "least_listen_ms": senses.least_listen_ms,
-        "stop": values.governor.stop or ("margin" if senses.has_margin else "none"),
-        "shutdown_mv": round(supply.shutdown_v * 1000),
-        "tolerance_percent": values.governor.tolerance_percent,
-        "curve_mv": curve_mv,
-    }
 
 
 def _user_files(deployment: Deployment) -> dict[str, bytes]:

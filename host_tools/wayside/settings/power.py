@@ -14,6 +14,7 @@ from wayside.settings.reader import Deployment
 from wayside.settings.sensors import Sensing
 from wayside.tables import match_columns, read_table
 from wayside_node.board import SLEEP_SLICE_MS
+from wayside_node.energy.charge import ADC_PERMILLE
 from wayside_node.meter import CYCLES
 from wayside_node.settings import Settings
 from wayside_sim.mission import Draw
@@ -22,6 +23,7 @@ from wayside_sim.world.solar import Solar
 
 DAY_S = 86_400
 _WRITES_PER_FLUSH = 2  # the state, and the batch of records
+_LIGHT_LOAD = 0.1  # of the board's own power
 _MOST_CELLS = 1000
 _SOLAR_COLUMNS = (Attribute("hour"), Attribute("mw"))
 
@@ -41,9 +43,17 @@ class Power:
     """How far the node's reading of its supply may be from the truth."""
 
     @property
-    def peak_w(self) -> float:
-        rails_mw = max((rail.on_mw for rail in self.draw.rails.values()), default=0)
-        return (self.draw.awake_mw + self.draw.standby_mw + rails_mw) / 1000
+    def heavy_rails(self) -> list[str]:
+        """Sensors that would brown the board out well before the rest of the node does."""
+        most_mw = self.draw.awake_mw * _LIGHT_LOAD
+        return [name for name, rail in self.draw.rails.items() if rail.on_mw > most_mw]
+
+    def brown_out_charge(self, heavy: bool = False) -> float:
+        """The charge at which the board browns out, with or without its heavy sensors."""
+        draw = self.draw
+        rails_mw = [draw.rails[name].on_mw for name in self.heavy_rails if heavy]
+        load_mw = draw.awake_mw + draw.standby_mw + max([draw.awake_mw * _LIGHT_LOAD, *rails_mw])
+        return self.pack.cutoff_charge(load_mw / 1000, draw.minimum_v)
 
     def terminal_v(self, charge: float) -> float:
         """What the node reads at this charge, awake with its sensors off."""
@@ -51,19 +61,12 @@ class Power:
         return self.pack.supply_v(charge, awake_w) + self.pack.drop_v
 
     @cached_property
-    def brown_out_charge(self) -> float:
-        return self.pack.cutoff_charge(self.peak_w, self.draw.minimum_v)
-
-    @cached_property
-    def shutdown_v(self) -> float:
-        """High enough that a node which reads too high still shuts down before it browns out."""
-        return self.terminal_v(self.brown_out_charge) * (1 + self.tolerance)
-
-    @cached_property
     def shutdown_charge(self) -> float:
+        """A governor stops above the brown-out by as much as it doubts its reading."""
         charges = np.linspace(0, 1, 201)
         volts = [self.terminal_v(charge) for charge in charges]
-        return float(np.interp(self.shutdown_v, volts, charges))
+        shutdown_v = self.terminal_v(self.brown_out_charge()) / (1 - self.tolerance)
+        return float(np.interp(shutdown_v, volts, charges))
 
     def delivered_j(self, last_charge: float, charge: float = 1.0) -> float:
         """What reaches the board, at its floor, between two states of charge."""
@@ -85,7 +88,7 @@ class Power:
     def longest_days(self, governed: bool) -> float:
         """How long the node lasts with no traffic. A governor stops a little before the end."""
         drain_mw = self.floor_mw + self.unmetered_mw - self.sunlight_mw
-        usable_j = self.delivered_j(self.shutdown_charge if governed else self.brown_out_charge)
+        usable_j = self.delivered_j(self.shutdown_charge if governed else self.brown_out_charge())
         return usable_j / (drain_mw / 1000) / DAY_S if drain_mw > 0 else math.inf
 
     def smallest_pack(self, days: float, governed: bool) -> Pack | None:
@@ -152,9 +155,12 @@ def power(deployment: Deployment, board: Profile, sensing: Sensing, settings: Se
         values.mission.temperature_c,
         isolation["drop_v"],
     )
-    profiles = {"board": board, "battery": cell, "battery.isolation": isolation, "wake": wake}
+    battery = Profile(cell.title, cell.values | isolation.values, cell.origins | isolation.origins)
+    profiles = {"board": board, "battery": battery, "wake": wake}
     profiles |= {f"sensors.{name}": part for name, part in sensing.parts.items()}
     tolerance = values.governor.tolerance_percent / 100
+    if not (values.governor.starts_full and pack.cell.gauge):
+        tolerance = max(tolerance, ADC_PERMILLE / 1000)
     found = Power(profiles, draw, pack, _solar(deployment), _floor_mw(draw, settings), tolerance)
     _check_voltage(deployment, found, board["maximum_v"])
     return found
@@ -165,7 +171,7 @@ def _floor_mw(draw: Draw, settings: Settings) -> float:
         first_rail_mw = next((rail.on_mw for rail in draw.rails.values()), 0)
         return draw.idle_mw + draw.standby_mw + first_rail_mw
     cycles = CYCLES | settings.cycles
-    cycles_per_s = settings.clock_hz or 125e6
+    cycles_per_s = settings.cpu_mhz * 1e6
     slice_ms = min(SLEEP_SLICE_MS, settings.poll_ms) if settings.wake == "poll" else SLEEP_SLICE_MS
     flush_s = cycles["flush"] / cycles_per_s + _WRITES_PER_FLUSH * draw.flash_write_ms / 1000
     awake = min(1, cycles["wake"] / cycles_per_s * 1000 / slice_ms + flush_s / settings.flush_s)

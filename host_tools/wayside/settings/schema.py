@@ -181,7 +181,8 @@ class Effort(Section):
 class Governor(Section):
     enabled: bool = True
     reserve_percent: Annotated[int, _within(0, 90)] = 25
-    tolerance_percent: Annotated[int, _within(0, 20)] = 3
+    tolerance_percent: Annotated[float, _within(0.1, 20)] = 1
+    starts_full: bool = True
     stop: StopRule | None = None
 
 
@@ -199,7 +200,7 @@ class Traffic(Section):
     vehicles_per_day: Annotated[float, _within(0, MAX_VEHICLES_PER_DAY)] = 200
     convoy_size: Annotated[float, _within(1, 100)] = 3
     gap_s: Annotated[float, _within(0, 600)] = 4
-    pass_s: Annotated[float, _within(0.1, 600)] = 6
+    pass_s: Annotated[float, _within(0.1, 600)] = 5
     rhythm: list[Weight] = Field(default=list(RHYTHMS["daytime"]))
     burstiness: Annotated[float, _within(0, 3)] = 0.3
     mix: dict[str, Weight] = {}

@@ -30,6 +30,8 @@ class Sensing:
     """The cheapest sensing that says anything about a vehicle."""
     full_uj: int
     has_margin: bool
+    waking_uj: dict[str, int]
+    """For each sensor, the least that a vehicle must be allowed for it to be woken."""
     least_listen_ms: int = 0
 
 
@@ -94,6 +96,7 @@ def _by_ear(deployment: Deployment, model: Classifier, board: Profile, listen_ms
         least_uj=power_mw * (warm_up_ms + least_ms),
         full_uj=power_mw * (warm_up_ms + listen_ms + layout.BLOCK_MS),
         has_margin=margin_thresholds(model.model, AFTER_WINDOWS) is not None,
+        waking_uj=dict.fromkeys(used, 1),
         least_listen_ms=least_ms,
     )
 
@@ -145,4 +148,5 @@ def _by_table(deployment: Deployment, model: Classifier, board: Profile) -> Sens
         if other != first and sensor == costs.sensor_of[first] != node_costs.NO_SENSOR
     )
     has_margin = margin_thresholds(model.model, AFTER_READS) is not None
-    return Sensing(parts, rails, {"sensing": table}, least_uj, costs.all_uj, has_margin)
+    waking_uj = {sensor.name: sensor.price_uj for sensor in costs.sensors}
+    return Sensing(parts, rails, {"sensing": table}, least_uj, costs.all_uj, has_margin, waking_uj)

@@ -55,6 +55,7 @@ class _Failing:
 
     def __init__(self, playback: Playback, board: SimBoard) -> None:
         self.name, self.accumulate = playback.name, playback.accumulate
+        self.cepstrum = playback.cepstrum
         self._playback, self._board = playback, board
         flat = np.full(BLOCK, MID_RAIL, dtype=np.uint16)
         self._silence = [twin.measure(flat, sensor)[0].tolist() for sensor in range(len(SENSORS))]

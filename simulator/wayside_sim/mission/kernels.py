@@ -65,7 +65,7 @@ class CachedKernels:
             return taken
         work[start : start + size], rank, taken = known
         work[ws.QUEUED] = count
-        plain.place(work, slot, rank)
+        ws.place(work, slot, rank)
         traced = min(taken, ws.TRACE_WORDS)
         work[ws.TRACE : ws.TRACE + traced] = array("i", (slot,)) * traced
         return taken

@@ -78,6 +78,12 @@ class Outcome:
     def correct(self) -> int:
         return sum(row[label] for label, row in enumerate(self.confusion))
 
+    @property
+    def imbalance(self) -> float:
+        """What the battery gave against what the loads took, as a share. It should be nothing."""
+        used_j = sum(self.energy_j.values())
+        return abs(self.drawn_j + self.harvested_j - used_j) / used_j
+
     def count(self, result: str) -> int:
         """How many vehicles came to one of OTHER_RESULTS."""
         column = len(self.classes) + OTHER_RESULTS.index(result)

@@ -22,6 +22,7 @@ from wayside_sim.mission.supply import Supply
 from wayside_sim.world.traffic import passages, poisson_us
 
 _DAY_US = 86_400_000_000
+_FIRST_MIDNIGHT_UTC_S = 978_307_200  # 2001, which nobody will take for a real deployment's date
 _MOMENTS = 240
 _BOOT_US = 2_000_000  # about what the emulated Pico takes to load the firmware and test it
 _LINGER_US = 2_000_000  # a detection this soon after a vehicle has gone is still of that vehicle
@@ -66,6 +67,8 @@ class _Mission:
         self.board.worked(AWAKE, _BOOT_US)
         node = Node(self.board, self.settings, self.model, cached_kernels(self.scenario.model))
         node.meter.add_awake(_BOOT_US // 1000)
+        if not self.resets:
+            node.journal.anchor(_FIRST_MIDNIGHT_UTC_S + self.scenario.road.start_hour * 3600)
         if self.storyteller:
             self.storyteller.watch(node.pool.convoy)
         return node

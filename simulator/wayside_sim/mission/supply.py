@@ -42,7 +42,9 @@ class Supply:
         return pack.supply_v(self.battery.charge, self.awake_w) + pack.drop_v
 
     def carries_peak(self) -> bool:
-        return self.battery.carries(self.awake_w + self.rails_peak_mw / 1000)
+        """Whether the battery held up under the heaviest load since this was last asked."""
+        peak_mw, self.rails_peak_mw = self.rails_peak_mw, 0.0
+        return self.battery.carries(self.awake_w + peak_mw / 1000)
 
     def settle(self, now_us: int) -> None:
         """Drain the battery by all that was counted. Time that was not counted drew nothing."""

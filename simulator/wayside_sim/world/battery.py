@@ -105,7 +105,7 @@ class Pack:
         return high
 
     def delivered_j(self, load_w: float, last: float, charge: float = 1.0) -> float:
-        """What reaches a board that draws `load_w`, while the pack falls from `charge` to `last`."""
+        """What reaches a board that draws `load_w` as the pack falls from `charge` to `last`."""
         step = max(0.0, charge - last) / 100
         volts = sum(self.supply_v(last + step * (i + 0.5), load_w) for i in range(100))
         return volts * step * self.capacity_c

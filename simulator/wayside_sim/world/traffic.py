@@ -12,7 +12,8 @@ NO_VEHICLE = -1
 
 RHYTHMS: dict[str, tuple[float, ...]] = {
     "flat": (1,) * 24,
-    "commuter": (2, 1, 1, 1, 2, 5, 12, 20, 20, 13, 11, 11, 12, 12, 13, 17, 21, 20, 14, 10, 7, 6, 4, 3),
+    "commuter": (2, 1, 1, 1, 2, 5, 12, 20, 20, 13, 11, 11,
+                 12, 12, 13, 17, 21, 20, 14, 10, 7, 6, 4, 3),
     "daytime": (1, 1, 1, 1, 1, 2, 5, 8, 10, 10, 10, 10, 10, 10, 10, 10, 10, 10, 8, 6, 4, 3, 2, 1),
 }  # fmt: skip
 """Relative traffic in each hour from midnight. The shapes are assumed."""
@@ -36,7 +37,7 @@ class Road:
     """The mean. Sizes are geometric."""
     gap_s: float = 4.0
     """The mean time from one vehicle going out of range to the next of its convoy coming in."""
-    pass_s: float = 6.0
+    pass_s: float = 5.0
     rhythm: Sequence[float] = RHYTHMS["flat"]
     burstiness: float = 0.0
     """The standard deviation of an hour's rate, as a share of its mean."""

@@ -1,0 +1,60 @@
+"""Rebuilds the ready models and rows that `init` and the busy-road example use."""
+
+import tomllib
+
+import numpy as np
+
+from wayside.acquire.costs import parse_costs
+from wayside.audio import synthetic_recordings
+from wayside.shipped import shipped
+from wayside.training import TrainOptions, load_data, train
+from wayside_sim.files import write_atomically
+
+ROWS = 2400
+SHARES = {"car": 0.5, "van": 0.25, "truck": 0.15, "bus": 0.1}
+# Each class's mean in standard deviations. The numbers are made up, so that each dearer sensor
+# tells apart classes that the cheaper ones confuse.
+MEANS = {
+    "magnetometer_peak": (0.0, 0.6, 1.8, 1.6),
+    "magnetometer_length": (0.0, 0.4, 1.0, 1.5),
+    "geophone_level": (0.0, 0.9, 2.2, 1.3),
+    "geophone_pitch": (0.0, -0.5, -1.2, -0.3),
+    "microphone_level": (0.0, 0.5, 1.2, 0.6),
+    "microphone_pitch": (0.0, -1.2, -0.9, -2.0),
+    "radar_length": (0.0, 1.0, 2.0, 3.2),
+    "radar_echo": (0.0, 1.3, 2.4, 1.6),
+}
+
+
+def busy_road_rows() -> str:
+    random = np.random.default_rng(0)
+    labels = random.choice(len(SHARES), ROWS, p=list(SHARES.values()))
+    nearness = random.normal(0, 0.4, (ROWS, 1))  # a near vehicle is larger on every sensor
+    x = (
+        np.array(list(MEANS.values())).T[labels]
+        + nearness
+        + random.normal(size=(ROWS, len(MEANS)))
+    )
+    names = list(SHARES)
+    lines = [
+        ",".join([*(f"{value:.0f}" for value in 50 + 10 * row), names[label]])
+        for row, label in zip(x, labels, strict=True)
+    ]
+    return "\n".join([",".join([*MEANS, "class"]), *lines, ""])
+
+
+def main() -> None:
+    folder = shipped("models")
+    options = TrainOptions("tuned", max_bytes=16 * 1024)
+    train(synthetic_recordings(400), options).classifier.save(folder / "synthetic.wsm")
+
+    write_atomically(folder / "busy-road.csv", busy_road_rows())
+    stated = tomllib.loads((folder / "busy-road.toml").read_text(encoding="utf-8"))
+    options = TrainOptions("paper", costs=parse_costs(stated["costs"]), holdout=0.4)
+    trained = train(load_data(folder / "busy-road.csv"), options)
+    trained.classifier.save(folder / "busy-road.wsm")
+    print(*trained.notes, sep="\n")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,110 @@
+"""How much energy the battery surely still holds, from what was counted and from its voltage."""
+
+from wayside_node.board import UNKNOWN_MV
+from wayside_node.compat import const
+from wayside_node.effort import UNLIMITED
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+ADC_PERMILLE = const(30)  # how far a reading of the supply may be out, until it is calibrated
+_LOW_READINGS = const(3)
+
+
+def scaled(a: int, b: int, c: int) -> int:
+    """a x b / c to about four digits, at most UNLIMITED, by way of small integers alone."""
+    if a < 0:
+        return -scaled(-a, b, c)
+    shift = 0
+    while b and a > UNLIMITED // b:
+        if a > b:
+            a >>= 1
+        else:
+            b >>= 1
+        shift += 1
+    while shift and c > 0x7FFF:
+        c >>= 1
+        shift -= 1
+    quotient = a * b // c
+    return UNLIMITED if quotient > UNLIMITED >> shift else quotient << shift
+
+
+class Charge:
+    """After each `update`: `left_mj`, whether it is too `weak` for a heavy sensor, or `empty`."""
+
+    def __init__(self, table: "dict[str, Any]") -> None:
+        self._capacity_mj = int(table["capacity_mj"])
+        self._trusted_mj = scaled(self._capacity_mj, 100 - int(table["reserve_percent"]), 100)
+        self._tolerance_permille = int(table["tolerance_permille"])
+        self._empty_mv = int(table["empty_mv"])
+        self._weak_mv = int(table["weak_mv"])
+        self._weak_mj = int(table["weak_mj"])
+        # What a new battery reads, or 0 if that is not to be relied on.
+        self._fresh_mv = int(table["fresh_mv"])
+        # Rising millivolts at even steps of the energy left. Empty for a flat chemistry.
+        self._curve_mv = [int(mv) for mv in table["curve_mv"]]
+        self.restore(0, 0, 0)
+
+    def saved(self) -> "list[int]":
+        return [self._first_mv, self._count_disproved, self._low_readings]
+
+    def restore(self, first_mv: int, count_disproved: int, low_readings: int) -> None:
+        self._first_mv = first_mv
+        self._count_disproved = count_disproved
+        self._low_readings = low_readings
+        self._smooth_mv = UNKNOWN_MV
+        self.left_mj = 0
+        self.weak = False
+        self.empty = low_readings >= _LOW_READINGS
+
+    def update(self, supply_mv: int, used_mj: int) -> None:
+        """The count, less its reserve, holds unless the voltage promises more or disproves it."""
+        self.left_mj = max(0, self._trusted_mj - used_mj)
+        if supply_mv == UNKNOWN_MV:
+            self.weak = self.left_mj < self._weak_mj
+            self._note_low(used_mj >= self._capacity_mj)
+            return
+        doubt = ADC_PERMILLE
+        if not (self._first_mv or used_mj > self._capacity_mj >> 10):
+            # A new battery's voltage is known better than the converter's reference is.
+            near = abs(supply_mv - self._fresh_mv) <= self._fresh_mv * ADC_PERMILLE // 1000 + 1
+            self._first_mv = supply_mv if near else -1
+        if self._first_mv > 0 and self._fresh_mv:
+            supply_mv = scaled(supply_mv, self._fresh_mv, self._first_mv)
+            doubt = 0
+        doubt_mv = supply_mv * max(doubt, self._tolerance_permille) // 1000
+        self.weak = supply_mv - doubt_mv < self._weak_mv
+        # A rested battery recovers a little. Only a real charge should end a shutdown.
+        recovery_mv = self._empty_mv >> 4 if self.empty else 0
+        self._note_low(supply_mv - doubt_mv < self._empty_mv + recovery_mv)
+
+        self._smooth_mv = smooth_mv = (3 * (self._smooth_mv or supply_mv) + supply_mv + 2) >> 2
+        if self._curve_mv:
+            if self.left_mj > self._by_voltage_mj(smooth_mv + doubt_mv, used_mj):
+                self._count_disproved = 1
+            least_mj = self._by_voltage_mj(smooth_mv - doubt_mv, used_mj)
+            self.left_mj = least_mj if self._count_disproved else max(least_mj, self.left_mj)
+
+    def _note_low(self, low: bool) -> None:
+        self._low_readings = min(_LOW_READINGS, self._low_readings + 1) if low else 0
+        self.empty = self._low_readings == _LOW_READINGS
+
+    def _by_voltage_mj(self, supply_mv: int, used_mj: int) -> int:
+        """The voltage says what share is left; what was used says how large the whole is."""
+        curve = self._curve_mv
+        steps = len(curve) - 1
+        step = 0
+        while step <= steps and curve[step] <= supply_mv:
+            step += 1
+        if step == 0:
+            return 0
+        if step > steps:
+            return self._trusted_mj
+        between = (supply_mv - curve[step - 1]) * 1000 // (curve[step] - curve[step - 1])
+        permille = ((step - 1) * 1000 + between) // steps
+        whole_mj = scaled(used_mj, 1000, 1000 - permille)
+        # While little has been used that ratio is mostly noise, so it is kept within reason.
+        least_mj = scaled(self._trusted_mj, permille, 1000)
+        whole_mj = max(least_mj, min(scaled(self._capacity_mj, 3, 2), whole_mj))
+        return scaled(whole_mj, permille, 1000)

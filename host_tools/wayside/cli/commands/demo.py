@@ -1,0 +1,47 @@
+from wayside.cli import missions
+from wayside.cli import options as o
+
+
+def command(seed: o.Seed = 0, report: missions.Report = None) -> None:
+    """See the whole job on synthetic sound, with no board, data or network."""
+    from wayside.cli import output
+    from wayside.planning import demo as steps
+
+    missions.check_page_name(report)
+    output.note("Making synthetic pass-bys, training on them, and draining a battery...")
+    with output.progress("Demo") as progress:
+        found = steps.demo(seed, progress)
+    model, outcome = found.classifier.model, found.outcome
+    output.say(
+        "Every vehicle here is synthetic: made-up microphone and geophone waveforms.\n"
+        "The firmware is the real one, on a simulated Pico.\n\n"
+        f"Trained on {steps.TRAINING_CLIPS} pass-bys ({', '.join(model.classes)}): "
+        f"{model.attribute_count} features, {len(model.parents)} SPODEs, "
+        f"{model.file_bytes:,} bytes.\n\n"
+        f"Accuracy against budget, on {steps.TEST_CLIPS} other pass-bys in convoys of "
+        f"{steps.CONVOY_SIZE}:"
+    )
+    output.say_table(
+        ("uJ a convoy", "NB alone", "FCFS", "MMIF", "Hybrid"),
+        [
+            (
+                f"{budget.allowance_uj:,}",
+                f"{found.nb_accuracy:.1%}",
+                *(f"{budget.accuracy[name]:.1%}" for name in steps.SCHEDULERS),
+            )
+            for budget in found.budgets
+        ],
+        align=">",
+    )
+    output.say(
+        f"\nBattery life at full effort, on {found.simulation.installation.power.pack} with "
+        f"{found.simulation.road.vehicles_per_day:g} vehicles a day: {outcome.days_alive:.1f} days."
+        f"\nIt classified {outcome.classified:,} vehicles, {outcome.correct:,} of them rightly.\n"
+    )
+    missions.say_energy(outcome)
+    output.say(
+        "\nSleep and listening decide the battery's life. The scheduler decides what a small "
+        "budget buys.\nNext: wayside init my-node, then wayside simulate my-node/node.toml"
+    )
+    if report:
+        missions.write_report(found.simulation, outcome, report)

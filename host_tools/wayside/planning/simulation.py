@@ -1,0 +1,135 @@
+"""From a node.toml to a scenario for the simulator, and one run of it."""
+
+import math
+import random
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+from wayside.planning.examples import Vehicles, vehicles
+from wayside.settings import Deployment, Installation, installation
+from wayside_sim.mission import Draw, Outcome, Rail, Scenario, run
+from wayside_sim.world.traffic import Road
+
+MAX_VEHICLES = 20_000_000
+Progress = Callable[[int, int], None]
+
+
+@dataclass(frozen=True)
+class Simulation:
+    """A deployment with its files opened, ready to be run with any seed."""
+
+    deployment: Deployment
+    installation: Installation
+    vehicles: Vehicles
+    road: Road
+
+    @property
+    def cautions(self) -> list[str]:
+        """What a reader of the results must know."""
+        notes = (*self.installation.notes, self.vehicles.caution)
+        return [note for note in notes if note]
+
+    def truth(self, seed: int) -> dict[str, float]:
+        """What this seed draws from each range of `[truth]`."""
+        stated = self.deployment.values.truth
+        drawn = {}
+        for key in ("capacity", "currents", "traffic", "supply_reading", "charge"):
+            low, high = getattr(stated, key)
+            share = random.Random(f"{key} {seed}").random()
+            # Traffic is wrong by a factor: three times too much is as likely as a third.
+            by_factor = key == "traffic"
+            drawn[key] = low * (high / low) ** share if by_factor else low + (high - low) * share
+        return drawn
+
+    def scenario(self, seed: int = 0) -> Scenario:
+        values, power, truth = self.deployment.values, self.installation.power, self.truth(seed)
+        cell = replace(
+            power.pack.cell, capacity_mah=power.pack.cell.capacity_mah * truth["capacity"]
+        )
+        weights = values.traffic.mix
+        classes = self.installation.classifier.classes
+        return Scenario(
+            settings=self.installation.settings,
+            model=self.installation.model,
+            days=values.mission.days,
+            draw=_times(power.draw, truth["currents"]),
+            pack=replace(power.pack, cell=cell),
+            road=replace(
+                self.road, vehicles_per_day=self.road.vehicles_per_day * truth["traffic"]
+            ),
+            examples=self.vehicles.examples,
+            mix=[weights.get(name, 0.0) for name in classes] if weights else None,
+            solar=power.solar,
+            charge=truth["charge"],
+            supply_reading=truth["supply_reading"],
+            resets_per_day=values.truth.resets_per_day,
+            sensor_fails_on_day=values.truth.sensor_fails_on_day,
+            seed=seed,
+        )
+
+    def run(self, seed: int = 0, progress: Progress | None = None, story: bool = False) -> Outcome:
+        """`progress` hears of hours done. `story` records one convoy's steps, for a report."""
+        return run(self.scenario(seed), progress, story)
+
+    def summary(self, outcome: Outcome) -> dict[str, Any]:
+        """What `wayside simulate --json` prints."""
+        return {
+            "version": 1,
+            "name": self.installation.name,
+            "impossible": self.installation.impossible,
+            "warnings": self.cautions,
+            "truth": self.truth(outcome.seed),
+        } | outcome.summary()
+
+
+def _times(draw: Draw, factor: float) -> Draw:
+    rails = {
+        name: Rail(rail.on_mw * factor, rail.wake_uj * factor) for name, rail in draw.rails.items()
+    }
+    powers = {
+        name: getattr(draw, name) * factor
+        for name in ("sleep_mw", "awake_mw", "idle_mw", "standby_mw")
+    }
+    return replace(draw, rails=rails, **powers)
+
+
+def prepare(deployment: Deployment) -> Simulation:
+    """Open everything that a node.toml names, and check that it can be simulated."""
+    values = deployment.values
+    installed = installation(deployment)
+    classes = installed.classifier.classes
+    traffic = values.traffic
+    expected = traffic.vehicles_per_day * values.truth.traffic[1] * values.mission.days
+    if expected > MAX_VEHICLES:
+        raise deployment.refusal(
+            "traffic.vehicles_per_day",
+            f"comes to {math.ceil(expected):,} vehicles, and the limit is {MAX_VEHICLES:,}. "
+            "Simulate fewer days.",
+        )
+    drawn_from = vehicles(deployment, installed.classifier)
+    present = {classes[label] for label in drawn_from.examples.labels}
+    for name, weight in traffic.mix.items():
+        if weight and name not in present:
+            raise deployment.refusal(
+                f"traffic.mix.{name}", f"has no example among the {drawn_from.origin}. Remove it."
+            )
+    if traffic.mix and not any(traffic.mix.values()):
+        raise deployment.refusal("traffic.mix", "gives every class a weight of 0. Raise one.")
+    road = Road(
+        **traffic.given(
+            "vehicles_per_day", "convoy_size", "gap_s", "pass_s", "rhythm", "burstiness",
+            "false_triggers_per_day",
+        ),
+        start_hour=values.mission.start_hour,
+    )  # fmt: skip
+    if traffic.replay:
+        from wayside.planning.replay import replayed
+
+        road = replayed(road, deployment.file(traffic.replay), classes)
+    return Simulation(deployment, installed, drawn_from, road)
+
+
+def simulate(deployment: Deployment, seed: int = 0, progress: Progress | None = None) -> Outcome:
+    """Run the firmware through the deployment that a node.toml describes."""
+    return prepare(deployment).run(seed, progress)

@@ -1,0 +1,184 @@
+"""The page that `wayside simulate --report` writes."""
+
+from collections.abc import Iterator
+
+from wayside.learn.curve import read_curve
+from wayside.planning.efforts import try_efforts, vehicle_j, with_effort
+from wayside.planning.simulation import Progress, Simulation
+from wayside.planning.verdict import joules, percent, verdict
+from wayside.reports import mission_charts
+from wayside.reports.page import Page
+from wayside.settings.governing import engine_prices_nj
+from wayside_node.settings import parse_settings
+from wayside_sim.mission import Outcome, run
+from wayside_sim.mission.outcome import OTHER_RESULTS
+
+_MOST_CLASSES = 20  # in a confusion matrix; with more, only the count errors are shown
+_PACED_SHARE = 0.05
+
+
+def mission_page(
+    simulation: Simulation, outcome: Outcome, progress: Progress | None = None
+) -> Page:
+    """The verdict, and then the evidence. Run the mission with `story=True` to show a convoy."""
+    installed = simulation.installation
+    page = Page(
+        f"{installed.name}: a simulated deployment",
+        f"{installed.power.profiles['board'].title}; {simulation.vehicles.origin}; "
+        f"seed {outcome.seed}. Nothing here was measured on a board.",
+    )
+    said = verdict(simulation, outcome)
+    page.verdict(said.headline, said.detail, "good" if outcome.survived else "bad")
+    for caution in simulation.cautions:
+        page.warning(caution)
+    page.figures(
+        [
+            (f"{outcome.days_alive:.1f} of {outcome.mission_days:g}", "days alive"),
+            (percent(outcome.classified, outcome.vehicles), "of vehicles classified"),
+            (percent(outcome.correct, outcome.classified), "of those right"),
+            (joules(vehicle_j(outcome)) if outcome.classified else "-", "for each"),
+        ]
+    )
+    page.heading("Charge and voltage")
+    ungoverned = at_full_effort(simulation, outcome)
+    caption = "The battery's true state, which the node can only estimate."
+    if ungoverned:
+        caption += (
+            f" At full effort it would be alive for {ungoverned.days_alive:.1f} days, and get "
+            f"{ungoverned.correct:,} vehicles right."
+        )
+    page.chart(mission_charts.battery(outcome, ungoverned), caption)
+
+    page.heading("Where the energy went")
+    sunlight = f" Sunlight gave {joules(outcome.harvested_j)}." if outcome.harvested_j else ""
+    page.chart(
+        mission_charts.energy(outcome),
+        f"{joules(sum(outcome.energy_j.values()))} in all.{sunlight}",
+    )
+    page.heading("Accuracy against energy")
+    page.chart(
+        mission_charts.efforts(try_efforts(simulation, outcome.seed, progress), outcome),
+        "The firmware at each effort, on the same 600 or so vehicles: expect an error of up to 4 "
+        "points. Energy is for sensing and classifying, and `unsure` counts as wrong.",
+    )
+    _what_more_would_buy(page, simulation, outcome)
+    if outcome.vehicles:
+        _counts(page, outcome)
+    _convoy(page, outcome)
+    page.heading("Assumptions")
+    page.text("Any figure here can be replaced in node.toml by a measurement of your own.")
+    page.table(("Setting", "Value", "From"), _assumptions(simulation, outcome), "<<<")
+    return page
+
+
+def at_full_effort(simulation: Simulation, outcome: Outcome) -> Outcome | None:
+    """The same mission with no governor, if the governor did much in this one."""
+    paced_days = sum(outcome.stage_days.values()) - outcome.stage_days["full"]
+    if paced_days <= _PACED_SHARE * outcome.days_alive:
+        return None
+    return run(with_effort(simulation.scenario(outcome.seed), {}))
+
+
+def _what_more_would_buy(page: Page, simulation: Simulation, outcome: Outcome) -> None:
+    installed = simulation.installation
+    curve = read_curve(installed.classifier.model)
+    if curve is None or len(curve.steps) < 2:
+        return
+    nb_nj, step_nj = engine_prices_nj(installed.classifier, parse_settings(installed.settings))
+    taken = outcome.spodes / max(1, outcome.classified + outcome.count("unsure"))
+    page.heading("What more arithmetic would buy")
+    page.text(
+        f"From {curve.rows:,} rows held out in training, with every attribute read and the "
+        "training data's mix of classes."
+    )
+    page.table(
+        ("SPODEs a vehicle", "Energy a vehicle", "Accuracy", ""),
+        [
+            (f"{steps:.3g}", joules((nb_nj + steps * step_nj) / 1e9),
+             f"{curve.accuracy_at(steps):.1%}", remark)
+            for steps, remark in sorted([*((s, "") for s in curve.steps), (taken, "this mission")])
+        ],
+        ">>><",
+    )  # fmt: skip
+
+
+def _counts(page: Page, outcome: Outcome) -> None:
+    classes = outcome.classes
+    page.heading("Counts by class")
+    page.text(
+        "The error compares what the log would claim, false and repeated detections included, "
+        "with what passed. It holds for this mix of traffic only."
+    )
+    rows = []
+    for label, name in enumerate(classes):
+        passed, reported = sum(outcome.confusion[label]), outcome.reported[label]
+        error = f"{reported / passed - 1:+.1%}" if passed else "-"
+        right = percent(outcome.confusion[label][label], passed)
+        rows.append((name, f"{passed:,}", f"{reported:,}", error, right))
+    page.table(("Class", "Passed", "Reported", "Count error", "Got right"), rows)
+    if len(classes) <= _MOST_CLASSES:
+        page.text("The confusion matrix: what passed, by what the node made of it.")
+        page.table(
+            ("", *classes, *(f"({result})" for result in OTHER_RESULTS)),
+            [
+                (name, *(f"{count:,}" for count in row))
+                for name, row in zip(classes, outcome.confusion, strict=True)
+            ],
+        )
+
+
+def _convoy(page: Page, outcome: Outcome) -> None:
+    story = outcome.story
+    if story is None or max(story.truths) < 0:
+        return
+    page.heading("One convoy, step by step")
+    page.chart(
+        mission_charts.story(story, outcome.classes),
+        f"On day {int(story.day) + 1}. A diamond is a vehicle's arrival and its naive Bayes; each "
+        "dot is a SPODE that the scheduler gave it.",
+    )
+    rows = []
+    for slot, truth in enumerate(story.truths):
+        steps = [step for step in story.steps if step.slot == slot]
+        if steps:
+            answers = (_answer(step.probabilities, outcome) for step in (steps[0], steps[-1]))
+            really = outcome.classes[truth] if truth >= 0 else "(false trigger)"
+            rows.append((slot + 1, really, *answers, steps[-1].spodes))
+    page.table(("Vehicle", "Was", "Naive Bayes", "In the end", "SPODEs"), rows, "<<<<")
+
+
+def _answer(probabilities: tuple[float, ...], outcome: Outcome) -> str:
+    best = max(probabilities)
+    return f"{outcome.classes[probabilities.index(best)]}, {best:.0%}"
+
+
+def _assumptions(simulation: Simulation, outcome: Outcome) -> Iterator[tuple[str, object, str]]:
+    values, installed = simulation.deployment.values, simulation.installation
+    stated = "node.toml, or its default"
+    yield "mission.temperature_c", f"{values.mission.temperature_c:g}", f"{stated}; constant"
+    if values.traffic.replay:
+        yield "traffic.replay", values.traffic.replay, "node.toml"
+    else:
+        keys = ("vehicles_per_day", "convoy_size", "gap_s", "burstiness", "false_triggers_per_day")
+        for key, value in values.traffic.given(*keys).items():
+            yield f"traffic.{key}", f"{value:g}", stated
+    for key, value in simulation.truth(outcome.seed).items():
+        if value != 1:
+            yield f"truth.{key}", f"{value:.3g}", "drawn by this seed; the node is not told"
+    if solar := installed.power.solar:
+        yield "solar", f"{solar.mean_mw:.3g} mW on average", "node.toml"
+    for section, profile in installed.power.profiles.items():
+        for key, origin in profile.origins.items():
+            yield f"{section}.{key}", profile[key], origin
+    sensors = installed.sensing.settings.get("sensing", {}).get("sensors")
+    for name, _, power_uw, warm_up_ms, window_ms in sensors or ():
+        figures = f"{power_uw / 1000:g} mW for {warm_up_ms + window_ms} ms"
+        yield f"costs.sensors.{name}", figures, "the costs in node.toml or in the model"
+    if sensors == []:
+        yield (
+            "costs",
+            f"{joules(installed.sensing.full_uj / 1e6)} for all reads",
+            ("no sensor is described, so none takes time or power: add [costs]"),
+        )
+    own = ", and node.toml" if values.board.cycles else ""
+    yield "board.cycles", "", f"counted on the emulated Pico{own}"
