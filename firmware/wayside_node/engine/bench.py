@@ -54,10 +54,16 @@ class Bench:
         self._cpu_mhz = cpu_mhz
 
     def _cycles(self, job: "Callable[[], Any]") -> int:
-        gc.collect()
-        started_us = self._ticks_us()
-        job()
-        return ticks_since(self._ticks_us(), started_us) * self._cpu_mhz
+        """Under `heap_lock`, which shows that the job allocates nothing."""
+        import micropython
+
+        micropython.heap_lock()
+        try:
+            started_us = self._ticks_us()
+            job()
+            return ticks_since(self._ticks_us(), started_us) * self._cpu_mhz
+        finally:
+            micropython.heap_unlock()
 
     def _fill(self) -> None:
         for row in self._rows:
