@@ -11,7 +11,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from array import array
 
-    from wayside_node.audio.kernel import Kernel
     from wayside_node.model import Model
 
 TAG = b"FRNT"
@@ -68,11 +67,6 @@ class FrontEnd:
         """Start on another vehicle. Its blocks interleave the samples of `channels`."""
         for channel in self.channels:
             channel.blocks = 0
-
-    def add(self, kernel: "Kernel", block: "array[int]") -> None:
-        """Add a block to the vehicle, on every channel."""
-        for channel in self.channels:
-            channel.add(kernel, kernel.measure(block, channel, self.spectral[channel.sensor]))
 
     def read(self, readings: "array[int]") -> int:
         """Set the readings from what was heard so far, and return how many are not MISSING."""

@@ -46,7 +46,11 @@ class Recordings(Dataset):
 
     def for_training(self) -> Dataset:
         """The clips and their copies. Each copy is in its clip's group, so no fold parts them."""
-        groups = np.arange(len(self)) if self.groups is None else self.groups
+        groups = np.arange(len(self))
+        if self.groups is not None:
+            # Given a class within one group, the learner would drop all groups, and so part them.
+            spread = [len(set(self.groups[self.y == y])) > 1 for y in range(len(self.classes))]
+            groups = np.where(np.array(spread)[self.y], self.groups + len(self), groups)
         each = self.copies.shape[1]
         return Dataset(
             self.source,
