@@ -66,6 +66,7 @@ VARIANTS = {
     "cr": CLEAN.replace("\n", "\r"),
     "no last newline": CLEAN.strip(),
     "titles": "Survey, north road\n\nMay 2024,,,\n" + CLEAN,
+    "a wide title": "Site,north road,May\n" + CLEAN,
     "comments": "# logger 7\n" + lines(HEADER, *BODY[:2], "# restarted", *BODY[2:]),
     "blank rows": CLEAN.replace("\n", "\n\n,,,\n"),
     "spaces": CLEAN.replace(",", " , "),
@@ -149,6 +150,11 @@ def test_what_is_assumed_or_left_out_is_announced(saved, content, warning):
 def test_a_faulty_file_is_refused_by_name(saved, content, message):
     with pytest.raises(WaysideError, match=rf"t\.csv.*{message}"):
         load_dataset(saved(content))
+
+
+def test_a_value_that_only_looks_like_a_footer_is_data(saved):
+    text = lines("pay,hours", "low,1", "high,2", "average,3", "average,4", "average,5")
+    assert len(read_table(saved(text))) == 5
 
 
 def test_a_missing_file_and_a_folder_are_named(tmp_path):

@@ -102,6 +102,12 @@ def test_columns_match_by_name_in_any_order_and_case(saved):
     assert match_labels(table, "extra", ("y", "x")).tolist() == [1, 0]
 
 
+def test_spaces_underscores_and_dots_in_a_name_are_alike(saved):
+    table = read_table(saved("Weight kg,level.db\n1,2\n"))
+    wanted = [Attribute("level_db"), Attribute("weight_kg")]
+    assert match_columns(table, wanted).tolist() == [[2, 1]]
+
+
 def test_a_table_with_no_header_matches_by_position_and_says_so(saved):
     with pytest.warns(WaysideWarning, match="no header"):
         assert match_columns(read_table(saved("1.5,dry,2\n")), MODEL).tolist() == [[1.5, 1, 1]]

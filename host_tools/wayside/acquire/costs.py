@@ -153,7 +153,7 @@ def _sensor(source: str, name: str, table: Any) -> SensorCost:
 def parse_costs(values: Mapping[str, Any], source: str = "costs") -> CostSheet:
     """The sheet that a costs file's keys describe, wherever they were written."""
     version = values.get("version", node.VERSION)
-    if version != node.VERSION:
+    if str(version) != str(node.VERSION):
         raise WaysideError(
             f"{source}: version is {version!r}, and this Wayside reads version {node.VERSION}. "
             "Upgrade Wayside, or correct the number."
@@ -179,7 +179,7 @@ def read_costs(path: str | Path) -> CostSheet:
             if len(text) > _MAX_FILE_CHARS:
                 raise WaysideError(f"{path}: far too long for a costs file. Check the path.")
     try:
-        values = tomllib.loads(text)
+        values = tomllib.loads(text.replace("\u00a0", " "))  # pasted from a web page
     except (ValueError, RecursionError) as error:
         raise WaysideError(
             f"{path}: not valid TOML: {error}. A costs file has lines like 'read_uj = 100'."

@@ -11,6 +11,7 @@ from wayside.tables.columns import Heading, Row, gather
 from wayside.tables.table import Column, Table, check_size, fold
 
 SAMPLE_ROWS = 200
+_MOST_NOTES = 20
 _TOTALS = ("total", "totals", "sum", "grand total", "average", "mean")
 
 
@@ -23,6 +24,13 @@ def _extent(row: Sequence[str]) -> int:
     return next((i for i in range(len(row), 0, -1) if cells.tidy(row[i - 1])), 0)
 
 
+def _names_numbers(pair: Sequence[Row], width: int) -> bool:
+    """Whether these are a full row of words and then a row with numbers: a header and data."""
+    texts = [[cells.tidy(cell) for cell in row] for _, row in pair]
+    numbers = [any(map(cells.is_number, row)) for row in texts]
+    return numbers == [False, True] and sum(c not in cells.MISSING for c in texts[0]) == width
+
+
 def _skip_titles(sample: list[Row]) -> list[Row]:
     """Drops the rows above the header, which fill few of the table's columns."""
     widest = sorted(_filled(row) for _, row in sample)[len(sample) * 3 // 4]
@@ -31,7 +39,8 @@ def _skip_titles(sample: list[Row]) -> list[Row]:
         comment = row[0].startswith("#") and len(row) != len(sample[-1][1])
         row_names = len(row) == widest - 1 == filled and len(sample[start + 1 :]) > 0
         alone = filled == 1 and widest > 1 and not (row_names and _is_row_names(sample[start:]))
-        if not comment and not alone and (filled > widest / 2 or filled >= widest - 1):
+        short = filled < widest and _names_numbers(sample[start + 1 : start + 3], widest)
+        if not (comment or alone or short) and (filled > widest / 2 or filled >= widest - 1):
             return sample[start:]
         if any(cells.is_number(cells.tidy(cell)) for cell in row[:1]) and filled > 1:
             return sample[start:]  # a data row with many gaps
@@ -80,21 +89,24 @@ def _is_header(first: Sequence[str], body: Sequence[Sequence[str]]) -> bool:
 def _body(source: str, rows: Iterable[Row], header: list[str] | None, width: int) -> Iterator[Row]:
     """The data rows, each `width` cells long."""
     notes: list[Row] = []  # odd rows, which are footnotes only if no data follows them
+    values: set[str] = set()  # first cells that looked like a footnote's, but proved to be data
     for line, row in rows:
         plain = len(row) == width and row[-1] and row[0].lower() not in _TOTALS
         if plain and row != header and not notes:
             yield line, row
             continue
         first = cells.tidy(row[0])
+        repeated = first in values or any(row[0] == held[0] for _, held in notes)
         if header and row[:width] == header[:width]:
             warn(f"{source}, line {line}: the header is repeated here; that line is left out.")
-        elif first.startswith("#") and _extent(row) < width and first not in cells.MISSING:
+        elif first.startswith("#") and len(row) < width and first not in cells.MISSING:
             continue
-        elif _is_note(first, row, width):
+        elif _is_note(first, row, width) and not repeated and len(notes) < _MOST_NOTES:
             notes.append((line, row))
         else:
-            for held in (*notes, (line, row)):
-                yield _fit(source, held, width)
+            values.update(cells.tidy(held[0]) for _, held in notes)
+            for numbered in (*notes, (line, row)):
+                yield _fit(source, numbered, width)
             notes.clear()
     for line, row in notes:
         warn(f"{source}, line {line}: {row[0][:40]!r} starts a footer, not data; it is left out.")

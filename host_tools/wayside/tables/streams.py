@@ -62,7 +62,7 @@ def _encoding(source: str, head: bytes) -> str:
     even, odd = head[::2].count(0), head[1::2].count(0)
     if max(even, odd) > len(head) / 4 and min(even, odd) < len(head) / 50:
         return "utf-16-le" if odd > even else "utf-16-be"
-    raise WaysideError(f"{source}: this is not a text file. Save it as CSV or xlsx.")
+    raise WaysideError(f"{source}: not a text file: it has NUL bytes. Save it again as text.")
 
 
 def text_lines(source: str, stream: IO[bytes]) -> Iterator[str]:

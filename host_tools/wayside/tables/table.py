@@ -2,6 +2,7 @@
 
 import unicodedata
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -26,6 +27,12 @@ def check_size(source: str, rows: int, columns: int) -> None:
 def fold(name: str) -> str:
     """What is left of a name once letter case, spacing and Unicode form are set aside."""
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+@lru_cache(2 * MAX_COLUMNS)
+def _words(name: str) -> tuple[str, ...]:
+    """Weight kg, weight_kg and R's weight.kg are one name."""
+    return tuple(fold(name).replace("_", " ").replace(".", " ").split())
 
 
 def spell(number: float) -> str:
@@ -79,12 +86,11 @@ class Table:
         return tuple(column.name for column in self.columns)
 
     def find(self, name: str) -> Column | None:
-        """The column of that name, or else the only one that differs just by case or spaces."""
+        """The column of that name, or else the only one that is the same words."""
         for column in self.columns:
             if column.name == name:
                 return column
-        folded = fold(name)
-        alike = [column for column in self.columns if fold(column.name) == folded]
+        alike = [column for column in self.columns if _words(column.name) == _words(name)]
         if len(alike) > 1:
             raise WaysideError(
                 f"{self.source}: {name!r} could be column {alike[0].name!r} or "

@@ -4,6 +4,12 @@ import typer
 
 from wayside.cli import options as o
 
+_LEGEND = """\
+"node" is the firmware, and "net" counts its deciding; the other policies decide for free.
+"agreement" is with the label from reading everything. The exact stop guarantees naive Bayes's
+label, which refinement may change. "subset" is the accuracy of the best fixed set of attributes
+that costs no more, chosen on these same rows."""
+
 
 def _percent(share: float | None) -> str:
     return "-" if share is None else f"{share:.1%}"
@@ -58,10 +64,4 @@ def command(
         )
         lines.append([each.stop, each.policy, *spent, *map(_percent, shares + subset)])
     output.say_table(header, lines, "<<")
-    output.note(
-        f'\nMeans over {found.rows:,} of {len(readings):,} rows. "node" is the firmware, and "net" '
-        "counts its deciding; the other policies decide for free.\n"
-        "Agreement is with the same label when everything is read. The exact stop guarantees "
-        "naive Bayes's label, which refinement may change.\n"
-        '"subset" is the best fixed set of attributes that costs no more, chosen on these rows.'
-    )
+    output.note(f"\nMeans over {found.rows:,} of {len(readings):,} rows.\n{_LEGEND}")
