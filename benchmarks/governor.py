@@ -1,6 +1,6 @@
 """The governed node on the busy road, against full effort and the best fixed effort in hindsight.
 
-It takes about 20 minutes of one core. Lines of results go to standard error as they come.
+It takes about ten minutes of one core. Lines of results go to standard error as they come.
 """
 
 import argparse
@@ -20,7 +20,7 @@ DOUBTS = (
     "truth.traffic=[0.3333,3]",
     "truth.supply_reading=[0.97,1.03]",
 )
-PACKS = {"alkaline-aa": 2, "li-ion-18650": 1}
+PACKS = {"alkaline-aaa": 2, "li-ion-14500": 1}
 CONTENDER = 0.96  # a fixed effort is simulated if arithmetic gives it this share of the best
 
 
@@ -112,7 +112,7 @@ def main() -> None:
         cell: prepare(load(path, [*DOUBTS, f"battery.cell={cell}", f"battery.series={series}"]))
         for cell, series in PACKS.items()
     }
-    field = rivals(simulations["alkaline-aa"])
+    field = rivals(simulations["alkaline-aaa"])
     print(field, file=sys.stderr)
     rows: dict[str, list[dict[str, Any]]] = {cell: [] for cell in PACKS}
     for seed in range(options.first_seed, options.first_seed + options.seeds):

@@ -32,10 +32,6 @@ def command(
         output.note(f"warning: {caution}")
     with output.progress("Simulating hours") as progress:
         outcome = simulation.run(seed, progress, story=report is not None)
-    if as_json:
-        output.say_json(simulation.summary(outcome))
-    else:
-        missions.say_outcome(simulation, outcome)
     if log:
         from wayside.planning.replay import log_of
         from wayside_sim.files import write_atomically
@@ -43,3 +39,7 @@ def command(
         write_atomically(log, log_of(outcome))
     if report:
         missions.write_report(simulation, outcome, report)
+    if as_json:
+        output.say_json(simulation.summary(outcome))
+    else:
+        missions.say_outcome(simulation, outcome)
