@@ -46,7 +46,7 @@ def installed_pico(classifier: Classifier, **settings: Any) -> runtimes.Pico:
     )
     return runtimes.Pico(
         {
-            "main.py" if name.endswith("main.py") else f"{update.FOLDER[1:]}/{name}": content
+            "main.py" if name.endswith("main.py") else f"{update.FOLDER}/{name}": content
             for name, content in files.items()
         }
     )

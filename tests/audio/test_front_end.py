@@ -131,7 +131,9 @@ def test_features_are_close_to_those_of_numpys_fft(sensor):
             if name in ("crossings", "centroid"):
                 assert value == pytest.approx(exact[name], rel=0.03), name
             else:
-                assert value == pytest.approx(exact[name], abs=25), name  # a quarter of a dB
+                # The mean is removed in whole counts, and the rest leaks into the lowest band.
+                lowest = name in ("band_31_62hz", "band_8_16hz")
+                assert value == pytest.approx(exact[name], abs=100 if lowest else 25), name
 
 
 @pytest.mark.parametrize(

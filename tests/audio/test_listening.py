@@ -41,7 +41,8 @@ def column(board, field):
 
 
 def faults(board):
-    return {entry["code"] for entry in logged_in(board.storage.files, "error")}
+    files = {name: bytes(content) for name, content in board.storage.files.items()}
+    return {entry["code"] for entry in logged_in(files, "error")}
 
 
 def spent_uj(board, use=-1):

@@ -33,7 +33,7 @@ model = Model(open("model", "rb"))
 front, kernel, convoy = FrontEnd(model), choose_kernel(), Convoy(model, Ledger())
 stream, readings = DmaStream(0x4004C000, 36, [26], 8000, 1024), array("i", model.bins)
 for blocks in BLOCKS:
-    check = 0
+    check = block = channel = 0  # a new global would allocate
     front.begin()
     stream.start()
     for _ in range(blocks):
@@ -180,13 +180,15 @@ for stop in ("exact", "margin"):
     model, ledger, tape = Model(open("model", "rb")), Ledger(), Tape()
     settings = Settings({"wake": "always", "stop": stop, "listen_ms": 2000})
     source, effort = AudioSource(tape, model, ledger, settings, print), Effort(settings)
-    readings, found = array("i", model.bins), []
+    readings, found, heard, outcome = array("i", model.bins), [], False, 0
     with open("road", "rb") as road:
         while road.readinto(tape.block):
-            if source.status()["level_db"]:
+            if heard:  # the first block opens the stream
                 micropython.heap_lock()
             outcome = source.sense(readings, effort)
-            micropython.heap_unlock()
+            if heard:
+                micropython.heap_unlock()
+            heard = True
             if outcome:
                 found.append([source.listened_ms, list(readings)])
     print(json.dumps([found, [energy.nanojoules for energy in ledger.counted]]))

@@ -87,12 +87,13 @@ class DmaStream:
         missed = max(0, (late_us + _READING_US) // self._block_us)
         self.overruns += missed
         block = (self._next + missed) & 1
-        early_us = missed * self._block_us - late_us
-        if early_us > 0:
-            _ticks.sleep_ms(early_us // 1000 + 1)  # which halts the core; sleep_us would spin
+        due_us = _ticks.ticks_add(self._due_us, missed * self._block_us)
+        while (early_us := _ticks.ticks_diff(due_us, _ticks.ticks_us())) > 0:
+            # This halts the core, where sleep_us would spin. It may end up to 1 ms early.
+            _ticks.sleep_ms(early_us // 1000 + 2)
         if (self._copier.count <= self._size) == block:
             raise OSError("the ADC has stopped, or something else is using it")
-        self._due_us = _ticks.ticks_add(self._due_us, (missed + 1) * self._block_us)
+        self._due_us = _ticks.ticks_add(due_us, self._block_us)
         self._next = block ^ 1
         return self._blocks[block]
 
