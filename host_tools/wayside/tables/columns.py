@@ -15,7 +15,7 @@ from wayside.tables.table import Column, Table, check_size
 Row = tuple[int, list[str]]
 """A line number and that line's cells."""
 
-_BLOCK_CELLS = 200_000
+_BLOCK_CELLS = 50_000  # larger blocks are slower: they leave the processor's cache
 _MANY = 1024  # distinct cells, past which a column of numbers stops keeping their spelling
 _FEW = 10  # distinct numbers that may still be the names of categories
 
@@ -47,20 +47,21 @@ class _Gatherer:
         self.mark = table_mark
         self.seen = _Codes()
         self.codes: list[Ints] = []
-        self.numbers: list[Floats] = []
+        self.numbers = array("d")
         self.fault: tuple[int, str] | None = None
         self.may_be_dense = heading.kind in ("unknown", "numeric")
 
     def add(self, block: Sequence[str]) -> None:
         if self.numbers:
-            self.numbers.append(self._parse(block))
+            self.numbers.frombytes(self._parse(block).tobytes())
             return
         self.codes.append(np.fromiter(map(self.seen.__getitem__, block), np.int32, len(block)))
         if self.may_be_dense and len(self.seen) > _MANY:
             column = self.finish()
             self.may_be_dense = column.numeric
             if column.numeric:
-                self.numbers, self.fault = [column.numbers], column.fault
+                self.numbers.frombytes(column.numbers.tobytes())
+                self.fault = column.fault
                 self.seen, self.codes = _Codes(), []
 
     def _parse(self, block: Sequence[str]) -> Floats:
@@ -77,13 +78,12 @@ class _Gatherer:
         parsed = [cells.number(cells.tidy(cell), self.mark or ".") for cell in block]
         if None in parsed and not self.fault:
             row = parsed.index(None)
-            self.fault = (sum(map(len, self.numbers)) + row, _not_a_number(block[row]))
+            self.fault = (len(self.numbers) + row, _not_a_number(block[row]))
         return np.array(parsed, dtype=np.float64)
 
     def finish(self) -> Column:
         if self.numbers:
-            blocks, self.numbers = self.numbers, []
-            return Column(self.heading.name, np.concatenate(blocks), fault=self.fault)
+            return Column(self.heading.name, np.frombuffer(self.numbers), fault=self.fault)
         texts, codes = self._distinct()
         doubt = self._settle_mark(texts)
         parsed = [cells.number(text, self.mark or ".") for text in texts]
@@ -159,7 +159,7 @@ def gather(
     gatherers = [_Gatherer(heading, mark) for heading in headings]
     lines = array("q")
     remaining = iter(rows)
-    while block := list(islice(remaining, _BLOCK_CELLS // len(headings))):
+    while block := list(islice(remaining, max(100, _BLOCK_CELLS // len(headings)))):
         check_size(source, len(lines) + len(block), len(headings))
         lines.extend(line for line, _ in block)
         by_column = zip(*(row for _, row in block), strict=True)
