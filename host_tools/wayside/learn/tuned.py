@@ -17,13 +17,14 @@ from wayside.learn.layout import Column, binned, bins_of, nominal_column, withou
 from wayside.learn.ordering import best_first, most_informative
 from wayside.learn.sample import Sample, class_importance, row_importance
 from wayside.learn.selection import least_missed_first
-from wayside.learn.weights import Weights, fit_naive_bayes, fit_spodes
+from wayside.learn.weights import Weights, corrected, fit_naive_bayes, fit_spodes
 
 _BINS = 12
 _MOST_BINS = 32
 _FEWEST_BINS = 8  # a tight cap drops attributes rather than go below this
 _MOST_SPODES = 12
 _MOST_CANDIDATES = 40
+_LEAST_TRIAL_WEIGHT = 0.25
 _INNER_FOLDS = 5
 _CHOOSING_ROWS = 50_000  # cuts, attributes and SPODEs are chosen on at most so many
 _SAMPLE_CELLS = 4_000_000  # of evidence, which bounds the time that fitting weights takes
@@ -54,7 +55,7 @@ def fit_tuned(
     parents = cap.affordable(columns, ranked)
     if some is not dataset:
         fitter = _Fitter(dataset, columns, balance, seed)
-    notes += given_up(wanted, columns, min(_MOST_SPODES, len(columns)), len(parents))
+    notes += given_up(wanted, columns, min(_MOST_SPODES, len(wanted)), len(parents))
     return replace(fitter.ensemble(parents), given_up=notes)
 
 
@@ -121,7 +122,8 @@ class _Fitter:
         rows = np.bincount(dataset.y, class_importance(dataset, balance), len(self._classes)) + 1
         self._sample = self._sampled(1)
         self._evidence = self._witness.naive_bayes(self._sample)
-        self._nb = fit_naive_bayes(self._evidence, self._sample, rows / rows.sum())
+        self._plain_nb = fit_naive_bayes(self._evidence, self._sample, rows / rows.sum())
+        (self._nb,) = corrected([self._plain_nb], [self._evidence], self._sample)
 
     def least_missed_first(self, prices: Floats) -> list[tuple[int, float]]:
         return list(least_missed_first(self._evidence, self._nb, self._sample, prices))
@@ -131,8 +133,11 @@ class _Fitter:
         if not candidates:
             return []
         sample = self._sampled(len(candidates))
-        scores = [self._nb.scores(self._witness.naive_bayes(sample), sample)]
-        scores += [self._nb.scores(self._witness.spode(i, sample), sample) for i in candidates]
+        # An attribute that says nothing to NB may still say much beside a superparent.
+        trial_weights = np.maximum(self._plain_nb.by_attribute, _LEAST_TRIAL_WEIGHT)
+        trial = replace(self._plain_nb, by_attribute=trial_weights)
+        scores = [self._plain_nb.scores(self._witness.naive_bayes(sample), sample)]
+        scores += [trial.scores(self._witness.spode(i, sample), sample) for i in candidates]
         order = best_first(np.stack(scores), sample.truth, sample.importance)
         return [candidates[place] for place in islice(order, _MOST_SPODES)]
 
@@ -141,7 +146,9 @@ class _Fitter:
         if parents:
             sample = self._sampled(len(parents))
             evidence = [self._witness.spode(parent, sample) for parent in parents]
-            weights = fit_spodes(evidence, self._witness.naive_bayes(sample), self._nb, sample)
+            nb_evidence = self._witness.naive_bayes(sample)
+            weights = fit_spodes(evidence, nb_evidence, self._plain_nb, sample)
+            weights = corrected(weights, evidence, sample, [self._nb.scores(nb_evidence, sample)])
             spodes = tuple(map(self._spode, parents, evidence, weights))
         return Ensemble(
             method="tuned",

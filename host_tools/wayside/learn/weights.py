@@ -1,7 +1,10 @@
 """Fitting weights to the labels, by the conditional likelihood of Eq. 3.
 
 An estimator's term for a bin is its evidence times a weight for the attribute, plus a free
-correction that all estimators share. NB is fitted first and alone, since it must stand alone.
+correction. NB is fitted first and alone, since it must stand alone.
+
+Weights are fitted before corrections, never with them. A correction can learn what all the rows
+say, and that less the held-out evidence would give away each row's own label.
 """
 
 from collections.abc import Callable, Sequence
@@ -25,6 +28,7 @@ _SPODE_OFFSET_SD_NATS = 0.7
 _TRUST = 0.7
 _TRUST_SD = 0.3
 
+_EASED = 0.6  # the correction counts the same rows again, so the evidence makes room for it
 _ITERATIONS = 30
 
 
@@ -59,25 +63,23 @@ class Weights:
 def fit_naive_bayes(evidence: Evidence, sample: Sample, prior: Floats) -> Weights:
     attributes, classes, _ = evidence.held_for_class.shape
     flat = evidence.held_for_class.reshape(attributes, -1)
-    shapes, rows = sample.correction_shapes(), float(sample.importance.sum())
     curvature = _weight_curvature(evidence, sample)
+    no_correction = np.zeros((sample.rows.total_bins, classes))
 
-    def weights(common: Floats, single: Floats, amounts: Floats, offset: Floats) -> Weights:
-        correction = shapes @ amounts.reshape(-1, classes)
-        return Weights(_WEIGHT + common + single, correction, np.log(prior) + offset)
+    def weights(common: Floats, single: Floats, offset: Floats) -> Weights:
+        return Weights(_WEIGHT + common + single, no_correction, np.log(prior) + offset)
 
     def loss_and_slopes(*parts: Floats) -> tuple[float, list[Floats]]:
-        loss, (slope,) = log_loss(weights(*parts).scores(evidence, sample)[None], sample)
+        trial = weights(*parts)
+        scores = (trial.by_attribute.astype(np.float32) @ flat).reshape(1, classes, -1)
+        loss, (slope,) = log_loss(scores + trial.offset.astype(np.float32)[:, None], sample)
         by_weight = flat @ slope.ravel()
-        by_amount = shapes.T @ (sample.one_hot.T @ slope.T)
-        return loss, [by_weight.sum(), by_weight, by_amount, slope.sum(axis=1)]
+        return loss, [by_weight.sum(), by_weight, slope.sum(axis=1)]
 
-    by_shape = 0.1 / classes * (sample.bin_importance @ shapes.power(2))
     groups = [
         (_COMMON_WEIGHT_SD, curvature.sum(keepdims=True)),
         (_ATTRIBUTE_WEIGHT_SD, curvature),
-        (1.0, by_shape.repeat(classes)),
-        (_CLASS_OFFSET_SD_NATS, np.full(classes, 0.2 * rows / classes)),
+        _class_offsets(sample),
     ]
     return weights(*_likeliest(loss_and_slopes, groups))
 
@@ -112,7 +114,7 @@ def fit_spodes(
         (_COMMON_WEIGHT_SD, curvature.sum(keepdims=True)),
         (_ATTRIBUTE_WEIGHT_SD, curvature),
         (_PAIR_WEIGHT_SD, np.tile(curvature, count) / count**2),
-        (_CLASS_OFFSET_SD_NATS, np.full(classes, 0.2 * rows / classes)),
+        _class_offsets(sample),
         (_SPODE_OFFSET_SD_NATS, np.full(count, 0.05 * rows / count)),
         (_TRUST_SD, np.array([0.02 * rows])),
     ]
@@ -123,6 +125,31 @@ def fit_spodes(
     ]
 
 
+def corrected(
+    estimators: Sequence[Weights],
+    evidence: Sequence[Evidence],
+    sample: Sample,
+    beside: Sequence[Singles] = (),
+) -> list[Weights]:
+    """Gives the estimators one shared correction. `beside` holds the sum's other scores."""
+    eased = [replace(one, by_attribute=one.by_attribute * _EASED) for one in estimators]
+    each = [weights.scores(one, sample) for weights, one in zip(eased, evidence, strict=True)]
+    scores = np.logaddexp.reduce(each).astype(np.float32)
+    classes, shapes = len(scores), sample.correction_shapes()
+
+    def loss_and_slopes(amounts: Floats, offset: Floats) -> tuple[float, list[Floats]]:
+        correction = (shapes @ amounts.reshape(-1, classes)).astype(np.float32)
+        trial = scores + (sample.one_hot @ correction + offset.astype(np.float32)).T
+        loss, (slope, *_) = log_loss(np.stack([trial, *beside]), sample)
+        return loss, [shapes.T @ (sample.one_hot.T @ slope.T), slope.sum(axis=1)]
+
+    by_shape = 0.1 / classes * (sample.bin_importance @ shapes.power(2))
+    groups = [(1.0, by_shape.repeat(classes)), _class_offsets(sample)]
+    amounts, offset = _likeliest(loss_and_slopes, groups)
+    correction = shapes @ amounts.reshape(-1, classes)
+    return [replace(one, correction=correction, offset=one.offset + offset) for one in eased]
+
+
 def log_loss(scores: Singles, sample: Sample) -> tuple[float, Singles]:
     """The loss of the summed joints (estimators by classes by rows), and each score's slope."""
     # The floor is there because single floats underflow early, and are slow just before they do.
@@ -131,6 +158,11 @@ def log_loss(scores: Singles, sample: Sample) -> tuple[float, Singles]:
     total, true = summed.sum(axis=0), (summed * sample.truth).sum(axis=0)
     joints *= sample.importance * (1 / total - sample.truth / true)
     return float((sample.importance * np.log(total / true)).sum(dtype=np.float64)), joints
+
+
+def _class_offsets(sample: Sample) -> tuple[float, Floats]:
+    classes = len(sample.truth)
+    return _CLASS_OFFSET_SD_NATS, np.full(classes, 0.2 * float(sample.importance.sum()) / classes)
 
 
 def _weight_curvature(evidence: Evidence, sample: Sample) -> Floats:
