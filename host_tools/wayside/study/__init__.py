@@ -1,0 +1,6 @@
+"""The experiment of Hui, Yang and Webb (2009) on any tables: which scheduler spends steps best."""
+
+from wayside.study.experiment import compare
+from wayside.study.results import Study, StudyOptions
+
+__all__ = ["Study", "StudyOptions", "compare"]
