@@ -149,11 +149,11 @@ def _run(board: "PortableBoard", node: "Node") -> None:
             text = _describe(error)
             errors = errors + 1 if node.meter.uptime_s - failed_s < _CALM_S else 1
             failed_s = node.meter.uptime_s
+            if errors >= _ERRORS_TO_RESTART:
+                _crash(board, node, text)
             try:
                 node.recover(text, _FIRST_REST_MS << errors)
             except Exception:
-                errors = _ERRORS_TO_RESTART
-            if errors >= _ERRORS_TO_RESTART:
                 _crash(board, node, text)
 
 

@@ -138,7 +138,7 @@ class Log:
     def _claim_boot(self, state: bytes) -> None:
         """Before any record carries this boot's number, make sure that the next boot's differs."""
         name = "id-%08x.bin" % self._identity
-        if name not in self._storage.names():
+        if name not in self._storage.names() or not self._storage.size(name):
             data = self._frame(record(frames.IDENTITY, (), self._identity_text))
             self._write(lambda data: self._storage.replace(name, data), data)
         if self._last_hour:

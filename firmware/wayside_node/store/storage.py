@@ -41,9 +41,9 @@ class Storage:
             file.write(data)
 
     def replace(self, name: str, data: bytes) -> None:
-        with self._create(name + ".new", "wb") as file:
+        """The old contents last until the file is closed. A new file may be left empty."""
+        with self._create(name, "wb") as file:
             file.write(data)
-        os.rename(self._path(name + ".new"), self._path(name))
 
     def remove(self, name: str) -> None:
         os.remove(self._path(name))

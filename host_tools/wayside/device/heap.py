@@ -18,7 +18,7 @@ def node_files(model: bytes, settings: Mapping[str, Any] | None = None) -> dict[
     """The files that make a blank `Pico` run the firmware that `flash` installs."""
     text = json.dumps({"version": board_settings.VERSION, **(settings or {})})
     parts = installation_files(pack_code(installed_firmware("armv6m")), text.encode(), model)
-    launcher = parts.pop("main.new")
+    launcher = parts.popitem()[1]
     return {f"{FOLDER}/{name}": content for name, content in parts.items()} | {"main.py": launcher}
 
 
