@@ -32,8 +32,8 @@ def study_page(study: Study) -> Page:
         if several:
             page.chart(
                 _critical_differences(study, standings),
-                "Each bar is one critical difference long. Schedulers whose bars do not overlap "
-                "differ significantly, if the Friedman test finds any difference.",
+                "Each bar is one critical difference long, and the dotted line ends the leader's. "
+                "Bars that do not overlap differ significantly, if the Friedman test allows.",
             )
             for standing in standings:
                 page.text(f"{MEASURES[standing.measure]}: {standing.friedman}")
@@ -64,6 +64,7 @@ def _curves(study: Study, ranked: bool) -> Figure:
         for place, (name, line) in enumerate(zip(study.schedulers, lines, strict=True)):
             axes.plot(study.steps, line, "-" if place < len(COLOURS) else "--", label=name)
         axes.set_xscale("symlog", linthresh=10, linscale=0.4)
+        axes.xaxis.set_major_formatter("{x:,.0f}")
         axes.set(xlabel="Steps a pool", xlim=(0, study.steps[-1]))
         axes.set_ylabel(
             f"Mean rank by {title if measure == 'rmse' else measure}" if ranked else title
