@@ -44,13 +44,16 @@ class Charge:
         self._fresh_mv = int(table["fresh_mv"])
         # Rising millivolts at even steps of the energy left. Empty for a flat chemistry.
         self._curve_mv = [int(mv) for mv in table["curve_mv"]]
-        self.restore(0, 0, 0)
+        self.restore(0, 0, 0, 0)
 
     def saved(self) -> "list[int]":
-        return [self._first_mv, self._count_disproved, self._low_readings]
+        return [self._first_mv, self._gone_mj, self._count_disproved, self._low_readings]
 
-    def restore(self, first_mv: int, count_disproved: int, low_readings: int) -> None:
-        self._first_mv = first_mv
+    def restore(
+        self, first_mv: int, gone_mj: int, count_disproved: int, low_readings: int
+    ) -> None:
+        self._first_mv = first_mv  # -1 if it was no new battery's
+        self._gone_mj = gone_mj  # before the node began to count
         self._count_disproved = count_disproved
         self._low_readings = low_readings
         self._smooth_mv = UNKNOWN_MV
@@ -60,16 +63,15 @@ class Charge:
 
     def update(self, supply_mv: int, used_mj: int) -> None:
         """The count, less its reserve, holds unless the voltage promises more or disproves it."""
+        if supply_mv != UNKNOWN_MV and not self._first_mv and used_mj <= self._capacity_mj >> 10:
+            self._meet_battery(supply_mv)
+        used_mj += min(self._gone_mj, UNLIMITED - used_mj)
         self.left_mj = max(0, self._trusted_mj - used_mj)
         if supply_mv == UNKNOWN_MV:
             self.weak = self.left_mj < self._weak_mj
             self._note_low(used_mj >= self._capacity_mj)
             return
         doubt = ADC_PERMILLE
-        if not (self._first_mv or used_mj > self._capacity_mj >> 10):
-            # A new battery's voltage is known better than the converter's reference is.
-            near = abs(supply_mv - self._fresh_mv) <= self._fresh_mv * ADC_PERMILLE // 1000 + 1
-            self._first_mv = supply_mv if near else -1
         if self._first_mv > 0 and self._fresh_mv:
             supply_mv = scaled(supply_mv, self._fresh_mv, self._first_mv)
             doubt = 0
@@ -86,23 +88,39 @@ class Charge:
             least_mj = self._by_voltage_mj(smooth_mv - doubt_mv, used_mj)
             self.left_mj = least_mj if self._count_disproved else max(least_mj, self.left_mj)
 
+    def _meet_battery(self, supply_mv: int) -> None:
+        """A new battery's voltage is known better than the converter's reference is."""
+        doubt_mv = max(supply_mv, self._fresh_mv) * ADC_PERMILLE // 1000 + 1
+        if abs(supply_mv - self._fresh_mv) <= doubt_mv:
+            self._first_mv = supply_mv
+            return
+        self._first_mv = -1
+        if self._curve_mv:
+            self._gone_mj = scaled(
+                self._trusted_mj, 1000 - self._permille(supply_mv - doubt_mv), 1000
+            )
+
     def _note_low(self, low: bool) -> None:
         self._low_readings = min(_LOW_READINGS, self._low_readings + 1) if low else 0
         self.empty = self._low_readings == _LOW_READINGS
 
-    def _by_voltage_mj(self, supply_mv: int, used_mj: int) -> int:
-        """The voltage says what share is left; what was used says how large the whole is."""
+    def _permille(self, supply_mv: int) -> int:
+        """The share of its energy that a battery has left at this voltage."""
         curve = self._curve_mv
         steps = len(curve) - 1
         step = 0
         while step <= steps and curve[step] <= supply_mv:
             step += 1
-        if step == 0:
-            return 0
-        if step > steps:
-            return self._trusted_mj
+        if not 0 < step <= steps:
+            return 1000 if step else 0
         between = (supply_mv - curve[step - 1]) * 1000 // (curve[step] - curve[step - 1])
-        permille = ((step - 1) * 1000 + between) // steps
+        return ((step - 1) * 1000 + between) // steps
+
+    def _by_voltage_mj(self, supply_mv: int, used_mj: int) -> int:
+        """The voltage says what share is left; what was used says how large the whole is."""
+        permille = self._permille(supply_mv)
+        if permille == 1000:
+            return self._trusted_mj
         whole_mj = scaled(used_mj, 1000, 1000 - permille)
         # While little has been used that ratio is mostly noise, so it is kept within reason.
         least_mj = scaled(self._trusted_mj, permille, 1000)

@@ -63,7 +63,7 @@ class Governor(Pacing):
         return [self._seen, self._seen_s] + self.charge.saved()
 
     def restore(self, saved: "list[int]") -> None:
-        saved = saved or [scaled(self._vehicles_per_day, _PRIOR_S, _DAY_S), _PRIOR_S, 0, 0, 0]
+        saved = saved or [scaled(self._vehicles_per_day, _PRIOR_S, _DAY_S), _PRIOR_S, 0, 0, 0, 0]
         self._seen, self._seen_s = saved[:2]
         self.charge.restore(*saved[2:])
         self._reviewed_s = -1

@@ -15,6 +15,7 @@ from wayside_node.engine.schedulers import DEFAULT
 from wayside_node.settings import Settings
 
 _CURVE_STEPS = 20
+_RUSH = 5
 
 
 def engine_prices_nj(classifier: Classifier, board: Settings) -> tuple[int, int]:
@@ -68,12 +69,15 @@ def _charge_settings(deployment: Deployment, supply: Power) -> dict[str, Any]:
         left_j = [supply.delivered_j(last, charge) for charge in charges]
         steps = np.interp(np.linspace(0, capacity_j, _CURVE_STEPS + 1), left_j, charges)
         curve_mv = [millivolts(charge) for charge in steps.tolist()]
+    # Between two readings, a rush hour may take several times the mission's mean rate.
+    rush = _RUSH * supply.heartbeat_s / (deployment.values.mission.days * DAY_S)
     weak = supply.brown_out_charge(heavy=True)
+    weak = min(1.0, weak + min(rush, 0.1)) if weak else 0.0
     return {
         "capacity_mj": round(capacity_j * 1000),
         "reserve_percent": governor.reserve_percent,
         "tolerance_permille": round(governor.tolerance_percent * 10),
-        "empty_mv": millivolts(supply.brown_out_charge()),
+        "empty_mv": millivolts(supply.empty_charge),
         "weak_mv": millivolts(weak),
         "weak_mj": round(supply.delivered_j(last, weak) * 1000),
         "fresh_mv": millivolts(1) if gauge and governor.starts_full else 0,

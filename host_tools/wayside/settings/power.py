@@ -24,6 +24,7 @@ from wayside_sim.world.solar import Solar
 DAY_S = 86_400
 _WRITES_PER_FLUSH = 2  # the state, and the batch of records
 _LIGHT_LOAD = 0.1  # of the board's own power
+_CONFIRMING_BEATS = 5  # three low readings, the wait for the first, and one to spare
 _MOST_CELLS = 1000
 _SOLAR_COLUMNS = (Attribute("hour"), Attribute("mw"))
 
@@ -41,6 +42,8 @@ class Power:
     """With no traffic at all: sleep, standby, the wakes that feed the watchdog, and the log."""
     tolerance: float
     """How far the node's reading of its supply may be from the truth."""
+    heartbeat_s: int
+    """The longest that it goes without such a reading."""
 
     @property
     def heavy_rails(self) -> list[str]:
@@ -61,11 +64,17 @@ class Power:
         return self.pack.supply_v(charge, awake_w) + self.pack.drop_v
 
     @cached_property
+    def empty_charge(self) -> float:
+        """Enough above the brown-out for the readings that confirm a shutdown."""
+        confirming_j = _CONFIRMING_BEATS * max(self.heartbeat_s, 300) * self.floor_mw / 1000
+        return min(1.0, self.brown_out_charge() + confirming_j / self.pack.stored_j())
+
+    @cached_property
     def shutdown_charge(self) -> float:
-        """A governor stops above the brown-out by as much as it doubts its reading."""
+        """A governor stops above that by as much as it doubts its reading."""
         charges = np.linspace(0, 1, 201)
         volts = [self.terminal_v(charge) for charge in charges]
-        shutdown_v = self.terminal_v(self.brown_out_charge()) / (1 - self.tolerance)
+        shutdown_v = self.terminal_v(self.empty_charge) / (1 - self.tolerance)
         return float(np.interp(shutdown_v, volts, charges))
 
     def delivered_j(self, last_charge: float, charge: float = 1.0) -> float:
@@ -161,7 +170,15 @@ def power(deployment: Deployment, board: Profile, sensing: Sensing, settings: Se
     tolerance = values.governor.tolerance_percent / 100
     if not (values.governor.starts_full and pack.cell.gauge):
         tolerance = max(tolerance, ADC_PERMILLE / 1000)
-    found = Power(profiles, draw, pack, _solar(deployment), _floor_mw(draw, settings), tolerance)
+    found = Power(
+        profiles,
+        draw,
+        pack,
+        _solar(deployment),
+        _floor_mw(draw, settings),
+        tolerance,
+        settings.heartbeat_s,
+    )
     _check_voltage(deployment, found, board["maximum_v"])
     return found
 
@@ -174,7 +191,10 @@ def _floor_mw(draw: Draw, settings: Settings) -> float:
     cycles_per_s = settings.cpu_mhz * 1e6
     slice_ms = min(SLEEP_SLICE_MS, settings.poll_ms) if settings.wake == "poll" else SLEEP_SLICE_MS
     flush_s = cycles["flush"] / cycles_per_s + _WRITES_PER_FLUSH * draw.flash_write_ms / 1000
-    awake = min(1, cycles["wake"] / cycles_per_s * 1000 / slice_ms + flush_s / settings.flush_s)
+    beating = cycles["heartbeat"] / cycles_per_s / settings.heartbeat_s
+    awake = min(
+        1, beating + cycles["wake"] / cycles_per_s * 1000 / slice_ms + flush_s / settings.flush_s
+    )
     return draw.sleep_mw * (1 - awake) + draw.awake_mw * awake + draw.standby_mw
 
 

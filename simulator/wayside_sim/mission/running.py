@@ -1,7 +1,7 @@
 """Running the firmware's Node through a mission."""
 
 import io
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import takewhile
 
 from wayside_node.audio.layout import RATE_HZ
@@ -19,7 +19,7 @@ from wayside_sim.mission.scenario import Scenario
 from wayside_sim.mission.score import Score
 from wayside_sim.mission.story import Storyteller
 from wayside_sim.mission.supply import Supply
-from wayside_sim.world.traffic import passages, poisson_us
+from wayside_sim.world.traffic import Passage, passages, poisson_us
 
 _DAY_US = 86_400_000_000
 _FIRST_MIDNIGHT_UTC_S = 978_307_200  # 2001, which nobody will take for a real deployment's date
@@ -27,6 +27,14 @@ _MOMENTS = 240
 _BOOT_US = 2_000_000  # about what the emulated Pico takes to load the firmware and test it
 _LINGER_US = 2_000_000  # a detection this soon after a vehicle has gone is still of that vehicle
 _RESTART_CHARGE = 0.05  # what sunlight must add before a browned-out board stays up
+
+
+def road_of(scenario: Scenario) -> Iterator[Passage]:
+    """Everything that passes during the mission. It does not depend on what the node does."""
+    examples, end_us = scenario.examples, round(scenario.days * _DAY_US)
+    lengths_s = [len(clip) / RATE_HZ for clip in examples.clips]
+    road = passages(scenario.road, examples.labels, scenario.mix, scenario.seed, lengths_s)
+    return takewhile(lambda passage: passage.start_us < end_us, road)
 
 
 class _Mission:
@@ -52,11 +60,9 @@ class _Mission:
         self._moment_us = 0
 
     def _board(self) -> SimBoard:
-        scenario, examples = self.scenario, self.scenario.examples
-        lengths_s = [len(clip) / RATE_HZ for clip in examples.clips]
-        road = passages(scenario.road, examples.labels, scenario.mix, scenario.seed, lengths_s)
-        within = takewhile(lambda passage: passage.start_us < self.end_us, road)
-        if examples.clips:
+        scenario = self.scenario
+        within = road_of(scenario)
+        if scenario.examples.clips:
             pins = Options(self.settings.audio).pins
             return HearingBoard(scenario, self.supply, within, self.score.passed, pins)
         return SimBoard(scenario, self.supply, within, self.score.passed)

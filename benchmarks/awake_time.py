@@ -1,0 +1,108 @@
+"""The time awake that the simulator predicts, against what the emulated Pico counts.
+
+The same settings, model and traffic go to both. Booting is left out of both, and so is the time
+that flash takes to erase, which the emulator does not have.
+"""
+
+import json
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from wayside.device.heap import node_files
+from wayside.planning import Simulation, prepare
+from wayside.settings import init, init_example, load
+from wayside_node.audio.layout import RATE_HZ
+from wayside_node.settings import parse_settings
+from wayside_sim.mission import Examples, Scenario, run
+from wayside_sim.mission.running import road_of
+from wayside_sim.runtimes import Pico
+from wayside_sim.sound import synthetic_background
+from wayside_sim.sound.counts import to_counts, to_swing
+
+SETTLED_S = 30
+_COMMON = ("board.flash_write_ms=0", "board.led_s=0", "traffic.false_triggers_per_day=0")
+_ADC_COUNTS = 55
+
+
+def timetable(convoys: int, gap_s: float) -> tuple[list[tuple[float, int]], float]:
+    """Convoys of one to four vehicles of any class, and a time by which they are all reported."""
+    random = np.random.default_rng(6)
+    arrivals, time_s = [], SETTLED_S + 5.0
+    for _ in range(convoys):
+        for _ in range(random.integers(1, 5)):
+            arrivals.append((time_s, -1))
+            time_s += gap_s + random.uniform(0, 2)
+        time_s += random.uniform(20, 120)
+    return arrivals, time_s
+
+
+def emulated_s(scenario: Scenario) -> float:
+    settings = parse_settings(scenario.settings)
+    end_ms = scenario.days * 86_400_000
+    passages = list(road_of(scenario))
+    with Pico(node_files(scenario.model, json.loads(scenario.settings))) as pico:
+        pico.set_vsys(3.0)
+        pico.set_adc(0, _ADC_COUNTS)
+        for start_us, end_us, _ in passages:
+            pico.set_pin(settings.trigger_pin, True, start_us / 1000)
+            pico.set_pin(settings.trigger_pin, False, end_us / 1000)
+        if clips := scenario.examples.clips:
+            quiet = to_swing(synthetic_background())
+            swing = quiet[np.arange(round(end_ms) * RATE_HZ // 1000) % len(quiet)]
+            for start_us, _, example in passages:
+                clip = to_swing(clips[example])
+                swing[start_us * RATE_HZ // 10**6 :][: len(clip)] += clip
+            for channel, lane in enumerate(to_counts(swing).T):
+                pico.play(channel, lane, RATE_HZ, 0)
+        pico.run(20_000, "W1 boot")
+        pico.set_usb("unplugged")
+        pico.run(SETTLED_S * 1000 - pico.status().time_ms)
+        before = pico.status()
+        pico.run(end_ms - before.time_ms)
+        after = pico.status()
+    assert after.resets == 0
+    return (after.awake_ms - before.awake_ms) / 1000
+
+
+def compare(simulation: Simulation, convoys: int) -> tuple[int, float, float]:
+    """The number of vehicles, and the seconds awake by the simulator and by the emulator."""
+    arrivals, end_s = timetable(convoys, simulation.road.pass_s + 3)
+    scenario = simulation.scenario()
+    road = replace(scenario.road, replay=arrivals, replay_period_s=end_s)
+    scenario = replace(scenario, road=road, days=end_s / 86_400)
+    if not scenario.examples.clips:  # every attribute is wired to one steady input
+        classifier = simulation.installation.classifier
+        row = classifier.readings(np.full((1, len(classifier.attributes)), float(_ADC_COUNTS)))
+        scenario = replace(scenario, examples=Examples([0], row.tolist()))
+    booting = run(replace(scenario, days=SETTLED_S / 86_400))
+    return len(arrivals), run(scenario).awake_s - booting.awake_s, emulated_s(scenario)
+
+
+def deployments(folder: Path) -> dict[str, Simulation]:
+    road = init_example(folder / "road", "busy-road")
+    names = [a.name for a in prepare(load(road)).installation.classifier.attributes]
+    wired = (*_COMMON, "governor.enabled=false", *(f"inputs.{name}.pin=26" for name in names))
+    listening = init(folder / "audio")
+    return {
+        "microphone and geophone": prepare(load(listening, _COMMON)),
+        "four table sensors": prepare(load(road, wired)),
+        "the cheapest of them": prepare(load(road, (*wired, "effort.sensor_uj=40000"))),
+        "reads that take no waiting": prepare(load(road, (*wired, "costs={version=1}"))),
+    }
+
+
+def main() -> None:
+    print("| Node | Vehicles | Simulated, s | Emulated, s | Error |\n|---|---|---|---|---|")
+    with tempfile.TemporaryDirectory() as folder:
+        for title, simulation in deployments(Path(folder)).items():
+            convoys = 4 if simulation.vehicles.examples.clips else 20
+            vehicles, predicted_s, counted_s = compare(simulation, convoys)
+            error = predicted_s / counted_s - 1
+            print(f"| {title} | {vehicles} | {predicted_s:.2f} | {counted_s:.2f} | {error:+.1%} |")
+
+
+if __name__ == "__main__":
+    main()
