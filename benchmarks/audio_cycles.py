@@ -93,7 +93,11 @@ def main() -> None:
     )
     street = load(shipped("models") / "street.wsm")
     both = train(synthetic_recordings(100), TrainOptions("paper", 16_384)).classifier
-    nodes = (("microphone", street, "none"), ("microphone", street, "margin"), ("both", both, "none"))
+    nodes = (
+        ("microphone", street, "none"),
+        ("microphone", street, "margin"),
+        ("both", both, "none"),
+    )
     output.say_table(
         ("sensors", "stop", "a quiet second", "a second of a vehicle", "heap without the tables"),
         [[name, stop, *_whole_node(classifier, stop)] for name, classifier, stop in nodes],

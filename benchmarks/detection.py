@@ -85,7 +85,13 @@ def _node_rows() -> Iterator[list[str]]:
                 label = board.results[own[0]]["label"] if len(own) else ""
                 right += label == street.classes[street.y[clip]]
         hours = sum(road.hours for _, road in runs)
-        yield [name, *_cells(*scores), f"{right / len(street):.1%}", f"{joules:.0f}", f"{hours:.2f}"]
+        yield [
+            name,
+            *_cells(*scores),
+            f"{right / len(street):.1%}",
+            f"{joules:.0f}",
+            f"{hours:.2f}",
+        ]
 
 
 def main() -> None:

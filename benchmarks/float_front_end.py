@@ -35,7 +35,9 @@ def float_measures(swing: NDArray[Any], sensor: int) -> Floats:
     out[..., layout.BAND : layout.BAND + layout.BANDS] = logs
     out[..., layout.PEAK] = _cdb((frames**2).max(axis=2))
     out[..., layout.CROSSINGS] = np.diff(frames < 0, axis=2, prepend=False).sum(axis=2)
-    out[..., layout.CENTROID] = 16 * powers @ (edges[:-1] + edges[1:] - 1) / (powers.sum(2) + _TINY)
+    out[..., layout.CENTROID] = (
+        16 * powers @ (edges[:-1] + edges[1:] - 1) / (powers.sum(2) + _TINY)
+    )
     out[..., layout.SPREAD : layout.SPREAD + 4] = spread.reshape(blocks, -1, 4, 4).sum(axis=3)
     out[..., layout.FLUX : layout.FLUX + 4] = flux.reshape(blocks, -1, 4, 4).sum(axis=3)
     return np.rint(out.sum(axis=1))

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +11,7 @@ from benchmarks import DATA
 from wayside.audio import AudioOptions
 from wayside.audio.clips import read_swing
 from wayside.audio.folder import labelled_files, sound_files
+from wayside.dataset import Ints
 from wayside_node.audio.layout import RATE_HZ
 from wayside_sim.sound.counts import Counts, to_counts
 
@@ -47,8 +49,8 @@ def rain(half: str) -> list[Wave]:
     return [_wave(RAIN / name) for name in sound_files(RAIN)[first::2]]
 
 
-def _wave(path: object) -> Wave:
-    swing = read_swing(str(path), AudioOptions())[:, 0]
+def _wave(path: Path) -> Wave:
+    swing = read_swing(path, AudioOptions())[:, 0]
     return (swing - swing.mean()).astype(np.float32)
 
 
@@ -58,7 +60,7 @@ def scene(
     gap_s: float = 2,
     levelled: bool = True,
     seed: int = 0,
-    clips: NDArray[np.intp] | None = None,
+    clips: Ints | None = None,
 ) -> Scene:
     """Street clips in convoys of five, `gap_s` from one's end to the next one's start."""
     random = np.random.default_rng(seed)
@@ -76,11 +78,15 @@ def scene(
     return Scene(to_counts(swing), np.array(spans) / RATE_HZ, order)
 
 
-def _rainfall(clips: list[Wave], samples: int, levelled: bool, random: np.random.Generator) -> Wave:
+def _rainfall(
+    clips: list[Wave], samples: int, levelled: bool, random: np.random.Generator
+) -> Wave:
     """The clips in seeded order, cross-faded at equal power. Unlevelled, their median is kept."""
     typical = np.median([clip.std() for clip in clips])
     rising = np.sin(np.linspace(0, np.pi / 2, _FADE, dtype=np.float32))
-    faded = [clip * np.float32(RAIN_COUNTS / (clip.std() if levelled else typical)) for clip in clips]
+    faded = [
+        clip * np.float32(RAIN_COUNTS / (clip.std() if levelled else typical)) for clip in clips
+    ]
     for clip in faded:
         clip[:_FADE] *= rising
         clip[-_FADE:] *= rising[::-1]

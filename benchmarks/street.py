@@ -116,4 +116,4 @@ def main(options: TrainOptions) -> None:
 
 
 if __name__ == "__main__":
-    main(TrainOptions(*sys.argv[1:2]))
+    main(TrainOptions(sys.argv[1]) if sys.argv[1:] else TrainOptions())

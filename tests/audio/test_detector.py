@@ -12,7 +12,9 @@ QUIET, LOUD = [2000], [3200]
 def vehicles_in(levels, detector=None, **options):
     """The block at which each vehicle ends."""
     detector = detector or Detector(Options(options))
-    return [at for at, cdb in enumerate(levels) if detector.hear(cdb) == ENDED and detector.vehicle]
+    return [
+        at for at, cdb in enumerate(levels) if detector.hear(cdb) == ENDED and detector.vehicle
+    ]
 
 
 def test_a_dip_does_not_split_a_vehicle_but_a_gap_does():
@@ -24,7 +26,9 @@ def test_a_level_between_release_and_onset_holds_a_vehicle_but_starts_none():
     between = [2700] * 12
     options = {"onset_db": 8, "release_db": 3}
     assert vehicles_in(QUIET * 20 + between + QUIET * 20, **options) == []
-    assert len(vehicles_in(QUIET * 20 + LOUD * 6 + between + LOUD * 6 + QUIET * 20, **options)) == 1
+    assert (
+        len(vehicles_in(QUIET * 20 + LOUD * 6 + between + LOUD * 6 + QUIET * 20, **options)) == 1
+    )
 
 
 def test_a_bang_is_no_vehicle():

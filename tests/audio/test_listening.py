@@ -115,7 +115,11 @@ def test_a_model_with_no_spectral_feature_runs_no_fft():
     every = from_clips("all", swings, labels, audio.AudioOptions())
     few = type(every)(
         **vars(every)
-        | {"attributes": every.attributes[:5], "x": every.x[:, :5], "copies": every.copies[..., :5]}
+        | {
+            "attributes": every.attributes[:5],
+            "x": every.x[:, :5],
+            "copies": every.copies[..., :5],
+        }
     )
     models = [fit_tables(rows, TrainOptions("paper")).classifier for rows in (few, every)]
     cheap, dear = (drive(VEHICLES[:2], model) for model in models)
@@ -162,8 +166,14 @@ def test_clipping_and_a_dead_sensor_are_reported():
 def test_the_floor_is_refreshed_at_each_heartbeat():
     swing = to_swing(synthetic_background(400))
     swing[100 * BLOCK :] *= 2
-    status = [drive(counts=to_counts(swing), heartbeat_s=s).node.source.status() for s in (600, 30)]
+    status = [
+        drive(counts=to_counts(swing), heartbeat_s=s).node.source.status() for s in (600, 30)
+    ]
     assert status[1]["floor_db"] - status[0]["floor_db"] == pytest.approx(6, abs=1)
+
+
+def test_a_node_that_boots_while_a_vehicle_passes_still_hears_the_next():
+    assert len(drive(counts=road(VEHICLES[2:5], 48)[0][56 * BLOCK :]).results) == 2
 
 
 def test_a_slow_callback_is_reported_as_an_overrun():

@@ -55,12 +55,14 @@ for blocks in BLOCKS:
 def test_six_street_clips_give_the_hosts_features_and_labels(data):
     street, folder = load(shipped("models") / "street.wsm"), data / "vehicles/street"
     names, labels = labelled_files(folder)
-    paths = [folder / names[labels.index(label) + n] for label in sorted(set(labels)) for n in (0, 30)]
+    paths = [
+        folder / names[labels.index(label) + n] for label in sorted(set(labels)) for n in (0, 30)
+    ]
     counts = [audio.read_clip(path)[:, 0] for path in paths]
     blocks = [len(clip) // BLOCK for clip in counts]
     with firmware_pico({"model": street.blob}) as pico:
-        for clip in counts:
-            pico.play(0, clip, RATE_HZ, "stream")
+        for clip, count in zip(counts, blocks, strict=True):
+            pico.play(0, clip[: count * BLOCK], RATE_HZ, "stream")
         lines = pico.execute(f"BLOCKS = {blocks}{HEAR_CLIPS}").splitlines()
     assert len(lines) == 6
     for path, clip, count, line in zip(paths, counts, blocks, lines, strict=True):
@@ -146,7 +148,9 @@ def test_a_node_woken_by_its_pin_sleeps_between_and_leaves_an_unneeded_rail_low(
     require("pico")
     counts, starts = road(clips()[0][:2], gap_blocks=40)
     rails = {"microphone": 14, "geophone": 15}
-    with installed_pico(sound_model(("microphone",)), rails=rails, stop="margin", gap_ms=500) as pico:
+    with installed_pico(
+        sound_model(("microphone",)), rails=rails, stop="margin", gap_ms=500
+    ) as pico:
         pico.run(30_000, until="boot ")
         began = pico.status()
         pico.play(0, counts[:, 0], RATE_HZ)

@@ -98,7 +98,9 @@ def cut(tmp_path, wayside):
 
     def run(labels):
         (tmp_path / "labels.txt").write_text(labels, encoding="utf-8-sig")
-        return wayside("record", tmp_path / "clips", "--from", long, "--labels", tmp_path / "labels.txt")
+        return wayside(
+            "record", tmp_path / "clips", "--from", long, "--labels", tmp_path / "labels.txt"
+        )
 
     return run
 
@@ -114,7 +116,9 @@ def test_audacitys_labels_cut_a_recording_and_cutting_again_adds_nothing(cut, tm
     assert {line["outing"] for line in lines} == {"day one"}
 
 
-@pytest.mark.parametrize("line", ["3\t4", "4\t3\tcar", "21\t22\tcar", "3\t3.01\tcar", "3\t4\t../x"])
+@pytest.mark.parametrize(
+    "line", ["3\t4", "4\t3\tcar", "21\t22\tcar", "3\t3.01\tcar", "3\t4\t../x"]
+)
 def test_one_bad_label_is_named_before_anything_is_written(cut, tmp_path, line):
     ran = cut(f"1\t2\tcar\n{line}\n")
     assert (ran.status, "labels.txt, line 2" in ran.err) == (2, True)

@@ -11,12 +11,16 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from tests.support.models import mixed_dataset, paper_model
+from tests.support.runtimes import RUNTIMES, require
 from tests.support.sound import sound_model, tone, write_folder, write_sound
-from wayside.audio import AudioOptions, load_recordings, read_clip, recording_rows
+from wayside.audio import AudioOptions, load_recordings, read_clip, recording_rows, stopped_rows
 from wayside.audio.folder import labelled_files
+from wayside.audio.stopping import listen
 from wayside.errors import WaysideError, WaysideWarning
 from wayside.learn.folds import folds, inner_folds
 from wayside.modelfile import load
+from wayside_node.sensing.plan import AFTER_WINDOWS, margin_thresholds
+from wayside_sim.sound import twin
 
 BOTH = AudioOptions(("microphone", "geophone"))
 pytestmark = pytest.mark.filterwarnings("error::wayside.errors.WaysideWarning")
@@ -179,17 +183,46 @@ def test_the_commands_take_a_folder(folder, tmp_path, wayside):
     assert model.stat().st_size <= 12_000
     # The model, not a flag, now says how the files are read.
     trained_on = load_recordings(folder, options=AudioOptions(BOTH.channels, -3))
-    assert (recording_rows(load(model), folder)[1] == trained_on.columns_for(load(model).attributes)).all()
-    labels = [row["label"] for row in csv.DictReader(io.StringIO(wayside("classify", model, folder).out))]
+    assert (
+        recording_rows(load(model), folder)[1] == trained_on.columns_for(load(model).attributes)
+    ).all()
+    labels = [
+        row["label"] for row in csv.DictReader(io.StringIO(wayside("classify", model, folder).out))
+    ]
     assert np.mean(np.array(labels) == labelled_files(folder)[1]) > 0.85
     ran = wayside("evaluate", folder, "--folds", 3, "--method", "paper", "--json", *options)
     assert json.loads(ran.out)["accuracy"] > 0.45
 
 
-@pytest.mark.micropython
-def test_parity_takes_a_folder(folder, tmp_path, wayside):
+def test_classify_stops_where_the_calibration_says_that_a_node_will(folder, tmp_path, wayside):
+    model = sound_model()
+    assert (stopped_rows(model, folder, "none")[1] == recording_rows(model, folder)[1]).all()
+    clips = load_recordings(folder, options=BOTH)
+    thresholds = np.array(margin_thresholds(model.model, AFTER_WINDOWS))
+    labels, blocks = listen(model, clips).stopped(thresholds)
+    assert blocks.sum() < 0.8 * clips.blocks.sum()
+    columns = [clips.attributes.index(attribute) for attribute in model.attributes]
+    rows = [
+        windows[(heard - 1) // 4, columns]
+        for windows, heard in zip(clips.windows, blocks, strict=True)
+    ]
+    assert (stopped_rows(model, folder, "margin")[1] == rows).all()
+    model.save(tmp_path / "m.wsm")
+    ran = wayside("classify", tmp_path / "m.wsm", folder, "--stop", "margin")
+    printed = [row["label"] for row in csv.DictReader(io.StringIO(ran.out))]
+    assert printed == [model.classes[label] for label in labels]
+
+
+@pytest.mark.parametrize("runtime", RUNTIMES)
+def test_parity_compares_features_from_samples(folder, tmp_path, wayside, monkeypatch, runtime):
+    require(runtime)
     sound_model().save(tmp_path / "m.wsm")
-    assert wayside("parity", tmp_path / "m.wsm", folder, "--runtime", "micropython").status == 0
+    options = ("--runtime", runtime, "--scheduler", "mmif", "--clips", 1, "--rows", 4)
+    ran = wayside("parity", tmp_path / "m.wsm", folder, *options, "--stop", "exact")
+    assert (ran.status, ran.out.count("identical")) == (0, 2)
+    monkeypatch.setattr(twin, "_MANTISSAS", twin._MANTISSAS[::-1])
+    ran = wayside("parity", tmp_path / "m.wsm", folder, *options)
+    assert (ran.status, "car/00.wav, mic_" in ran.err) == (1, True)
 
 
 def test_stereo_is_not_mixed_unannounced(folder):

@@ -12,6 +12,7 @@ LOUD = const(1)  # this block belongs to a sound, which may have begun with it
 LULL = const(2)  # the sound has dipped, and may come back
 ENDED = const(3)  # the sound is over; `vehicle` says whether it was one
 
+SETTLE_BLOCKS = const(16)
 _FAR_BELOW_CDB = const(-800)
 
 
@@ -36,7 +37,7 @@ class Detector:
         self.length = 0  # of the sound under way, in blocks
         self.vehicle = False
         self._loud = self._quiet = self._lowest = 0
-        self.settle(16)
+        self.settle(SETTLE_BLOCKS)
 
     def settle(self, blocks: int) -> None:
         """Detect nothing in the next so many blocks, and take their mean as the floor."""

@@ -1,4 +1,4 @@
-"""What listening costs in cycles, from `python -m benchmarks.audio_cycles` on the emulated Pico."""
+"""Cycles of listening, from `python -m benchmarks.audio_cycles` on the emulated Pico."""
 
 from wayside_node.compat import const
 

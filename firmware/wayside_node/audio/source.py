@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from wayside_node.settings import Settings
 
 _CHECK_BLOCKS = const(4)
+_PATIENCE_BLOCKS = const(80)  # how long the first floor waits for a quiet trigger
 
 
 class AudioSource(Source):
@@ -49,7 +50,7 @@ class AudioSource(Source):
         self._board, self._model, self._ledger = board, model, ledger
         self._always = settings.wake == "always"
         self._front = FrontEnd(model)
-        self._detector = Detector(options)
+        self.detector = Detector(options)
         self._sensors = Sensors(board, ledger, options, self._front.channels, warn)
         self._thresholds = margin_thresholds(model, AFTER_WINDOWS)
         self._tally: "Tally | None" = None
@@ -72,26 +73,28 @@ class AudioSource(Source):
 
     def check(self) -> None:
         if not self.active:
-            self._detector.settle(_CHECK_BLOCKS)
+            self.detector.settle(_CHECK_BLOCKS)
             self.active = self._checking = True
 
     def stop(self) -> None:
         self._sensors.close()
-        self._detector.interrupt()
+        self.detector.interrupt()
+        if self._checking:
+            self.detector.settle(0)
         self.active = self._checking = self._reported = False
         self.listening = True
         self._waited = 0
 
     def status(self) -> "dict[str, Any]":
         return {
-            "level_db": (self._detector.level + 50) // 100,
-            "floor_db": (self._detector.floor + 50) // 100,
+            "level_db": (self.detector.level + 50) // 100,
+            "floor_db": (self.detector.floor + 50) // 100,
             "overruns": self._sensors.overruns,
             "audio_kernel": self._sensors.kernel.name,
         }
 
     def sense(self, readings: "array[int]", effort: "Effort") -> int:
-        sensors, ear = self._sensors, self._detector
+        sensors, ear = self._sensors, self.detector
         if not ear.length:
             self._plan(effort)
             if not (self._most or self._always or ear.settling):
@@ -104,6 +107,8 @@ class AudioSource(Source):
         if self._checking and triggered:
             ear.settle(0)  # a vehicle is no floor
             self._checking = False
+        elif ear.settling and triggered and self._waited < _PATIENCE_BLOCKS:
+            ear.settle(detector.SETTLE_BLOCKS)
         settling = ear.settling
         first = self._front.channels[0]
         wanted = self._heard < self._most and sensors.ready(first)
@@ -112,9 +117,10 @@ class AudioSource(Source):
         event = ear.hear(measures[layout.LEVEL] // first.frames - layout.FRAME_CDB, triggered)
 
         if event == detector.QUIET:
-            self._waited += 1
-            if not (self._always or ear.settling or (not settling and self._expecting(triggered))):
-                self.stop()
+            if not self._always:
+                self._waited += 1
+                if not (ear.settling if settling else self._expecting(triggered)):
+                    self.stop()
             return NOTHING
         if event == detector.ENDED:
             outcome = self._report(readings) if ear.vehicle and not self._reported else NOTHING
@@ -177,7 +183,7 @@ class AudioSource(Source):
         else:
             return False
         tally.charge()
-        return settled
+        return bool(settled)
 
     def _read(self, readings: "array[int]") -> None:
         self.reads = self._front.read(readings)

@@ -15,10 +15,15 @@ RUNTIMES = ("numpy", "cpython", "micropython", "pico", "float")
 
 
 def read_rows(
-    classifier: Classifier, path: str | Path, progress: Progress | None = None
+    classifier: Classifier, path: str | Path, progress: Progress | None = None, stop: str = "none"
 ) -> tuple[list[str] | None, Floats]:
-    """A table's rows as the model's attributes, or the names and rows of recordings."""
+    """A table's rows as the model's attributes, or the names and rows of recordings.
+
+    A recording's row is as far as a node would listen under `stop`, so classify it with no stop.
+    """
     if audio.is_sound(path):
+        if stop != "none":
+            return audio.stopped_rows(classifier, path, stop, progress)
         return audio.recording_rows(classifier, path, progress)
     return None, match_columns(read_table(path), classifier.attributes)
 

@@ -2,6 +2,7 @@
 
 from wayside.audio.clips import AudioOptions, read_clip
 from wayside.audio.folder import is_sound
+from wayside.audio.hearing import feature_parity, stopped_rows
 from wayside.audio.labels import cut_recording
 from wayside.audio.model import load_clips, recording_rows, with_front_end
 from wayside.audio.recordings import Recordings, load_recordings, synthetic_recordings
@@ -12,11 +13,13 @@ __all__ = [
     "AudioOptions",
     "Recordings",
     "cut_recording",
+    "feature_parity",
     "is_sound",
     "load_clips",
     "load_recordings",
     "read_clip",
     "recording_rows",
+    "stopped_rows",
     "synthetic_recordings",
     "with_front_end",
     "with_margin_stop",

@@ -1,4 +1,4 @@
-"""The firmware's features after every block at once, equal to them bit for bit, and their names."""
+"""The firmware's features after every block at once, bit for bit, and their names."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -41,7 +41,7 @@ def codes_of(sensors: Sequence[int]) -> list[int]:
 
 
 def running_rows(measures: Sequence[NDArray], sensors: Sequence[int]) -> Rows:
-    """The row after each block, for each sensor's measures. Its columns are `codes_of(sensors)`."""
+    """The row after each block, from each sensor's measures. Columns are `codes_of(sensors)`."""
     return np.hstack(
         [
             _features(of_sensor, sensor)[:, np.array(codes_of([sensor])) & 63]

@@ -45,6 +45,11 @@ def sound_files(folder: Path) -> list[str]:
     return sorted(names)
 
 
+def files_of(path: Path) -> tuple[Path, list[str]]:
+    """A folder and its sound files, or one file's folder and its name."""
+    return (path, sound_files(path)) if path.is_dir() else (path.parent, [path.name])
+
+
 def labelled_files(folder: Path) -> tuple[list[str], list[str]]:
     """The clips in the folder's subfolders, and the class of each."""
     found = sound_files(folder)

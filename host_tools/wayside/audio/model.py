@@ -8,7 +8,7 @@ import numpy as np
 
 from wayside.audio.clips import SKIP, AudioOptions, read_clip
 from wayside.audio.features import NAMES, codes_of
-from wayside.audio.folder import labelled_files, sound_files, stated_channels
+from wayside.audio.folder import files_of, labelled_files, stated_channels
 from wayside.audio.recordings import Recordings, clip_row
 from wayside.dataset import Floats
 from wayside.errors import WaysideError
@@ -45,7 +45,8 @@ def with_front_end(blob: bytes, recordings: Recordings) -> bytes:
     return with_sections(blob, {front_end.TAG: head + channels + codes})
 
 
-def _front_end_of(classifier: Classifier, path: Path) -> tuple[FrontEnd, AudioOptions]:
+def front_end_of(classifier: Classifier, path: Path) -> tuple[FrontEnd, AudioOptions]:
+    """The model's front end, and how it says to read the recordings at `path`."""
     if classifier.model.section(front_end.TAG) is None:
         raise WaysideError(
             f"{path}: these are recordings, and {classifier.name} was trained on a table. "
@@ -66,8 +67,8 @@ def recording_rows(
 ) -> tuple[list[str], Floats]:
     """The names of a sound file or of a folder's, and their rows of the model's attributes."""
     path = Path(path)
-    front, options = _front_end_of(classifier, path)
-    folder, names = (path, sound_files(path)) if path.is_dir() else (path.parent, [path.name])
+    front, options = front_end_of(classifier, path)
+    folder, names = files_of(path)
     columns = [codes_of(options.sensors).index(code) for code in front.codes]
     x = np.empty((len(names), len(columns)))
     for row, name in enumerate(names):
@@ -86,7 +87,7 @@ def load_clips(
     """
     folder = Path(folder)
     if classifier:
-        options = _front_end_of(classifier, folder)[1]
+        options = front_end_of(classifier, folder)[1]
     else:
         options = AudioOptions(stated_channels(folder))
     names, labels = labelled_files(folder)

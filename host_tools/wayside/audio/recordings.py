@@ -116,7 +116,7 @@ def _altered(swing: NDArray[Any], random: np.random.Generator) -> NDArray[Any]:
 def _cut_short(measures: list[NDArray[Any]], random: np.random.Generator) -> list[NDArray[Any]]:
     """As a node hears a vehicle that woke it late, or when it stops listening early."""
     blocks = len(measures[0])
-    first = random.integers(blocks // 3 + 1)
+    first = int(random.integers(blocks // 3 + 1))
     end = random.integers(min(first + WINDOW_BLOCKS, blocks), blocks + 1)
     return [of_sensor[first:end] for of_sensor in measures]
 

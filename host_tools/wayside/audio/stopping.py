@@ -97,7 +97,9 @@ def with_margin_stop(
     thresholds = Calibration(recordings, refit, seed).thresholds(classifier, disagreement)
     if thresholds is None:
         return blob, "There are too few clips to hold any out, so the model has no margin stop."
-    saved = 1 - listen(classifier, recordings).stopped(thresholds)[1].sum() / recordings.blocks.sum()
+    saved = (
+        1 - listen(classifier, recordings).stopped(thresholds)[1].sum() / recordings.blocks.sum()
+    )
     section = margin.stop_section(thresholds, plan.AFTER_WINDOWS, disagreement)
     return with_sections(blob, {b"STOP": section}, required=False), (
         f"The margin stop, set to change {100 * disagreement:g}% of held-out labels, saves "

@@ -68,7 +68,7 @@ def synthetic_background(blocks: int = 64, seed: int = 0) -> Counts:
 
 def _noise(samples: int, gain: Callable[[Wave], Wave], random: np.random.Generator) -> Wave:
     """Noise of unit rms whose amplitude spectrum is `gain(hz)`."""
-    hz = np.arange(1, samples // 2 + 2) * (RATE_HZ / samples)
+    hz = np.arange(1, samples // 2 + 2, dtype=np.float64) * (RATE_HZ / samples)
     wave = np.fft.irfft(random.standard_normal(2 * len(hz)).view(complex) * gain(hz), samples)
     return wave / wave.std()
 

@@ -28,6 +28,9 @@ def command(
     """Classify rows or recordings. Prints CSV, in input order."""
     import csv
     import sys
+    from dataclasses import replace
+
+    import numpy as np
 
     from wayside.answering import PoolOptions, classify, read_rows
     from wayside.cli import output
@@ -37,8 +40,10 @@ def command(
     options = PoolOptions(scheduler, pool, steps, allowance_uj, stop)
     classifier = load(model)
     with output.progress("Classifying") as progress:
-        names, x = read_rows(classifier, data, progress)
+        names, x = read_rows(classifier, data, progress, stop)
+        options = replace(options, stop="none") if names else options
         answers = classify(classifier, x, options, runtime, progress)
+    reads = np.isfinite(x).sum(axis=1) if names else answers.reads
     labels = [csv_cell(name) for name in classifier.classes]
     shares = [csv_cell(f"p_{name}") for name in classifier.classes]
     writer = csv.writer(sys.stdout, lineterminator="\n")
@@ -46,7 +51,7 @@ def command(
     for row, label in enumerate(answers.labels):
         writer.writerow(
             [
-                *(row + 1, labels[label], answers.spodes[row], answers.reads[row]),
+                *(row + 1, labels[label], answers.spodes[row], reads[row]),
                 *(f"{share:.6f}" for share in answers.probabilities[row].tolist()),
                 *([csv_cell(names[row])] if names else []),
             ]

@@ -24,12 +24,19 @@ def command(
     rows: Annotated[
         int, typer.Option(min=0, help="How many rows to take, at even intervals. 0 for all.")
     ] = 64,
+    clips: Annotated[
+        int,
+        typer.Option(min=0, help="How many recordings each runtime also hears itself. 0 for all."),
+    ] = 3,
     pool: o.Pool = 16,
     steps: o.Steps = None,
     allowance_uj: o.AllowanceUj = None,
     stop: o.Stop = "none",
 ) -> None:
     """Compare runtimes with CPython bit for bit, and name the first difference."""
+    from dataclasses import replace
+
+    from wayside import audio
     from wayside.answering import PoolOptions, parity, read_rows
     from wayside.cli import output
     from wayside.errors import CheckFailed
@@ -41,8 +48,11 @@ def command(
     runtimes = runtime or (() if port else RUNTIMES)
     classifier = load(model)
     with output.progress("Comparing") as progress:
-        _, x = read_rows(classifier, data, progress)
+        names, x = read_rows(classifier, data, progress, stop)
+        runs = [replace(run, stop="none") for run in runs] if names else runs
         found = list(parity(classifier, x, runs, runtimes, rows, port, progress))
+        others = [name for name in runtimes if name in RUNTIMES]
+        heard = list(audio.feature_parity(classifier, data, others, stop, clips)) if names else []
     output.say_table(
         ("Runtime", "Kernels", "Scheduler", "Rows", "Steps", "Against CPython"),
         (
@@ -53,6 +63,16 @@ def command(
     )
     if found[0].rows < len(x):
         output.note(f"Compared {found[0].rows} of {len(x):,} rows. --rows 0 compares them all.")
+    if heard:
+        output.say()
+        output.say_table(
+            ("Runtime", "Audio kernel", "Clips", "Features, against the host"),
+            ((*fields, difference or "identical") for *fields, difference in heard),
+            align="<<><",
+        )
+    for name, _, _, difference in heard:
+        if difference:
+            raise CheckFailed(f"{name} hears otherwise than the host: {difference}.")
     for comparison in found:
         if comparison.difference:
             raise CheckFailed(

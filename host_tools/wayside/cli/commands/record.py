@@ -14,7 +14,8 @@ def command(
         str, typer.Option(metavar="C,C", help="The classes that keys 1 to 9 stand for.")
     ] = "",
     outing: Annotated[
-        str, typer.Option(help="Names this place and day in clips.csv, for `train --group outing`.")
+        str,
+        typer.Option(help="Names this place and day in clips.csv, for `train --group outing`."),
     ] = "",
     port: o.Port = None,
     channels: Annotated[
