@@ -41,12 +41,14 @@ def lines(*rows):
     return "\n".join(rows) + "\n"
 
 
-def workbook(text):
+def workbook(text, cover=False):
     book, stream = openpyxl.Workbook(), io.BytesIO()
     book.active.append(["Survey of the north road"])
     book.active.append([])
     for row in csv.reader(text.splitlines()):
         book.active.append([float(c) if c[-1:].isdigit() else c or None for c in row])
+    if cover:
+        book.create_sheet("About", 0).append(["Exported by", "the logger"])
     book.save(stream)
     return stream.getvalue()
 
@@ -116,6 +118,7 @@ def test_a_variant_gives_the_clean_result(saved, name):
     ("content", "warning"),
     [
         (lines(*BODY), "no header"),
+        pytest.param(workbook(CLEAN, cover=True), "of 2 sheets, only 'Sheet'", id="cover sheet"),
         (CLEAN + "Total,31250.5,,\nExported on Monday\n", "footer"),
         (lines(HEADER, *BODY[:3], HEADER, *BODY[3:]), "line 5: the header is repeated"),
         (CLEAN + "1,2,dry,\n", "1 rows with no class"),
@@ -143,7 +146,7 @@ def test_what_is_assumed_or_left_out_is_announced(saved, content, warning):
         ('[{"a": 1}]', "JSON"),
         (b"RIFF\0\0\0\0WAVE\1\0\0\0\2\0\0\0", "not a text file"),
         (b"PK\3\4junk", "not a readable xlsx"),
-        (gzip.compress(CLEAN.encode())[:-12], "cut off"),
+        pytest.param(gzip.compress(CLEAN.encode())[:-12], "cut off", id="cut-off gzip"),
     ],
 )
 @pytest.mark.filterwarnings("ignore::wayside.errors.WaysideWarning")

@@ -75,6 +75,11 @@ def test_a_few_numbers_beside_a_common_word_are_categories_and_say_so(saved):
     assert dataset.attributes[0].levels == ("2", "4", "5more")
 
 
+def test_measurements_do_not_become_categories_however_common_a_word_is(saved):
+    with pytest.raises(WaysideError, match="line 13, column 'level': 'unknown' is not a number"):
+        load_dataset(saved(level=[*LEVEL[:11], *["unknown"] * 13], label=LABEL))
+
+
 @pytest.mark.parametrize(
     ("label", "message"),
     [

@@ -106,13 +106,12 @@ class _Judge:
 
     def outcome(self, stop: str, policy: str, trial: Trial, spodes: Sequence[int] = ()) -> Outcome:
         read = trial.read
-        cost_uj = float(self.prices.total(read).mean()) + trial.deciding_uj
+        reads_uj = float(self.prices.total(read).mean())
+        cost_uj = reads_uj + trial.deciding_uj
         agreement = np.mean(self._labels(read, spodes) == self._labels(read | True, spodes))
         reads = float(read.sum(axis=1).mean())
         all_uj = float(self.prices.total(read[:1] | True)[0])
-        saved = [
-            1 - uj / all_uj if all_uj else 0.0 for uj in (cost_uj - trial.deciding_uj, cost_uj)
-        ]
+        saved = [1 - uj / all_uj if all_uj else 0.0 for uj in (reads_uj, cost_uj)]
         fields: list[Any] = [
             stop,
             policy,

@@ -8,13 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from wayside.errors import WaysideError, suggest, warn
-from wayside.tables.streams import open_bytes, text_lines
+from wayside.tables.streams import read_text
 from wayside.tables.table import fold
 from wayside_node.sensing import costs as node
 
 _TOP = ("version", "awake_mw", "read_uj", "sensors", "attributes")
 _SENSOR = ("attributes", "wake_uj", "power_mw", "warmup_ms", "window_ms")
-_MAX_FILE_CHARS = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -172,14 +171,9 @@ def parse_costs(values: Mapping[str, Any], source: str = "costs") -> CostSheet:
 
 def read_costs(path: str | Path) -> CostSheet:
     """Read a costs file. docs/reads.md lists its keys."""
-    text = ""
-    with open_bytes(path) as stream:
-        for line in text_lines(str(path), stream):
-            text += line
-            if len(text) > _MAX_FILE_CHARS:
-                raise WaysideError(f"{path}: far too long for a costs file. Check the path.")
+    text = read_text(path, "a costs file")
     try:
-        values = tomllib.loads(text.replace("\u00a0", " "))  # pasted from a web page
+        values = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         raise WaysideError(
             f"{path}: not valid TOML: {error}. A costs file has lines like 'read_uj = 100'."

@@ -139,7 +139,7 @@ def _guess_kind(texts: Sequence[str], values: Floats, counts: Ints, words: list[
         return "numeric"
     is_number = ~np.isnan(values)
     number_rows, word_rows = int(counts[is_number].sum()), int(counts[words].sum())
-    if number_rows > word_rows:
+    if number_rows > word_rows or is_number.sum() > _FEW * len(words):
         # Doors "2", "4" and "5more" are categories. Measurements with a stray word are not.
         whole = bool((values[is_number] % 1 == 0).all())
         categories = whole and is_number.sum() <= _FEW and word_rows > max(1, number_rows // 20)

@@ -105,7 +105,8 @@ def _attribute(table: Table, column: Column) -> tuple[Attribute, Floats]:
     levels, codes = categories(table, column)
     if not levels:
         return Attribute(column.name), np.full(len(table), np.nan)
-    if column.fault and not column.declared and np.isnan(column.numbers).mean() < 0.5:
+    mostly_numbers = 2 * np.isfinite(column.numbers).sum() >= (codes >= 0).sum()
+    if column.fault and mostly_numbers and not column.declared:
         row = column.fault[0]
         warn(
             f"{table.place(column, row)}: {levels[codes[row]]!r} stands among numbers, "

@@ -89,3 +89,15 @@ def text_lines(source: str, stream: IO[bytes]) -> Iterator[str]:
         raise WaysideError(f"{source}: broken {encoding} text. Save it again as UTF-8.") from None
     if rest:
         yield rest
+
+
+def read_text(path: str | Path, kind: str) -> str:
+    """The whole of a small file that people write by hand, such as "a costs file"."""
+    lines, length = [], 0
+    with open_bytes(path) as stream:
+        for line in text_lines(str(path), stream):
+            lines.append(line)
+            length += len(line)
+            if length > MAX_LINE_CHARS:
+                raise WaysideError(f"{path}: far too long for {kind}. Check the path.")
+    return "".join(lines).replace("\u00a0", " ")  # text pasted from a web page has these

@@ -1,13 +1,13 @@
-"""The first sheet of an Excel workbook that has anything in it."""
+"""The first sheet of an Excel workbook that holds a table."""
 
 import warnings
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, islice
 from typing import IO, Any
 
 from wayside.errors import WaysideError, warn
 from wayside.tables.columns import Row
-from wayside.tables.layout import table_from_cells
+from wayside.tables.layout import SAMPLE_ROWS, table_from_cells
 from wayside.tables.table import Table, spell
 
 
@@ -42,11 +42,14 @@ def read_xlsx(source: str, stream: IO[bytes]) -> Table:
             sheets = openpyxl.load_workbook(stream, read_only=True, data_only=True).worksheets
         except Exception:
             raise _unreadable(source) from None
-        filled = []
+        tables = []
         for sheet in sheets:
             rows = _rows(source, sheet)
-            if sheet.sheet_state == "visible" and (first := next(rows, None)):
-                filled.append((sheet.title, chain([first], rows)))
-        if len(filled) > 1:
-            warn(f"{source}: of {len(filled)} sheets only the first, {filled[0][0]!r}, is read.")
-        return table_from_cells(source, filled[0][1] if filled else (), ".")
+            head = list(islice(rows, SAMPLE_ROWS)) if sheet.sheet_state == "visible" else []
+            if head:
+                cover_page = sum(sum(map(bool, row)) > 1 for _, row in head) < 2
+                tables.append((cover_page, sheet.title, chain(head, rows)))
+        _, title, found = min(tables, key=lambda table: table[0], default=(True, "", chain()))
+        if len(tables) > 1:
+            warn(f"{source}: of {len(tables)} sheets, only {title!r} is read.")
+        return table_from_cells(source, found, ".")
