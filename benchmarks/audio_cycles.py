@@ -72,10 +72,8 @@ def _whole_node(classifier: Classifier, stop: str) -> list[object]:
         pico.run(300)
         loud = per_second()
         pico.write("status\n")
-        pico.run(2000, until="status ")
-        decoded = decode("status " + pico.run(1000, until="\n"))
-        assert decoded
-        free = decoded[1]["free_heap"]
+        lines = filter(None, map(decode, pico.run(500).splitlines()))
+        free = dict(lines)["status"]["free_heap"]
     return [quiet, loud, f"{_EMPTY_HEAP - free - classifier.model.table_bytes:,}"]
 
 

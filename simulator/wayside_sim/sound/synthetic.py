@@ -1,7 +1,7 @@
 """Made-up vehicles for the demo and the tests. They are plausible, and fitted to no recording."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +16,7 @@ BACKGROUND = "background"
 
 _SOUND_M_PER_S = 343
 _QUIET_COUNTS = 6  # rms of a dry, empty road
+_SPREAD = 0.35  # scales how far each vehicle strays from its kind
 _CYCLE = 1024  # points in the table of one engine cycle
 
 
@@ -84,8 +85,20 @@ def _quiet(samples: int, random: np.random.Generator) -> Wave:
 
 def _pass_by(kind: _Kind, samples: int, random: np.random.Generator) -> Wave:
     def about(typical: float, spread: float) -> float:
-        return typical * random.lognormal(0, spread)
+        return typical * random.lognormal(0, _SPREAD * spread)
 
+    # A driver's pace moves every pitch together. That makes the features depend on each other,
+    # on purpose: it is what SPODEs can model and naive Bayes cannot.
+    pace = float(np.exp(random.uniform(-0.45, 0.45)))
+    kind = replace(
+        kind,
+        firing_hz=kind.firing_hz * pace,
+        rolling_hz=kind.rolling_hz * pace,
+        ground_hz=kind.ground_hz * pace,
+        speed_m_per_s=kind.speed_m_per_s * pace**0.5,
+        engine=kind.engine / pace,
+        ground=kind.ground / pace,
+    )
     seconds = (np.arange(samples) - samples / 2) / RATE_HZ
     speed, nearest_m = about(kind.speed_m_per_s, 0.15), random.uniform(5, 9)
     range_m = np.hypot(nearest_m, speed * seconds)
