@@ -5,9 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from wayside.answering.firmware import engine_tree
 from wayside.dataset import Attribute, Dataset
 from wayside.device.build import firmware_tree
 from wayside.device.console import Console
+from wayside.device.heap import installed_heap
 from wayside.errors import WaysideError
 from wayside.learn.layout import Column
 from wayside.learn.paper import laplace_ensemble
@@ -96,7 +98,7 @@ def engine_cycles(
         readings = np.array(list(sample_rows(classifier.model, _ROWS)), np.int32)
     rows = readings[: min(pool, _ROWS)].astype("<i4")
     script = _ENGINE_SCRIPT.format(kernels=kernels, rows=len(rows), pool=pool)
-    files = firmware_tree("pico") | {"model": classifier.blob, "rows": rows.tobytes()}
+    files = engine_tree("pico") | {"model": classifier.blob, "rows": rows.tobytes()}
     found = json.loads(run_script("pico", script, files))
     if isinstance(found, str):
         raise WaysideError(f"{classifier.name}, on the emulated Pico: {found}")
@@ -112,8 +114,6 @@ def bench(
     classifier: Classifier | None = None, pool: int = 16, kernels: tuple[str, ...] = FASTEST_FIRST
 ) -> dict[str, Any]:
     """Cycles and heap on the emulated Pico, for a model or else for the standard one."""
-    from wayside.device.heap import installed_heap
-
     readings = None
     if classifier is None:
         dataset = standard_data()

@@ -22,10 +22,7 @@ from wayside_node.sensing.replay import Replay
 
 Line = tuple[str, dict[str, Any]]
 
-# A model may take nearly all of a Pico's flash, so little else goes with it.
-_BYTES_A_RUN = 32_768
-_ENGINE = "engine|model|energy|__init__|compat|errors"
-_SENSING = "sensing|board|effort|settings|source"
+_BYTES_A_RUN = 32_768  # of readings, so that they fit a Pico's flash beside any model
 
 # Only names from our own lists and numbers are formatted into this.
 _SCRIPT = """
@@ -96,6 +93,16 @@ def _on_cpython(classifier: Classifier, readings: Readings, options: PoolOptions
     return lines
 
 
+def engine_tree(runtime: str, sensing: bool = False) -> dict[str, bytes]:
+    """Only what answering rows needs of the firmware, since a model may nearly fill the flash."""
+    from wayside.device.build import firmware_tree
+
+    parts = "engine|model|energy|__init__|compat|errors"
+    parts += "|sensing|board|effort|settings|source" * sensing
+    tree = firmware_tree(runtime)
+    return {name: tree[name] for name in tree if re.match(rf"lib/wayside_node/({parts})\b", name)}
+
+
 def _on_runtime(
     classifier: Classifier,
     readings: Readings,
@@ -104,15 +111,11 @@ def _on_runtime(
     kernels: tuple[str, ...],
 ) -> list[list[Line]]:
     """The lines of each of `runs`, which share a pool size, from one boot of the runtime."""
-    from wayside.device.build import firmware_tree
     from wayside_sim.runtimes import run_script
 
     script = _SCRIPT.format(kernels=kernels, runs=[options.for_firmware() for options in runs])
     files = {"model": classifier.blob, "readings": readings.astype("<i4").tobytes()}
-    parts = _ENGINE if all(options.stop == "none" for options in runs) else f"{_ENGINE}|{_SENSING}"
-    for name, code in firmware_tree(runtime).items():
-        if re.match(rf"lib/wayside_node/({parts})\b", name):
-            files[name] = code
+    files |= engine_tree(runtime, sensing=any(options.stop != "none" for options in runs))
     output = run_script(runtime, script, files, timeout_s=3600)
     by_run: list[list[Line]] = [[] for _ in runs]
     pools_a_run = -(-len(readings) // runs[0].size)

@@ -24,7 +24,7 @@ def command(
     costs: o.Costs = None,
     disagreement: Annotated[
         float,
-        typer.Option(min=0, max=0.5, help="How often `--stop margin` may change NB's label."),
+        typer.Option(min=0, max=0.5, help="How often `--stop margin` may change the label."),
     ] = 0.01,
     holdout: Annotated[
         float, typer.Option(help="The share of rows or groups to keep back for `simulate`.")
