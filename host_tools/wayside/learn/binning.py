@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from wayside.dataset import Floats, Ints
 
-_CHUNK_CELLS = 1 << 18  # small enough for a processor's cache
+_CHUNK_CELLS = 1 << 17  # small enough for a processor's cache
 
 
 def chunks(rows: int, cells_per_row: int, cells: int = _CHUNK_CELLS) -> Iterator[slice]:
@@ -91,9 +91,9 @@ class Binned:
         """Values by all bins by classes, given a value for each row."""
         width, classes = self.total_bins + 1, self.class_count
         size = value_count * width * classes
-        base = value.astype(np.intp) * (width * classes) + self.y
+        base = (value.astype(np.intp) * classes + self.y) * width
         total = np.zeros(size, dtype=np.intp)
         for rows in chunks(len(base), len(self.bins), cells=max(_CHUNK_CELLS, size)):
-            cells = self.codes[:, rows] * classes + base[rows]
+            cells = self.codes[:, rows] + base[rows]
             total += np.bincount(cells.ravel(), minlength=size)
-        return total.reshape(value_count, width, classes)[:, :-1]
+        return total.reshape(value_count, classes, width).swapaxes(1, 2)[:, :-1].copy()

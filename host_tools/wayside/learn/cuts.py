@@ -2,6 +2,7 @@
 
 import heapq
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -14,12 +15,10 @@ _FEWEST_ROWS_TO_HALVE = 4
 class Tally:
     """One numeric column's distinct values, with the running count of each class."""
 
-    def __init__(self, column: Floats, y: Ints, class_count: int) -> None:
-        known = ~np.isnan(column)
-        self.values, position = np.unique(column[known], return_inverse=True)
-        width = len(self.values) + 1
-        counts = np.bincount(y[known] * width + position + 1, minlength=class_count * width)
-        self.below = counts.reshape(class_count, width).cumsum(axis=1)
+    def __init__(self, column: Floats, class_rows: Sequence[Ints]) -> None:
+        self.values = np.unique(column[~np.isnan(column)])
+        edges = np.append(self.values, np.nan)  # NaN sorts last, where the missing values are
+        self.below = np.array([np.sort(column[rows]).searchsorted(edges) for rows in class_rows])
         """Classes by positions: the rows whose value lies before that position."""
 
     def cuts_at(self, positions: Ints) -> Floats:
@@ -55,6 +54,8 @@ def mdl_positions(tally: Tally, table: Floats) -> Ints:
 
 def filled_positions(tally: Tally, positions: Ints, bins: int) -> Ints:
     """`positions`, then cuts that halve the fullest bin, until there are `bins` bins."""
+    if len(positions) >= bins - 1:
+        return positions
     rows_below = tally.below.sum(axis=0)
     filled = list(positions)
     while len(filled) < bins - 1:

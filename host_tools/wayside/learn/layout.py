@@ -8,6 +8,7 @@ import numpy as np
 
 from wayside.dataset import Attribute, Dataset, Floats, Ints
 from wayside.learn.binning import Binned, bin_codes, chunks
+from wayside.learn.cuts import Tally, filled_positions, mdl_positions, n_log2_n
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,16 +43,27 @@ class Column:
         return np.sort(self.ranked) if self.numeric else None
 
 
-def level_rows(dataset: Dataset, attribute: int) -> Ints:
+def _level_rows(dataset: Dataset, attribute: int) -> Ints:
     """How many rows hold each level of a nominal attribute."""
     values = dataset.x[:, attribute]
     levels = dataset.attributes[attribute].levels or ()
     return np.bincount(values[~np.isnan(values)].astype(np.intp), minlength=len(levels))
 
 
-def nominal_column(dataset: Dataset, attribute: int) -> Column:
-    commonest = np.argsort(-level_rows(dataset, attribute), kind="stable")
-    return Column(dataset.attributes[attribute], commonest.astype(np.float64))
+def ranked_columns(dataset: Dataset, fewest_bins: int = 1) -> list[Column]:
+    """Every attribute with its MDL cuts, and after them enough others to give `fewest_bins`."""
+    table = n_log2_n(len(dataset))
+    class_rows = [np.flatnonzero(dataset.y == label) for label in np.unique(dataset.y)]
+    columns = []
+    for i, attribute in enumerate(dataset.attributes):
+        if attribute.levels is None:
+            tally = Tally(np.ascontiguousarray(dataset.x[:, i]), class_rows)
+            positions = filled_positions(tally, mdl_positions(tally, table), fewest_bins)
+            columns.append(Column(attribute, tally.cuts_at(positions)))
+        elif attribute.levels:
+            commonest = np.argsort(-_level_rows(dataset, i), kind="stable")
+            columns.append(Column(attribute, commonest.astype(np.float64)))
+    return columns
 
 
 def without_identifiers(dataset: Dataset, columns: Sequence[Column]) -> list[Column]:
@@ -59,7 +71,7 @@ def without_identifiers(dataset: Dataset, columns: Sequence[Column]) -> list[Col
     place = {attribute.name: i for i, attribute in enumerate(dataset.attributes)}
 
     def identifies(column: Column) -> bool:
-        rows = level_rows(dataset, place[column.attribute.name])
+        rows = _level_rows(dataset, place[column.attribute.name])
         alone = np.count_nonzero(rows == 1)
         return bool(alone >= 10 and alone > rows.sum() / 2)
 

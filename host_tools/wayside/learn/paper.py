@@ -8,16 +8,15 @@ import numpy as np
 from wayside.dataset import Dataset
 from wayside.learn.binning import Binned, spread_rows
 from wayside.learn.cap import Cap, given_up
-from wayside.learn.cuts import Tally, mdl_positions, n_log2_n
 from wayside.learn.ensemble import Ensemble, Spode
-from wayside.learn.layout import Column, binned, nominal_column, without_identifiers
+from wayside.learn.layout import Column, binned, ranked_columns, without_identifiers
 from wayside.learn.ordering import by_worth, most_informative
 
 _SAMPLE_ROWS = 20_000  # enough to choose SPODEs by
 
 
 def fit_paper(dataset: Dataset, cap: Cap) -> Ensemble:
-    wanted = mdl_columns(dataset)
+    wanted = ranked_columns(dataset)
     if cap.holds(wanted, range(len(wanted))):
         return laplace_ensemble(dataset, wanted, range(len(wanted)))
     columns = without_identifiers(dataset, wanted) or wanted
@@ -30,18 +29,6 @@ def fit_paper(dataset: Dataset, cap: Cap) -> Ensemble:
     parents = sorted(cap.affordable(columns, (spode.parent for spode in ranked.spodes)))
     losses = given_up(wanted, columns, len(wanted), len(parents))
     return replace(laplace_ensemble(dataset, columns, parents), given_up=losses)
-
-
-def mdl_columns(dataset: Dataset) -> list[Column]:
-    table, y = n_log2_n(len(dataset)), dataset.y.astype(np.intp)
-    columns = []
-    for i, attribute in enumerate(dataset.attributes):
-        if attribute.levels is None:
-            tally = Tally(dataset.x[:, i], y, len(dataset.classes))
-            columns.append(Column(attribute, tally.cuts_at(mdl_positions(tally, table))))
-        elif attribute.levels:
-            columns.append(nominal_column(dataset, i))
-    return columns
 
 
 def laplace_ensemble(

@@ -1,6 +1,7 @@
 """The ensemble's answers in float64. It shares no arithmetic with the node."""
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from wayside.dataset import Floats, Ints
 from wayside.learn.binning import bin_codes, chunks
@@ -14,23 +15,25 @@ def log_joints(ensemble: Ensemble, x: Floats) -> Floats:
     """
     all_codes = bin_codes(x, ensemble.cuts, ensemble.bins)
     total, classes = ensemble.nb_log2.shape
-    nb_log2 = np.vstack([ensemble.nb_log2, np.zeros(classes)])
-    seen = np.append(ensemble.bin_rows > 0, False)
-    first_bins = ensemble.first_bins
-    joints = np.empty((len(x), 1 + len(ensemble.spodes), classes))
-    for rows in chunks(len(x), x.shape[1] * classes):
-        codes = all_codes[:, rows].astype(np.intp)
-        joints[rows, 0] = ensemble.prior_log2 + nb_log2.take(codes, axis=0).sum(axis=0)
-        missing = codes == total
+    seen, first_bins = np.append(ensemble.bin_rows > 0, False), ensemble.first_bins
+    joints = np.empty((1 + len(ensemble.spodes), len(x), classes))
+    for rows in chunks(len(x), x.shape[1]):
+        codes = all_codes[:, rows].T
+        known = codes < total
+        bins, counts = codes[known].astype(np.intp), known.sum(axis=1)
+        starts, ones = np.append(0, counts.cumsum()), np.ones(len(bins))
+        chosen = csr_array((ones, bins, starts), shape=(len(codes), total))
+        joints[0, rows] = ensemble.prior_log2 + chosen @ ensemble.nb_log2
         for place, spode in enumerate(ensemble.spodes, start=1):
-            first, usable = first_bins[spode.parent], seen[codes[spode.parent]]
-            value = np.where(usable, codes[spode.parent] - first, 0)
-            # A missing value reads the superparent's own entry, which is zero.
-            entries = np.where(missing, first, codes) + value * total
-            terms = spode.table_log2.reshape(-1, classes).take(entries, axis=0)
-            joint = spode.prior_log2[value] + terms.sum(axis=0)
-            joints[rows, place] = np.where(usable[:, None], joint, -np.inf)
-    return joints
+            usable = seen[codes[:, spode.parent]]
+            value = np.where(usable, codes[:, spode.parent] - first_bins[spode.parent], 0)
+            table = spode.table_log2.reshape(-1, classes)
+            entries = bins + (value * total).repeat(counts)
+            joint = csr_array((ones, entries, starts), shape=(len(codes), len(table))) @ table
+            joint += spode.prior_log2[value]
+            joint[~usable] = -np.inf
+            joints[place, rows] = joint
+    return joints.swapaxes(0, 1)
 
 
 def normalised(log2: Floats) -> Floats:
@@ -53,6 +56,8 @@ def probabilities(ensemble: Ensemble, x: Floats) -> Floats:
     for rows in chunks(len(x), (1 + len(ensemble.spodes)) * classes, cells=1 << 22):
         joints = log_joints(ensemble, x[rows])
         top = joints.max(axis=1)
-        sums_log2 = top + np.log2(np.exp2(joints - top[:, None]).sum(axis=1))
-        answer[rows] = calibrated(ensemble, sums_log2, np.isfinite(joints[:, 1:, 0]).sum(axis=1))
+        spodes = np.isfinite(joints[:, 1:, 0]).sum(axis=1)
+        joints -= top[:, None]
+        sums_log2 = top + np.log2(np.exp2(joints, out=joints).sum(axis=1))
+        answer[rows] = calibrated(ensemble, sums_log2, spodes)
     return answer

@@ -9,11 +9,10 @@ import numpy as np
 from wayside.dataset import Dataset, Floats, Ints
 from wayside.learn.binning import spread_rows
 from wayside.learn.cap import Cap, given_up, named
-from wayside.learn.cuts import Tally, filled_positions, mdl_positions, n_log2_n
 from wayside.learn.ensemble import Ensemble, Spode
 from wayside.learn.evidence import Evidence, Witness
 from wayside.learn.folds import inner_folds
-from wayside.learn.layout import Column, binned, bins_of, nominal_column, without_identifiers
+from wayside.learn.layout import Column, binned, bins_of, ranked_columns, without_identifiers
 from wayside.learn.ordering import best_first, most_informative
 from wayside.learn.sample import Sample, class_importance, row_importance
 from wayside.learn.selection import least_missed_first
@@ -40,7 +39,8 @@ def fit_tuned(
     some = dataset
     if len(dataset) > _CHOOSING_ROWS:
         some = dataset.take(spread_rows(len(dataset), _CHOOSING_ROWS))
-    varied = _columns(some)
+    every = [c.limited(_MOST_BINS) if c.numeric else c for c in ranked_columns(some, _BINS)]
+    varied = [column for column in every if column.bins > 1] or every[:1]
     wanted = without_identifiers(dataset, varied) or varied
     notes = _left_out(varied, wanted, "whose values mostly name a single row")
     if costs:
@@ -57,19 +57,6 @@ def fit_tuned(
         fitter = _Fitter(dataset, columns, balance, seed)
     notes += given_up(wanted, columns, min(_MOST_SPODES, len(wanted)), len(parents))
     return replace(fitter.ensemble(parents), given_up=notes)
-
-
-def _columns(dataset: Dataset) -> list[Column]:
-    table, y = n_log2_n(len(dataset)), dataset.y.astype(np.intp)
-    columns = []
-    for i, attribute in enumerate(dataset.attributes):
-        if attribute.levels is None:
-            tally = Tally(dataset.x[:, i], y, len(dataset.classes))
-            positions = filled_positions(tally, mdl_positions(tally, table), _BINS)
-            columns.append(Column(attribute, tally.cuts_at(positions[: _MOST_BINS - 1])))
-        elif attribute.levels:
-            columns.append(nominal_column(dataset, i))
-    return [column for column in columns if column.bins > 1] or columns[:1]
 
 
 def _left_out(before: Sequence[Column], after: Sequence[Column], why: str) -> tuple[str, ...]:
