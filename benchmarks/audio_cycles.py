@@ -1,16 +1,19 @@
-"""What a second of sound costs on the emulated Pico, and the heap of a node that listens."""
+"""What a second of sound costs on the emulated Pico."""
 
 import json
-from typing import Any
 
+import numpy as np
+
+from wayside.acquire.margin import stop_section
 from wayside.audio import synthetic_recordings
 from wayside.cli import output
-from wayside.device import build, update
-from wayside.modelfile import Classifier, load
+from wayside.device import build
+from wayside.device.heap import node_files
+from wayside.modelfile import Classifier, load, with_sections
 from wayside.shipped import shipped
 from wayside.training import TrainOptions, train
 from wayside_node.audio import layout
-from wayside_node.console.protocol import decode
+from wayside_node.sensing import plan
 from wayside_sim import runtimes
 from wayside_sim.sound import synthetic_background, synthetic_clips
 
@@ -37,47 +40,26 @@ for name in kernel.KERNELS:
 _BLOCKS = 16
 
 
-def installed_pico(classifier: Classifier, **settings: Any) -> runtimes.Pico:
-    """An emulated Pico with the files that `wayside flash` would have left on it."""
-    files = update.installation_files(
-        update.pack_code(build.installed_firmware("armv6m")),
-        json.dumps({"version": 1, **settings}).encode(),
-        classifier.blob,
-    )
-    return runtimes.Pico(
-        {
-            "main.py" if name.endswith("main.py") else f"{update.FOLDER}/{name}": content
-            for name, content in files.items()
-        }
-    )
-
-
-def _whole_node(classifier: Classifier, stop: str) -> list[object]:
-    """Cycles a second of all that the node does, with no vehicle and within one; and its heap."""
-    clip = synthetic_clips(1)[0][0]
-    with installed_pico(classifier, wake="always", stop=stop) as pico:
-
-        def per_second() -> str:
+def _whole_node(classifier: Classifier, stop: str) -> list[str]:
+    """Cycles a second of all that a node on its battery does: with no vehicle, and within one."""
+    road = synthetic_background(128)
+    clip = synthetic_clips(3)[0][2]
+    road[64 * layout.BLOCK :][: len(clip)] = clip
+    # Thresholds that are never reached, so that every window is weighed.
+    never = stop_section(np.array([plan.NEVER]), plan.AFTER_WINDOWS, 0)
+    blob = with_sections(classifier.blob, {b"STOP": never}, required=False)
+    with runtimes.Pico(node_files(blob, {"wake": "always", "stop": stop})) as pico:
+        for sensor, lane in enumerate(road.T):
+            pico.play(sensor, lane, layout.RATE_HZ, "stream")
+        pico.run(30_000, until="W1 boot")
+        pico.set_usb("unplugged")
+        figures = []
+        for blocks_before in (32, 20):
+            pico.run(blocks_before * layout.BLOCK_MS)
             before = pico.status().cycles
             pico.run(_BLOCKS * layout.BLOCK_MS)
-            return f"{(pico.status().cycles - before) * 1000 // (_BLOCKS * layout.BLOCK_MS):,}"
-
-        for sensor, lane in enumerate(synthetic_background(128).T):
-            pico.play(sensor, lane, layout.RATE_HZ, "stream")
-        pico.run(30_000, until="boot ")
-        pico.run(3000)
-        quiet = per_second()
-        for sensor, lane in enumerate(clip.T):
-            pico.play(sensor, lane, layout.RATE_HZ)
-        pico.run(300)
-        loud = per_second()
-        pico.write("status\n")
-        lines = filter(None, map(decode, pico.run(500).splitlines()))
-        free = dict(lines)["status"]["free_heap"]
-    return [quiet, loud, f"{_EMPTY_HEAP - free - classifier.model.table_bytes:,}"]
-
-
-_EMPTY_HEAP = 242_096
+            figures.append((pico.status().cycles - before) * 1000 // (_BLOCKS * layout.BLOCK_MS))
+    return [f"{figure:,}" for figure in figures]
 
 
 def main() -> None:
@@ -90,14 +72,14 @@ def main() -> None:
         ],
     )
     street = load(shipped("models") / "street.wsm")
-    both = train(synthetic_recordings(100), TrainOptions("paper", 16_384)).classifier
+    both = train(synthetic_recordings(100), TrainOptions("paper", 40_000)).classifier
     nodes = (
         ("microphone", street, "none"),
         ("microphone", street, "margin"),
         ("both", both, "none"),
     )
     output.say_table(
-        ("sensors", "stop", "a quiet second", "a second of a vehicle", "heap without the tables"),
+        ("sensors", "stop", "a quiet second", "a second of a vehicle"),
         [[name, stop, *_whole_node(classifier, stop)] for name, classifier, stop in nodes],
     )
 

@@ -6,17 +6,18 @@ from binascii import crc32
 import numpy as np
 import pytest
 
-from benchmarks.audio_cycles import installed_pico
 from benchmarks.roadside import Roadside
 from tests.support.nodes import lines_in
 from tests.support.runtimes import RUNTIMES, firmware_pico, require, run_firmware
 from tests.support.sound import TRIGGER_DB, clips, road, sound_model
 from wayside import audio
 from wayside.audio.folder import labelled_files
+from wayside.device.heap import node_files
 from wayside.modelfile import load
 from wayside.shipped import shipped
 from wayside.twin import Twin
 from wayside_node.audio.layout import BLOCK, BLOCK_MS, RATE_HZ
+from wayside_sim.runtimes import Pico
 
 RAMP = np.arange(30 * BLOCK) % 3989
 
@@ -127,7 +128,7 @@ def test_an_installed_node_that_always_listens_gives_the_simulators_answers():
     settings = {"wake": "always", "stop": "margin", "gap_ms": 2500}
     board = Roadside(counts, TRIGGER_DB)
     board.run(sound_model(), audio={"warm_up_ms": 0}, **settings)
-    with installed_pico(sound_model(), **settings) as pico:
+    with Pico(node_files(sound_model().blob, settings)) as pico:
         for sensor, lane in enumerate(counts.T):
             pico.play(sensor, lane, RATE_HZ, "stream")
         pico.run(30_000, until="boot ")
@@ -148,9 +149,8 @@ def test_a_node_woken_by_its_pin_sleeps_between_and_leaves_an_unneeded_rail_low(
     require("pico")
     counts, starts = road(clips()[0][:2], gap_blocks=40)
     rails = {"microphone": 14, "geophone": 15}
-    with installed_pico(
-        sound_model(("microphone",)), rails=rails, stop="margin", gap_ms=500
-    ) as pico:
+    settings = {"rails": rails, "stop": "margin", "gap_ms": 500}
+    with Pico(node_files(sound_model(("microphone",)).blob, settings)) as pico:
         pico.run(30_000, until="boot ")
         began = pico.status()
         pico.play(0, counts[:, 0], RATE_HZ)
