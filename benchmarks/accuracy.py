@@ -121,21 +121,36 @@ def street() -> None:
 
 
 def unread() -> None:
-    """Error in floats when a random quarter or half of each test row is missing."""
+    """Error in floats when a random share of the test cells is missing."""
+    shares = (0, 0.25, 0.5, 0.75)
 
-    def measure(dataset: Dataset) -> list[float]:
-        wrong = np.zeros((2, 2))
+    def errors(dataset: Dataset, method: str) -> Floats:
+        wrong = np.zeros(len(shares))
         for train, test in folds(dataset):
-            for count, method in zip(wrong, ("tuned", "paper"), strict=True):
-                ensemble = fit(dataset.take(train), method, RESIDENT_BYTES, rehearse=False)
-                for place, share in enumerate((0.25, 0.5)):
-                    rows = dataset.take(test)
-                    rows.x[np.random.default_rng(0).random(rows.x.shape) < share] = np.nan
-                    shares = probabilities(ensemble, rows.columns_for(ensemble.attributes))
-                    count[place] += (shares.argmax(axis=1) != rows.y).sum()
-        return (wrong.ravel() / len(dataset)).tolist()
+            ensemble = fit(dataset.take(train), method, RESIDENT_BYTES, rehearse=False)
+            rows = dataset.take(test)
+            draws = np.random.default_rng(0).random(rows.x.shape)
+            for place, share in enumerate(shares):
+                rows.x[draws < share] = np.nan
+                answers = probabilities(ensemble, rows.columns_for(ensemble.attributes))
+                wrong[place] += (answers.argmax(axis=1) != rows.y).sum()
+        return wrong / len(dataset)
 
-    _over_tables(("Tuned, 25% unread", "50%", "Paper, 25% unread", "50%"), measure)
+    cases = {
+        "street": [load_data(DATA / "vehicles/street_frames.csv", STREET)],
+        "development": [uci.load(name) for name in parts()["development"]],
+    }
+    say_table(
+        ("Unread", *(f"{share:.0%}" for share in shares)),
+        (
+            (
+                f"{name}, {method}",
+                *(f"{e:.1%}" for e in np.mean([errors(d, method) for d in some], 0)),
+            )
+            for name, some in cases.items()
+            for method in ("tuned", "paper")
+        ),
+    )
 
 
 def weka() -> None:

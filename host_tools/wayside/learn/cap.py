@@ -14,6 +14,7 @@ MAX_ENTRIES = 100_000_000
 """Table entries in a model with no cap: 800 MB while it is in floats."""
 
 _CANDIDATE_ENTRIES = 20_000_000
+_ONE_CANDIDATES_ENTRIES = 4_000_000
 _BIN_LIMITS = (layout.MAX_BINS, 256, 128, 64, 48, 32, 24, 16, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2)
 # Numeric bins at most, and the SPODEs that must then fit, in the order that they are tried.
 _COMPROMISES = (
@@ -62,7 +63,8 @@ class Cap:
         parents, entries = [], 0
         for parent in best_first:
             more = columns[parent].bins * row_entries
-            if entries + more <= _CANDIDATE_ENTRIES and self.holds(columns, [parent]):
+            room = min(_CANDIDATE_ENTRIES - entries, _ONE_CANDIDATES_ENTRIES)
+            if more <= room and self.holds(columns, [parent]):
                 parents.append(parent)
                 entries += more
         return parents

@@ -28,6 +28,7 @@ _INNER_FOLDS = 5
 _CHOOSING_ROWS = 50_000  # cuts, attributes and SPODEs are chosen on at most so many
 _SAMPLE_CELLS = 4_000_000  # of evidence, which bounds the time that fitting weights takes
 _FEWEST_SAMPLE_ROWS = 1000
+_MOST_SAMPLE_CELLS = 100_000_000  # memory has the last word
 _WHOLE_COST_IS_WORTH = 0.1  # share of the information that saving every read would be worth
 _UNMISSED = 0.002  # share of the information that a tight cap gives up before any bin
 _NATS_A_BIT = np.log(2)
@@ -156,5 +157,6 @@ class _Fitter:
 
     def _sampled(self, estimators: int) -> Sample:
         cells_a_row = estimators * len(self.columns) * len(self._classes)
-        chosen = self._shuffled[: max(_FEWEST_SAMPLE_ROWS, _SAMPLE_CELLS // cells_a_row)]
+        cells = np.clip(_FEWEST_SAMPLE_ROWS * cells_a_row, _SAMPLE_CELLS, _MOST_SAMPLE_CELLS)
+        chosen = self._shuffled[: cells // cells_a_row]
         return Sample(self._rows, self.columns, chosen, self._importance, self._random)
