@@ -19,8 +19,8 @@ if TYPE_CHECKING:
 
 _CRASH_FILE = "crash.txt"
 _STOP_FILE = "stop.txt"
-# Left free after booting, for console commands, lines and the log's frames.
-_WORKING_BYTES = const(12_000)
+# Left free by booting, whose own code then makes more room, for commands, lines and frames.
+_WORKING_BYTES = const(4000)
 _FIRST_REST_MS = const(250)
 _CALM_S = const(600)
 # This many errors, with no calm between them, and a fresh heap is worth a restart.
@@ -135,7 +135,12 @@ def _tell_last_failure(board: "PortableBoard", node: "Node") -> None:
         node.journal.warn("crash", crash)
 
 
+def _forget_boot_code() -> None:
+    """In an installation, `wayside.device.shrink` makes this delete what only booting needs."""
+
+
 def _run(board: "PortableBoard", node: "Node") -> None:
+    _forget_boot_code()
     errors = 0
     failed_s = 0
     while True:

@@ -2,14 +2,16 @@
 
 MicroPython keeps every imported function, constant and name in RAM. An installation is entered
 only through `app.main`, so constants can be folded in, what is never reached left out, private
-names shortened and modules merged. Functions that are public keep their names in tracebacks.
+names shortened, modules merged, and the code for booting deleted once it has run. Functions that
+are public keep their names in tracebacks.
 """
 
 import ast
 from collections.abc import Mapping, Sequence
 
+from wayside.device.shrink.boot import BootCode
 from wayside.device.shrink.constants import fold_constants
-from wayside.device.shrink.merge import merge
+from wayside.device.shrink.merge import core_modules, merge
 from wayside.device.shrink.names import shorten_names
 from wayside.device.shrink.unused import drop_unused
 
@@ -24,8 +26,10 @@ def shrink(sources: Mapping[str, bytes], core: Sequence[str] = CORE) -> dict[str
         _WithoutTypes().visit(tree)
     fold_constants(modules)
     drop_unused(modules, (core[-1], "main"))
+    boot_code = BootCode(modules, core_modules(modules, core))
     shorten_names(modules)
     merged = merge(modules, core)
+    boot_code.write_deletions()
     shrunk = {}
     for path in sources:
         tree = merged.get(_module_name(path), ast.Module([], []))

@@ -174,6 +174,11 @@ class _Unit(ast.NodeTransformer):
         return statements
 
 
+def core_modules(modules: Modules, core: Sequence[str]) -> list[str]:
+    """Those that `merge` puts together with the last of `core`."""
+    return _Program(modules, core).units[core[-1]]
+
+
 def merge(modules: Modules, core: Sequence[str]) -> Modules:
     """`core` is what every node loads. It becomes one module, with the name of its last."""
     program = _Program(modules, core)

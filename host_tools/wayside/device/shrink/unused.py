@@ -1,7 +1,7 @@
 """Leaving out the functions, methods, globals and imports that the entry point never reaches."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from wayside.device.shrink.imports import Modules, assigned_name, imported_names, loaded_by_name
 
@@ -26,26 +26,30 @@ def _own_nodes(node: ast.AST) -> Iterator[ast.AST]:
             yield from ast.walk(part)
 
 
-class _Reach:
+class Reach:
     """Globals are followed through imports. An attribute may be any object's, so it goes by name,
     and so do the globals of a module that is passed around or imported at run time."""
 
-    def __init__(self, modules: Modules, entry: tuple[str, str]) -> None:
+    def __init__(self, modules: Modules, entries: Iterable[tuple[str, str]], every_class_exists: bool = False) -> None:
+        self._modules = modules
+        self._every_class_exists = every_class_exists
         self._imports = {name: imported_names(tree, modules) for name, tree in modules.items()}
         origins = {origin for names in self._imports.values() for origin in names.values()}
         only_by_name = {module for module, _ in origins} - {".".join(each) for each in origins}
         self._as_objects = set(modules) - only_by_name | loaded_by_name(modules)
-        self.globals = {entry}
-        self._attributes: set[str] = set()
-        self.needed: set[ast.stmt] = set()
+        self.globals = set(entries)
+        self.attributes: set[str] = set()
+        self.needed: set[ast.AST] = set()
+
+    def follow(self) -> None:
         count = -1
         while count != len(self.needed) + len(self.globals):
             count = len(self.needed) + len(self.globals)
-            for name, tree in modules.items():
+            for name, tree in self._modules.items():
                 self._visit_module(name, tree)
 
     def wants(self, module: str, name: str) -> bool:
-        by_attribute = module in self._as_objects and name in self._attributes
+        by_attribute = module in self._as_objects and name in self.attributes
         return by_attribute or (module, name) in self.globals
 
     def _visit_module(self, module: str, tree: ast.Module) -> None:
@@ -55,15 +59,15 @@ class _Reach:
         for node in tree.body:
             name = _defined_name(node)
             if name is None or self.wants(module, name):
-                self._need(module, node)
-                for method in node.body if isinstance(node, ast.ClassDef) else ():
-                    if (
-                        not _is_optional_method(method)
-                        or _defined_name(method) in self._attributes
-                    ):
-                        self._need(module, method)
+                self.need(module, node)
+            if isinstance(node, ast.ClassDef) and (node in self.needed or self._every_class_exists):
+                for part in node.body:
+                    if _is_optional_method(part) and _defined_name(part) in self.attributes:
+                        self.need(module, part)
+                    elif node in self.needed and not _is_optional_method(part):
+                        self.need(module, part)
 
-    def _need(self, module: str, statement: ast.stmt) -> None:
+    def need(self, module: str, statement: ast.AST) -> None:
         if statement in self.needed:
             return
         self.needed.add(statement)
@@ -71,13 +75,13 @@ class _Reach:
             if isinstance(node, ast.Name):
                 self.globals.add((module, node.id))
             elif isinstance(node, ast.Attribute):
-                self._attributes.add(node.attr)
+                self.attributes.add(node.attr)
             elif isinstance(node, ast.Constant) and isinstance(node.value, str):
-                self._attributes.add(node.value)  # it may be given to getattr
+                self.attributes.add(node.value)  # it may be given to getattr
 
 
 class _WithoutUnusedImports(ast.NodeTransformer):
-    def __init__(self, reach: _Reach, module: str) -> None:
+    def __init__(self, reach: Reach, module: str) -> None:
         self._reach = reach
         self._module = module
 
@@ -90,7 +94,8 @@ class _WithoutUnusedImports(ast.NodeTransformer):
 
 
 def drop_unused(modules: Modules, entry: tuple[str, str]) -> None:
-    reach = _Reach(modules, entry)
+    reach = Reach(modules, [entry])
+    reach.follow()
     for module, tree in modules.items():
         for holder in (tree, *(node for node in tree.body if isinstance(node, ast.ClassDef))):
             holder.body = [node for node in holder.body if node in reach.needed]
