@@ -1,0 +1,100 @@
+"""The manual's commands, code and links work."""
+
+import re
+import shlex
+
+import pytest
+import typer
+
+from tests.support import ROOT
+from tests.support.runtimes import require
+from wayside.cli import build_app
+
+PAGES = sorted(
+    path.relative_to(ROOT).as_posix()
+    for pattern in ("README.md", "docs/**/*.md", "boards/*.md", "models/*.md", "examples/**/*.md")
+    for path in ROOT.glob(pattern)
+)
+COMMANDS = typer.main.get_command(build_app()).commands
+
+
+def text_of(page):
+    return (ROOT / page).read_text(encoding="utf-8")
+
+
+def blocks(page, language):
+    return re.findall(rf"^ *```{language}\n(.*?)^ *```", text_of(page), re.M | re.S)
+
+
+def command_lines(page):
+    lines = "".join(blocks(page, "sh")).replace("\\\n", " ").splitlines()
+    words = [shlex.split(line, comments=True) for line in lines]
+    return [line[1:] for line in words if line[:1] == ["wayside"]]
+
+
+def anchors(page):
+    prose = re.sub(r"```.*?```", "", page.read_text(encoding="utf-8"), flags=re.S)
+    headings = re.findall(r"^#+ (.*)", prose, re.M)
+    return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.fixture
+def checkout(tmp_path, monkeypatch):
+    """A scratch folder with what the docs' commands read from the checkout."""
+    (tmp_path / "models").mkdir()
+    (tmp_path / "models/busy-road.csv").write_bytes((ROOT / "models/busy-road.csv").read_bytes())
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+@pytest.mark.pico
+@pytest.mark.micropython
+def test_the_first_run(wayside, checkout):
+    require("pico")
+    require("micropython")
+    lines = command_lines("docs/first-run.md")
+    for line in lines:
+        ran = wayside(*(line[: line.index(">")] if ">" in line else line))
+        assert ran.status == 0, (line, ran.err)
+    assert lines[-1][0] == "parity"
+    assert ran.out.count("identical") == 16
+    assert (checkout / "road.html").stat().st_size > 10_000
+
+
+def test_the_python_examples(checkout, capsys):
+    for code in blocks("docs/python-api.md", "python"):
+        exec(code, {})
+    accuracy, _, engine = capsys.readouterr().out.splitlines()
+    assert float(accuracy) > 0.7
+    assert engine.split()[0] in text_of("models/busy-road.csv")
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if command_lines(page)])
+def test_every_command_line_parses(page):
+    for name, *arguments in command_lines(page):
+        end = min((i for i, word in enumerate(arguments) if word in ">|&"), default=None)
+        context = COMMANDS[name].make_context(name, arguments[:end])
+        assert not context.args
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_the_reference_lists_every_option(name):
+    reference = text_of("docs/commands.md")
+    section = re.search(rf"^### {name}\n.*?^#|^\| `{name}\b[^\n]*", reference, re.M | re.S)[0]
+    options = {max(p.opts, key=len) for p in COMMANDS[name].params if p.opts[0].startswith("-")}
+    assert options == set(re.findall(r"--[a-z][\w-]*", section))
+
+
+def test_every_link_leads_somewhere():
+    broken = []
+    for page in PAGES:
+        for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text_of(page)):
+            path = (ROOT / page).parent / target if target else ROOT / page
+            if not path.exists() or (anchor and anchor not in anchors(path)):
+                broken.append((page, target, anchor))
+    assert not broken
+
+
+def test_the_readme_leads_to_every_page():
+    readme = text_of("README.md")
+    assert [page for page in PAGES if page.startswith("docs/") and page not in readme] == []
