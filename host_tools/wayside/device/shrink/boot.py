@@ -50,5 +50,6 @@ class BootCode:
         names = [function.name for owner, function in self._unneeded if not owner]
         methods = [f"{owner.name}.{function.name}" for owner, function in self._unneeded if owner]
         names.append(self._forget.name)
-        text = f"global {', '.join(names)}\ndel {', '.join(methods + names)}"
+        # After `del`, MicroPython's collector would still find a method in its class's table.
+        text = f"global {', '.join(names)}\n{' = '.join(methods + names)} = None"
         self._forget.body = ast.parse(text).body
