@@ -9,7 +9,9 @@ from wayside_sim.files import write_atomically
 
 
 def package_json():
-    urls = ",\n".join(f"    {json.dumps([name, f'firmware/{name}'])}" for name in firmware_sources())
+    urls = ",\n".join(
+        f"    {json.dumps([name, f'firmware/{name}'])}" for name in firmware_sources()
+    )
     return f'{{\n  "version": "{VERSION}",\n  "urls": [\n{urls}\n  ]\n}}\n'
 
 

@@ -7,7 +7,7 @@ from wayside.device.link import Link
 from wayside.errors import WaysideError
 from wayside_node.console.protocol import decode
 
-PATIENCE_S = 30  # a node answers between vehicles, and listens to one for seconds
+_PATIENCE_S = 30  # a node answers between vehicles, and listens to one for seconds
 _PROMPT = b">>> "
 
 
@@ -18,6 +18,10 @@ class Line(NamedTuple):
 
 class NoNode(WaysideError):
     """There is a board, but no node answers on it."""
+
+
+class Silence(NoNode):
+    """Nothing answered in time, not even MicroPython's prompt."""
 
 
 class Console(Link):
@@ -49,7 +53,7 @@ class Console(Link):
             raise WaysideError(f"A console command is one line of text, not {command!r}.")
         self.write(command.encode() + b"\r\n")
 
-    def expect(self, kind: str, timeout_s: float = PATIENCE_S) -> dict[str, Any]:
+    def expect(self, kind: str, timeout_s: float = _PATIENCE_S) -> dict[str, Any]:
         """The fields of the next line of `kind`. A refused command raises with the reason."""
         deadline_s = time.monotonic() + timeout_s
         while line := self.read(deadline_s - time.monotonic()):
@@ -57,12 +61,14 @@ class Console(Link):
                 return line.fields
             if line.kind == "error" and line.fields.get("code") == "command":
                 raise WaysideError(f"{self.port}: the node refused: {line.fields.get('text')}")
-        raise NoNode(
-            f"{self.port}: no node answered within {timeout_s:g} s. Close other programs that use "
-            "the port and reset the board, or install a node with: wayside flash NODE.toml"
+        raise Silence(
+            f"{self.port}: no node answered. Close other programs that use the port and reset "
+            "the board, or install a node with: wayside flash NODE.toml"
         )
 
-    def ask(self, command: str, kind: str = "ok", timeout_s: float = PATIENCE_S) -> dict[str, Any]:
+    def ask(
+        self, command: str, kind: str = "ok", timeout_s: float = _PATIENCE_S
+    ) -> dict[str, Any]:
         self.send(command)
         return self.expect(kind, timeout_s)
 

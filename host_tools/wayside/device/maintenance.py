@@ -8,14 +8,16 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from wayside.device import transfer
-from wayside.device.console import PATIENCE_S, Console, NoNode
+from wayside.device.console import Console, NoNode, Silence
 from wayside.device.ports import NoBoard
 from wayside.device.repl import Repl
-from wayside.errors import WaysideError
+from wayside.errors import WaysideError, warn
 from wayside.shipped import shipped
 
 DATA_FOLDER = "wayside_data"
 _PIECE_BYTES = 8192
+_ASK_EVERY_S = 4
+_BUSY_S = 10  # after this, what runs is taken to be no node
 _BOOT_S = 120  # checking a megabyte of model takes a while, and longer on a busy emulator
 
 
@@ -71,24 +73,41 @@ class StoppedBoard:
         self._repl = None
 
 
-def anchor(port: str, wait_s: float = 0) -> dict[str, Any]:
-    """Give the node on `port` the time, and return its status. It may still be starting."""
-    deadline_s = time.monotonic() + wait_s
+def _status(node: Console, deadline_s: float) -> dict[str, Any]:
     while True:
+        node.write(b"\x02\r\n")  # a raw REPL echoes nothing; this ends it, at a prompt
         try:
-            with Console(port, wait_s) as node:
-                node.write(b"\x02\r\n")  # a raw REPL echoes nothing; this ends it, at a prompt
-                status = node.ask("status", "status", max(wait_s, PATIENCE_S))
-                with suppress(WaysideError):  # in safe mode, or with a full disk, there is no log
-                    node.set_time()
-                return status
-        except NoBoard:  # the port of before the reset
+            return node.ask("status", "status", _ASK_EVERY_S)
+        except Silence:  # what is typed while a board starts may be lost
             if time.monotonic() >= deadline_s:
                 raise
 
 
+def _anchor(port: str, deadline_s: float) -> dict[str, Any]:
+    with Console(port) as node:
+        status = _status(node, deadline_s)
+        try:
+            if "safe_mode" not in status:
+                node.set_time()
+        except NoBoard:
+            raise
+        except WaysideError as error:
+            warn(f"This run's records may have uncertain times. {error}")
+        return status
+
+
 def await_node(port: str) -> dict[str, Any]:
-    return anchor(port, _BOOT_S)
+    """Wait for the node on `port` to start, give it the time, and return its status."""
+    deadline_s = time.monotonic() + _BOOT_S
+    while True:
+        try:
+            return _anchor(port, deadline_s)
+        except NoNode:
+            raise
+        except WaysideError:  # the port goes, comes back, and is briefly busy or not yet ours
+            if time.monotonic() >= deadline_s:
+                raise
+            time.sleep(0.2)
 
 
 @contextmanager
@@ -99,7 +118,7 @@ def stopped(port: str, note: Callable[[str], None] = lambda _: None) -> Iterator
     """
     was_running = False
     with suppress(NoNode):
-        was_running = bool(anchor(port))
+        was_running = bool(_anchor(port, time.monotonic() + _BUSY_S))
     board = StoppedBoard(port, note)
     try:
         yield board
