@@ -44,7 +44,7 @@ def emulated_s(scenario: Scenario) -> float:
     end_ms = scenario.days * 86_400_000
     passages = list(road_of(scenario))
     with Pico(node_files(scenario.model, json.loads(scenario.settings))) as pico:
-        pico.set_vsys(3.0)
+        pico.set_vsys(scenario.pack.supply_v(1, scenario.draw.awake_mw / 1000))
         pico.set_adc(0, _ADC_COUNTS)
         for start_us, end_us, _ in passages:
             pico.set_pin(settings.trigger_pin, True, start_us / 1000)

@@ -56,7 +56,14 @@ def months() -> None:
             ("rows", BUSY_ROAD, 5000),
             ("recordings", init(folder), 500),
         ):
-            command = [sys.executable, "-m", "benchmarks.missions", "--month", str(path), str(rate)]
+            command = [
+                sys.executable,
+                "-m",
+                "benchmarks.missions",
+                "--month",
+                str(path),
+                str(rate),
+            ]
             vehicles, seconds, megabytes = json.loads(subprocess.check_output(command))
             print(f"| {rate:,} a day, {title} | {vehicles:,} | {seconds:.1f} | {megabytes:.0f} |")
 
@@ -68,7 +75,9 @@ def picture(path: Path) -> None:
     drawn, (left, right) = charts.figure(1, 2)
     mission_charts.draw_charge(left, outcome, at_full_effort(simulation, outcome))
     mission_charts.draw_efforts(right, try_efforts(simulation, 0), outcome)
-    drawn.suptitle("A busy road on two AAA cells (simulated, with made-up vehicles)", size="medium")
+    drawn.suptitle(
+        "A busy road on two AAA cells (simulated, with made-up vehicles)", size="medium"
+    )
     write_atomically(path, charts.render(drawn, "png"))
 
 

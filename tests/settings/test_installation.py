@@ -52,7 +52,11 @@ def test_an_impossible_mission_names_the_smallest_pack_and_that_pack_lasts():
     assert "At -10 C" in reason
     assert "2.2 for the wake circuit" in reason
     series, parallel = map(int, re.findall(r"battery\.\w+ = (\d+)", reason))
-    for other in ((series, parallel), (3, (series * parallel - 1) // 3), (2, (series * parallel - 1) // 2)):
+    for other in (
+        (series, parallel),
+        (3, (series * parallel - 1) // 3),
+        (2, (series * parallel - 1) // 2),
+    ):
         pack = (f"battery.series={other[0]}", f"battery.parallel={other[1]}")
         assert mission(*quiet, *pack).survived == (other == (series, parallel))
 
@@ -66,7 +70,9 @@ def test_always_listening_is_impossible_for_a_month_on_two_cells(tmp_path):
 def test_a_solar_file_repeats_in_whole_days(tmp_path):
     (tmp_path / "sun.csv").write_text("Hour;mW\n0;0\n8;12,5\n16;0\n32;50\n40;0\n")
     overrides = [f"solar.file={tmp_path / 'sun.csv'}", "solar.peak_mw=0"]
-    assert installation(load(SAMPLE, overrides)).power.solar.mean_mw == pytest.approx(62.5 * 8 / 48)
+    assert installation(load(SAMPLE, overrides)).power.solar.mean_mw == pytest.approx(
+        62.5 * 8 / 48
+    )
     (tmp_path / "sun.csv").write_text("hour,mw\n0,0\n8,12\n7,0\n")
     with pytest.raises(WaysideError, match=r"sun\.csv: row 3"):
         installation(load(SAMPLE, overrides))

@@ -34,7 +34,10 @@ def refusal(tmp_path, text, *overrides):
 @pytest.mark.parametrize(
     ("text", "said"),
     [
-        ("[mission]\ndasy = 3", "node.toml, line 4: mission.dasy is not a setting. Did you mean 'days'?"),
+        (
+            "[mission]\ndasy = 3",
+            "node.toml, line 4: mission.dasy is not a setting. Did you mean 'days'?",
+        ),
         ("[batery]\nseries = 2", "line 3: batery is not a setting. Did you mean 'battery'?"),
         ("[battery]\ncapacity_ah = 2.5", "Did you mean 'capacity_mah', in mAh?"),
         ("[board]\nsleep_ma = 1", "Did you mean 'sleep_mw', in mW?"),

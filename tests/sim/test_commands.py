@@ -78,7 +78,9 @@ def test_reports_are_whole_and_keep_odd_names_as_text(wayside, odd_node, tmp_pat
     # The same log twice counts once, and its hours add up to what the node reported.
     hours = json.loads(wayside("report", log, log, "--json").out)["hours"]
     simulated = json.loads(ran.out)
-    totals = [sum(hour["counts"][printable(name)] for hour in hours) for name in simulated["classes"]]
+    totals = [
+        sum(hour["counts"][printable(name)] for hour in hours) for name in simulated["classes"]
+    ]
     assert totals == simulated["reported"]
     assert hours[0]["hour"] == "2001-01-01T09:00:00"
 
@@ -123,12 +125,16 @@ def test_a_sweep_gives_each_variant_the_runs_that_simulate_would(wayside, tmp_pa
     assert last["title"] == "nimh-aa:3x2, enabled=true"
     assert first["runs"][1]["confusion"] == mission(*BRIEF, UNGOVERNED, seed=1).confusion
     assert (first["survived"]["mean"], second["survived"]["mean"]) == (0, 1)
-    assert second["gain_over_first"]["mean"] == second["correct"]["mean"] - first["correct"]["mean"]
+    assert (
+        second["gain_over_first"]["mean"] == second["correct"]["mean"] - first["correct"]["mean"]
+    )
     assert "nimh-aa:3x2" in page.read_text(encoding="utf-8")
 
 
 def test_a_sweep_refuses_a_bad_variant_before_it_runs_any(wayside):
-    ran = wayside("sweep", BUSY_ROAD, *sets(*SHORT), "--schedulers", "mmif,hybird", "--seeds", 9999)
+    ran = wayside(
+        "sweep", BUSY_ROAD, *sets(*SHORT), "--schedulers", "mmif,hybird", "--seeds", 9999
+    )
     assert (ran.status, "Did you mean 'hybrid'?" in ran.err) == (2, True)
 
 

@@ -11,8 +11,8 @@ from wayside.answering import PoolOptions, classify
 from wayside.planning import prepare
 from wayside.planning.replay import log_of
 from wayside.settings import init, load
-from wayside.tables import match_columns, read_table
 from wayside.shipped import shipped
+from wayside.tables import match_columns, read_table
 from wayside_node.engine import plain
 from wayside_node.engine.schedulers import SCHEDULERS
 from wayside_node.store.reader import read_log

@@ -22,7 +22,7 @@ CONVOY_SIZE = 10
 TRAINING_CLIPS = 160
 TEST_CLIPS = 120
 _STEPS_A_VEHICLE = (0.5, 1, 2, 4, 8)
-_UNTIL_EMPTY = ("mission.days=60", "governor.enabled=false", "traffic.vehicles_per_day=100")
+_UNTIL_EMPTY = ("mission.days=60", "governor.enabled=false", "traffic.vehicles_per_day=50")
 
 
 @dataclass(frozen=True)

@@ -156,8 +156,8 @@ def _usable(
         kept &= ~trained
     if not kept.any():
         raise WaysideError(
-            f"{source}: has no vehicle of the model's classes ({', '.join(classifier.classes[:12])})."
-            " Name other data in traffic.data, or its class column in traffic.target."
+            f"{source}: has no vehicle of the model's classes, such as {classifier.classes[0]!r}. "
+            "Name other data in traffic.data, or its class column in traffic.target."
         )
     return np.flatnonzero(kept)
 

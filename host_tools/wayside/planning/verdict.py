@@ -64,7 +64,8 @@ def verdict(simulation: Simulation, outcome: Outcome) -> Verdict:
     if outcome.vehicles:
         detail = (
             f"Of {outcome.vehicles:,} vehicles it classified {outcome.classified:,}, and "
-            f"{outcome.correct:,} of those rightly ({percent(outcome.correct, outcome.classified)})."
+            f"{outcome.correct:,} of those rightly "
+            f"({percent(outcome.correct, outcome.classified)})."
         )
         others = (
             ("was unsure of", outcome.count("unsure")),

@@ -72,9 +72,14 @@ def energy(outcome: Outcome) -> Figure:
 def draw_efforts(axes: Any, trials: Sequence[Trial], outcome: Outcome) -> None:
     ladder = [trial for trial in trials if not trial.stops_early]
     for trial in ladder:
-        at = (trial.vehicle_j, trial.accuracy)
+        # Beside the steep part of the line, and above the level part, clear of the mission's star.
+        offset = (7, -5) if trial in ladder[:2] else (-18, 9)
         axes.annotate(
-            charts.label(trial.title), at, (3, -12), textcoords="offset points", size="small"
+            charts.label(trial.title),
+            (trial.vehicle_j, trial.accuracy),
+            offset,
+            textcoords="offset points",
+            size="small",
         )
     axes.plot(
         [t.vehicle_j for t in ladder], [t.accuracy for t in ladder], "o-", label="fixed efforts"

@@ -13,9 +13,8 @@ from pydantic import ValidationError
 
 from wayside.errors import WaysideError, suggest
 from wayside.settings.schema import VERSION, NodeToml, Section
-from wayside.tables.streams import open_bytes, text_lines
+from wayside.tables.streams import read_text
 
-MAX_FILE_CHARS = 1 << 20
 _MOST_MISTAKES = 5
 _FILE_KEYS = ("model", "costs", "solar.file", "traffic.data", "traffic.replay")
 _UNITS = {
@@ -60,7 +59,7 @@ def load(path: str | Path, overrides: Iterable[str] = (), name: str | None = Non
     path = Path(path)
     if path.is_dir():
         path /= "node.toml"
-    text = _text(path)
+    text = read_text(path, "a node.toml")
     values = _parsed(path, text)
     overridden = [_override(values, override) for override in overrides]
     if name is not None:
@@ -83,17 +82,6 @@ def load(path: str | Path, overrides: Iterable[str] = (), name: str | None = Non
             where = "--set" if by_option else f"{path}{_line_of(text, place)}"
             lines.append(f"{where}: {'.'.join(place)} {_complaint(place, error)}")
         raise WaysideError("\n".join(dict.fromkeys(lines))) from None
-
-
-def _text(path: Path) -> str:
-    lines, length = [], 0
-    with open_bytes(path) as stream:
-        for line in text_lines(str(path), stream):
-            lines.append(line)
-            length += len(line)
-            if length > MAX_FILE_CHARS:
-                raise WaysideError(f"{path}: far too long for a node.toml. Check the path.")
-    return "".join(lines)
 
 
 def _parsed(path: Path, text: str) -> dict[str, Any]:

@@ -40,8 +40,10 @@ def command(seed: o.Seed = 0, report: missions.Report = None) -> None:
     )
     missions.say_energy(outcome)
     output.say(
-        "\nSleep and listening decide the battery's life. The scheduler decides what a small "
-        "budget buys.\nNext: wayside init my-node, then wayside simulate my-node/node.toml"
+        "\nSleep and listening decide the battery's life; the scheduler decides what a small\n"
+        "budget buys. These features were made to depend on each other, so the SPODEs gain by\n"
+        "design: on real roads they may add little.\n\n"
+        "Next: wayside init my-node, then wayside simulate my-node/node.toml"
     )
     if report:
         missions.write_report(found.simulation, outcome, report)
