@@ -164,7 +164,7 @@ def test_a_node_woken_by_its_pin_sleeps_between_and_leaves_an_unneeded_rail_low(
 
 
 SENSE = """
-import json, micropython
+import gc, json
 from array import array
 from wayside_node.audio.source import AudioSource
 from wayside_node.board import Board
@@ -177,39 +177,46 @@ class Tape(Board):
     overruns, block = 0, array("H", range(2048))
     def wait(self, duration_ms): pass
     def close(self): pass
-    def open_stream(self, *_): return self
+    def open_stream(self, pins, rate_hz, block_samples): return self
     def next_block(self): return self.block
+
+def allocates(source, readings, effort, outcome):
+    # With a threshold of zero, any request of the heap collects the garbage that waits there.
+    if not hasattr(gc, "threshold"):
+        outcome[0] = source.sense(readings, effort)
+        return False
+    for _ in range(20):
+        bytearray(100)
+    free = gc.mem_free()
+    gc.threshold(0)
+    outcome[0] = source.sense(readings, effort)
+    gc.threshold(-1)
+    return gc.mem_free() != free
 
 for stop in ("exact", "margin"):
     model, ledger, tape = Model(open("model", "rb")), Ledger(), Tape()
     settings = Settings({"wake": "always", "stop": stop, "listen_ms": 2000})
     source, effort = AudioSource(tape, model, ledger, settings, print), Effort(settings)
-    readings, found, heard, outcome = array("i", model.bins), [], False, 0
+    readings, found, outcome, allocating = array("i", model.bins), [], [0], 0
     with open("road", "rb") as road:
         while road.readinto(tape.block):
-            if heard:  # the first block opens the stream
-                micropython.heap_lock()
-            outcome = source.sense(readings, effort)
-            if heard:
-                micropython.heap_unlock()
-            heard = True
-            if outcome:
+            allocating += allocates(source, readings, effort, outcome)
+            if outcome[0]:
                 found.append([source.listened_ms, list(readings)])
-    print(json.dumps([found, [energy.nanojoules for energy in ledger.counted]]))
+    print(json.dumps([found, [energy.nanojoules for energy in ledger.counted], allocating]))
 """
 
 
 @pytest.mark.parametrize("runtime", RUNTIMES)
-def test_reads_and_counted_energy_equal_cpythons_with_nothing_allocated(
+def test_reads_and_counted_energy_equal_cpythons_and_nothing_is_asked_of_the_heap(
     runtime, tmp_path, monkeypatch, capsys
 ):
     files = {"model": sound_model().blob, "road": road(clips()[0][:1], 18)[0].tobytes()}
     for name, content in files.items():
         (tmp_path / name).write_bytes(content)
     monkeypatch.chdir(tmp_path)
-    unlocked = SENSE.replace(", micropython", "").replace("micropython.heap_", "None and ")
-    exec(unlocked, {})
+    exec(SENSE, {})
     expected = [json.loads(line) for line in capsys.readouterr().out.splitlines()]
-    assert [len(found) for found, _ in expected] == [1, 1]
+    assert [len(found) for found, *_ in expected] == [1, 1]
     printed = run_firmware(runtime, SENSE, files)
     assert [json.loads(line) for line in printed.splitlines()] == expected

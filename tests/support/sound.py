@@ -23,11 +23,11 @@ def clips():
 
 @cache
 def sound_model(sensors=SENSORS):
-    made, labels = synthetic_clips(40, seed=1, background=True)
+    made, labels = synthetic_clips(150, seed=1, background=True)
     options = audio.AudioOptions(sensors)
     swings = (to_swing(clip[:, options.sensors]) for clip in made)
     recordings = from_clips("synthetic", swings, labels, options)
-    return train(recordings, TrainOptions("paper", 20_000, disagreement=0.1)).classifier
+    return train(recordings, TrainOptions("paper", 60_000, disagreement=0.1)).classifier
 
 
 def road(vehicles, gap_blocks=32):

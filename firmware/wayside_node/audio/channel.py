@@ -55,13 +55,10 @@ class Channel:
             if number < CEPSTRUM:
                 return self._means[number - SHAPE] - self._mean
             return self._kernel.cepstrum(self._means, layout.HANN, number - CEPSTRUM + 1)
-
         totals = self.totals
         frames = self.frames * self.blocks
-        steps = max(1, frames - self.frames)
         if number >= CHANGE:
-            at = layout.MOVED + layout.BAND + 4 * (number - CHANGE)
-            return (totals[at] + totals[at + 1] + totals[at + 2] + totals[at + 3]) // (4 * steps)
+            return self._moved(layout.BAND + 4 * (number - CHANGE), 4)
         if number >= FLUX:
             return totals[layout.FLUX + number - FLUX] // (12 * self.blocks)
         if number >= SPREAD:
@@ -71,13 +68,21 @@ class Channel:
         if number == CROSSINGS:
             return totals[layout.CROSSINGS] * 125 // (16 * self.blocks)
         if number == LEVEL_CHANGE:
-            return totals[layout.MOVED] // steps
+            return self._moved(layout.LEVEL, 1)
         level = totals[layout.LEVEL] // frames
         if number == CREST:
             return totals[layout.PEAK] // frames - level + layout.FRAME_CDB
         if number == SWELL:
             return self._loudest // self.frames - level
         return level - layout.FRAME_CDB
+
+    def _moved(self, first: int, count: int) -> int:
+        """How far so many measures move from block to block, on average."""
+        total = 0
+        for at in range(count):
+            total += self.totals[layout.MOVED + first + at]
+        count *= max(1, self.frames * (self.blocks - 1))
+        return total // count
 
     def _average_bands(self) -> None:
         means, totals, frames = self._means, self.totals, self.frames * self.blocks

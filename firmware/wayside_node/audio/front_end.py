@@ -30,7 +30,6 @@ class FrontEnd:
         self._decode(model)
         used = sorted({code >> SENSOR_SHIFT for code in self.codes})
         self.channels = [Channel(sensor, lane, len(used)) for lane, sensor in enumerate(used)]
-        self._of_sensor = {channel.sensor: channel for channel in self.channels}
         self.spectral = [False] * len(layout.SENSORS)
         for code in self.codes:
             if code & 63 >= CENTROID:
@@ -72,18 +71,18 @@ class FrontEnd:
         """Set the readings from what was heard so far, and return how many are not MISSING."""
         known = 0
         for attribute in range(len(self.codes)):
-            code = self.codes[attribute]
-            channel = self._of_sensor[code >> SENSOR_SHIFT]
-            reading = MISSING
-            if channel.blocks:
-                known += 1
-                reading = channel.feature(code & 63)
-                scale = self._scales[attribute]
-                while scale:
-                    scale -= 1
-                    if abs(reading) <= MAX_READING // 10:
-                        reading *= 10
-                    else:
-                        reading = MAX_READING if reading > 0 else -MAX_READING
-            readings[attribute] = reading
+            readings[attribute] = self._reading(self.codes[attribute], self._scales[attribute])
+            known += readings[attribute] != MISSING
         return known
+
+    def _reading(self, code: int, scale: int) -> int:
+        channel = self.channels[-1 if code >> SENSOR_SHIFT else 0]
+        if not channel.blocks:
+            return MISSING
+        reading = channel.feature(code & 63)
+        while scale:
+            scale -= 1
+            if abs(reading) > MAX_READING // 10:
+                return MAX_READING if reading > 0 else -MAX_READING
+            reading *= 10
+        return reading

@@ -37,22 +37,19 @@ class Kernel:
 
     def measure(self, block: "array[int]", channel: Channel, spectral: bool) -> "array[int]":
         """A channel's measures of a block. Without `spectral` there is no FFT, and no bands."""
-        work, state, hann = self._work, self._state, layout.HANN
-        scan, fft, bands = self._scan, self._fft, self._bands
-        finish, mantissas, out = self._finish, layout.MANTISSA_CDB, channel.measures
-        route, edges = channel.route, channel.edges
+        state = self._state
         state[0] = channel.lane
         state[1] = channel.lanes
         state[2] = channel.fold
         state[57] = 0
         state[58] = 16 if spectral else 0
-        for _ in range(channel.frames):
-            scan(block, work, hann, state)
+        while state[57] < channel.frames:
+            self._scan(block, self._work, layout.HANN, state)
             if spectral:
-                fft(work, hann)
-                bands(work, hann, route, state)
-            finish(state, mantissas, edges, out)
-        return out
+                self._fft(self._work, layout.HANN)
+                self._bands(self._work, layout.HANN, channel.route, state)
+            self._finish(state, layout.MANTISSA_CDB, channel.edges, channel.measures)
+        return channel.measures
 
 
 def swelling_noise() -> "array[int]":

@@ -1,8 +1,9 @@
-"""Cycles of listening, from `python -m benchmarks.audio_cycles` on the emulated Pico."""
+"""Cycles of listening, fitted to the emulated Pico. `benchmarks.audio_cycles` checks them."""
 
 from wayside_node.compat import const
 
-BLOCK_CYCLES = const(60_000)  # waiting for a block, and the detector
-FRAME_CYCLES = const(20_000)  # the per-sample pass
-SPECTRUM_CYCLES = const(35_000)  # a frame's FFT and bands
-READING_CYCLES = const(10_000)
+BLOCK_CYCLES = const(115_000)  # the source's and the detector's bytecode
+LANE_CYCLES = const(47_000)  # the same, for a second sensor
+FRAME_CYCLES = const(19_000)  # the per-sample pass
+SPECTRUM_CYCLES = const(33_000)  # a frame's FFT and bands
+READING_CYCLES = const(14_000)

@@ -50,9 +50,9 @@ class Sensors:
         return max(0, duration_ms // layout.BLOCK_MS)
 
     def open(self, count: int) -> None:
-        """Have the first `count` channels powered, and the stream running."""
+        """Have up to `count` channels powered, and the stream running."""
         self._handed_over = False
-        self._power(count)
+        self._power(min(count, len(self._channels)))
         if not self._stream:
             self._ledger.charge_time(SENSORS, self._power_uw, self._options.warm_up_ms)
             self._board.wait(self._options.warm_up_ms)
@@ -87,10 +87,10 @@ class Sensors:
             self._warming = blocks_in(self._options.warm_up_ms) + 2
             self._board.power(layout.SENSORS[sensor], on)
 
-    def next_block(self) -> "array[int]":
+    def next_block(self) -> None:
         stream = self._stream
         assert stream
-        block = stream.next_block()
+        self._block = stream.next_block()
         lost = stream.overruns - self._seen_overruns
         if lost:
             self._seen_overruns += lost
@@ -99,26 +99,28 @@ class Sensors:
         if self._warming:
             self._warming -= 1
         self._ledger.charge_time(SENSORS, self._power_uw, layout.BLOCK_MS * (1 + lost))
-        self._ledger.charge_cycles(FEATURES, prices.BLOCK_CYCLES)
-        return block
 
-    def measure(self, block: "array[int]", channel: "Channel", spectral: bool) -> "array[int]":
-        measures = self.kernel.measure(block, channel, spectral)
+    def measure(self, channel: "Channel", spectral: bool) -> "array[int]":
+        """A channel's measures of the last block."""
+        measures = self.kernel.measure(self._block, channel, spectral)
         cycles = prices.FRAME_CYCLES + (prices.SPECTRUM_CYCLES if spectral else 0)
-        self._ledger.charge_cycles(FEATURES, cycles, channel.frames)
-        flat = self._flat_blocks
+        cycles *= channel.frames
+        cycles += prices.LANE_CYCLES if channel.lane else prices.BLOCK_CYCLES
+        self._ledger.charge_cycles(FEATURES, cycles)
         if measures[layout.LEVEL] >= (_DEAD_CDB + layout.FRAME_CDB) * channel.frames:
-            flat[channel.lane] = 0
-        elif flat[channel.lane] < _DEAD_BLOCKS:
-            flat[channel.lane] += 1
-            if flat[channel.lane] == _DEAD_BLOCKS:
-                name = layout.SENSORS[channel.sensor]
-                self._warn("dead_sensor", f"the {name} is silent: check its wiring and its gain")
+            self._flat_blocks[channel.lane] = 0
+        elif self._flat_blocks[channel.lane] < _DEAD_BLOCKS:
+            self._flat_blocks[channel.lane] += 1
+            if self._flat_blocks[channel.lane] == _DEAD_BLOCKS:
+                self._fault("dead_sensor", channel, "is silent: check its wiring and its gain")
         return measures
 
     def report_clipping(self) -> None:
         """Warn of a channel that reached a rail in over an eighth of the vehicle's frames."""
-        for channel in self._channels:
+        for lane in range(len(self._channels)):
+            channel = self._channels[lane]
             if 0 < channel.blocks * channel.frames < 8 * channel.totals[layout.CLIPPED]:
-                name = layout.SENSORS[channel.sensor]
-                self._warn("clipping", f"the {name} is clipping: lower its gain")
+                self._fault("clipping", channel, "is clipping: lower its gain")
+
+    def _fault(self, code: str, channel: "Channel", text: str) -> None:
+        self._warn(code, "the " + layout.SENSORS[channel.sensor] + " " + text)

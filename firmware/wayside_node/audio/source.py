@@ -61,7 +61,7 @@ class AudioSource(Source):
         self.background = self._front.background
         self.unsure_below = self._front.unsure_percent * 16384 // 100
         self._heard = self._waited = self._most = 0
-        self._reported = self._in_turns = self._checking = False
+        self._reported = self._in_turns = self._checking = self._triggered = False
         self.active = True  # to measure the floor
 
     def _load_tally(self) -> "Tally":
@@ -94,56 +94,69 @@ class AudioSource(Source):
         }
 
     def sense(self, readings: "array[int]", effort: "Effort") -> int:
-        sensors, ear = self._sensors, self.detector
-        if not ear.length:
+        if not self.detector.length:
             self._plan(effort)
-            if not (self._most or self._always or ear.settling):
+            if not (self._most or self._always or self.detector.settling):
                 self.stop()
                 return COUNTED
             self.active = True
-            sensors.open(1 if self._in_turns or not self._most else len(self._front.channels))
-        block = sensors.next_block()
-        triggered = not self._always and self._board.triggered()
-        if self._checking and triggered:
-            ear.settle(0)  # a vehicle is no floor
-            self._checking = False
-        elif ear.settling and triggered and self._waited < _PATIENCE_BLOCKS:
-            ear.settle(detector.SETTLE_BLOCKS)
-        settling = ear.settling
-        first = self._front.channels[0]
-        wanted = self._heard < self._most and sensors.ready(first)
-        spectral = self._front.spectral[first.sensor]
-        measures = sensors.measure(block, first, spectral and wanted and ear.length > 0)
-        event = ear.hear(measures[layout.LEVEL] // first.frames - layout.FRAME_CDB, triggered)
-
+            self._sensors.open(1 if self._in_turns or not self._most else 2)
+        self._sensors.next_block()
+        self._triggered = not self._always and self._board.triggered()
+        if self.detector.settling:
+            self._settle()
+            return NOTHING
+        event = self._hear()
         if event == detector.QUIET:
-            if not self._always:
-                self._waited += 1
-                if not (ear.settling if settling else self._expecting(triggered)):
-                    self.stop()
+            self._waited += not self._always
+            self._rest_unless(self._expecting())
             return NOTHING
         if event == detector.ENDED:
-            outcome = self._report(readings) if ear.vehicle and not self._reported else NOTHING
-            self._end_sound(ear.vehicle, triggered)
-            return outcome
+            return self._end(readings)
         if self._reported:
             return NOTHING
-        if ear.length == 1:
+        if self._heard < self._most:
+            self._add(event == detector.LOUD)
+        if self._heard < self._most and self._enough(readings, effort):
+            self._most = self._heard
+        # A trigger vouches for a vehicle that there is no time to confirm by ear.
+        if self._heard < self._most or (self._always and not self.detector.vehicle):
+            return NOTHING
+        outcome = self._report(readings)
+        self._rest_unless(False)
+        return outcome
+
+    def _rest_unless(self, wanted: bool) -> None:
+        if not (wanted or self._always):
+            self.stop()
+
+    def _settle(self) -> None:
+        """Take the block towards the floor, unless the trigger says that a vehicle is in it."""
+        self._waited += not self._always
+        if self._triggered and self._checking:
+            self.detector.settle(0)
+            self._checking = False
+        elif self._triggered and self._waited < _PATIENCE_BLOCKS:
+            self.detector.settle(detector.SETTLE_BLOCKS)
+        else:
+            self._hear()
+            self._rest_unless(self.detector.settling > 0)
+
+    def _hear(self) -> int:
+        """Give the detector the first channel's level. The FFT runs only for a vehicle."""
+        first = self._front.channels[0]
+        spectral = self._front.spectral[first.sensor] and self._sensors.ready(first)
+        wanted = self.detector.length > 0 and self._heard < self._most
+        self._measures = self._sensors.measure(first, spectral and wanted)
+        event = self.detector.hear(
+            self._measures[layout.LEVEL] // first.frames - layout.FRAME_CDB, self._triggered
+        )
+        if self.detector.length == 1:
             self._front.begin()
             self._heard = 0
             if spectral and self._most:
-                measures = sensors.measure(block, first, True)
-        if self._heard < self._most:
-            self._listen(block, measures, event == detector.LOUD)
-        if self._heard < self._most and self._settled(readings, effort):
-            self._most = self._heard
-        # A trigger vouches for a vehicle that there is no time to confirm by ear.
-        if self._heard >= self._most and (ear.vehicle or not self._always):
-            outcome = self._report(readings)
-            if not self._always:
-                self.stop()
-            return outcome
-        return NOTHING
+                self._measures = self._sensors.measure(first, True)
+        return event
 
     def _plan(self, effort: "Effort") -> None:
         """How many blocks the next vehicle may have, and whether its sensors take turns."""
@@ -152,23 +165,24 @@ class AudioSource(Source):
         exact = effort.stop == "exact" or (effort.stop == "margin" and not self._thresholds)
         self._in_turns = exact and len(self._front.channels) > 1
 
-    def _expecting(self, triggered: bool) -> bool:
+    def _expecting(self) -> bool:
         """Whether to go on waiting for the vehicle that the trigger announced."""
         if self._waited >= max(self._most, layout.WINDOW_BLOCKS):
             return False
-        return self._waited < layout.WINDOW_BLOCKS or triggered
+        return self._waited < layout.WINDOW_BLOCKS or self._triggered
 
-    def _listen(self, block: "array[int]", measures: "array[int]", loud: bool) -> None:
-        """Add a block to the vehicle, unless it is only background. `measures` are lane 0's."""
-        front, sensors = self._front, self._sensors
+    def _add(self, loud: bool) -> None:
+        """Add the block to the vehicle, unless it is only background."""
+        sensors, channel = self._sensors, self._front.channels[0]
         self._heard += 1
-        for channel in front.channels:
-            if loud and sensors.ready(channel):
-                if channel.lane:
-                    measures = sensors.measure(block, channel, front.spectral[channel.sensor])
-                channel.add(sensors.kernel, measures)
+        if loud and sensors.ready(channel):
+            channel.add(sensors.kernel, self._measures)
+        channel = self._front.channels[-1]
+        if loud and channel.lane and sensors.ready(channel):
+            measures = sensors.measure(channel, self._front.spectral[channel.sensor])
+            channel.add(sensors.kernel, measures)
 
-    def _settled(self, readings: "array[int]", effort: "Effort") -> bool:
+    def _enough(self, readings: "array[int]", effort: "Effort") -> bool:
         """Whether the stop rule ends the listening here."""
         thresholds = self._thresholds
         if self._in_turns and self._heard == (self._most + 1) // 2:
@@ -207,8 +221,10 @@ class AudioSource(Source):
         self._sensors.report_clipping()
         return SENSED if self.reads else COUNTED
 
-    def _end_sound(self, vehicle: bool, triggered: bool) -> None:
+    def _end(self, readings: "array[int]") -> int:
+        vehicle = self.detector.vehicle
+        outcome = self._report(readings) if vehicle and not self._reported else NOTHING
         self._reported = False
         self.listening = True
-        if not self._always and (vehicle or not self._expecting(triggered)):
-            self.stop()
+        self._rest_unless(not vehicle and self._expecting())
+        return outcome
