@@ -42,7 +42,8 @@ import machine
 from wayside_node.audio import kernel, tape
 from wayside_node.model import Model
 
-model, chosen, counter = Model(open("model", "rb")), kernel.Kernel("thumb"), {runtimes.CYCLE_COUNTER}
+model, chosen = Model(open("model", "rb")), kernel.Kernel("thumb")
+counter = {runtimes.CYCLE_COUNTER}
 
 class Timed(tape.FileStream):
     def next_block(self):

@@ -75,7 +75,7 @@ def test_the_node_stops_at_the_window_that_the_host_calibrated():
     labels, blocks = listen(model, heard).stopped(thresholds)
     early = blocks < heard.blocks
     assert early.sum() >= 6
-    board = drive(wake="always", stop="margin")
+    board = drive(wake="always", stop="margin", settled_bits=0)
     assert (np.array(column(board, "listened_ms"))[early] == blocks[early] * BLOCK_MS).all()
     assert column(board, "label") == [model.classes[label] for label in labels]
 
