@@ -36,7 +36,8 @@ def main() -> None:
             used, free = measure(classifier, overrides)
             # Tables that stay in flash take no heap, and this must not pass for a saving.
             model = classifier.model.table_bytes
-            assert used > model + TARGET_BYTES // 2, "the model was paged"
+            if used < model + TARGET_BYTES // 2:
+                raise SystemExit(f"{source}, {setup}: the tables did not fit, and were paged.")
             figures = " | ".join(f"{count:,}" for count in (used - model, model, free))
             verdict = "yes" if used - model <= TARGET_BYTES else "no"
             print(f"| {source}, {setup} | {figures} | {verdict} |", flush=True)

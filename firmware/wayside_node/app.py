@@ -178,7 +178,7 @@ def _describe(error: BaseException) -> str:
     stream = io.StringIO()
     sys.print_exception(error, stream)  # type: ignore[attr-defined]
     lines = [line for line in stream.getvalue().split("\n") if line.startswith("  File")]
-    # An installation has no line numbers, and its private functions have lost their names.
+    # An installation has no line numbers, and only its public methods have their names.
     names = [line.split()[-1] for line in lines]
     calls = " > ".join([name for name in names if len(name) > 3 or name[0] != "_"][-4:])
     return f"{type(error).__name__}: {str(error)[:100]} (in {calls})"

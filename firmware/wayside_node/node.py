@@ -80,7 +80,7 @@ class Node:
         self._attending = False
         self.trigger = Trigger(board, settings, journal.warn, meter.now)
         self.early_wakes = 0
-        self.commands: Any = None
+        self._commands: Any = None
         self._readings = array("i", [0] * model.attribute_count)
         self._sensing_use = LISTEN if b"FRNT" in model.sections else SENSORS
         self._always = settings.wake == "always"
@@ -240,11 +240,11 @@ class Node:
         words = self.journal.port.command()
         if not words:
             return
-        if not self.commands:
+        if not self._commands:
             from wayside_node.console.commands import Commands
 
-            self.commands = Commands(self)
-        self.commands.run(words)
+            self._commands = Commands(self)
+        self._commands.run(words)
         self._due_s = min(self._due_s, self.journal.hour_ends_s)
 
     def _sleep(self) -> None:
@@ -277,6 +277,7 @@ class Node:
     def _supply_changed(self) -> None:
         self.meter.post()
         self.gauge.on_usb = not self.gauge.on_usb
+        self._commands = None  # and with them, any pool of fed rows
         self.journal.read_supply()
         self.plan()
 

@@ -2,8 +2,8 @@
 
 MicroPython keeps every imported function, constant and name in RAM. An installation is entered
 only through `app.main`, so constants can be folded in, what is never reached left out, private
-names shortened, modules merged, and the code for booting deleted once it has run. Functions that
-are public keep their names in tracebacks.
+names shortened, modules merged, and the code for booting deleted once it has run. Public
+methods keep their names, so a traceback still says where it comes from.
 """
 
 import ast

@@ -80,12 +80,18 @@ class _Program:
         imported = self.imports.get(module, {}).get(name)
         return self.origin(*imported) if imported else (module, name)
 
+    def known_by_name(self, origin: Origin) -> bool:
+        """Whether a global's name matters. MicroPython's own names cost nothing."""
+        module, name = origin
+        ours = module in self.modules and module not in self.apart
+        return not ours or name == "main" or name.endswith("Error")
+
     def dissolves(self, origin: Origin) -> bool:
         return not origin[1] and origin[0] in self.modules and origin[0] not in self.apart
 
 
 class _Unit(ast.NodeTransformer):
-    """Gives each global of its modules one name: its own, unless that would clash."""
+    """Gives each global of its modules one name: a short one, unless its own matters."""
 
     def __init__(self, program: _Program, members: list[str]) -> None:
         self._program = program
@@ -114,7 +120,7 @@ class _Unit(ast.NodeTransformer):
                 hidden[origin] |= local
         for origin, nodes in uses.items():
             name = origin[1] or origin[0].rpartition(".")[2]
-            if name in taken | hidden[origin]:
+            if name in taken | hidden[origin] or not program.known_by_name(origin):
                 name = next(short_names("_", taken | hidden[origin]))
             taken.add(name)
             self.names[origin] = name

@@ -35,8 +35,7 @@ class Reach:
         self._every_class_exists = every_class_exists
         self._imports = {name: imported_names(tree, modules) for name, tree in modules.items()}
         origins = {origin for names in self._imports.values() for origin in names.values()}
-        only_by_name = {module for module, _ in origins} - {".".join(each) for each in origins}
-        self._as_objects = set(modules) - only_by_name | loaded_by_name(modules)
+        self._as_objects = {".".join(origin) for origin in origins} | loaded_by_name(modules)
         self.globals = set(entries)
         self.attributes: set[str] = set()
         self.needed: set[ast.AST] = set()
