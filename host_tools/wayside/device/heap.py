@@ -22,6 +22,17 @@ def node_files(model: bytes, settings: Mapping[str, Any] | None = None) -> dict[
     return {f"{FOLDER}/{name}": content for name, content in parts.items()} | {"main.py": launcher}
 
 
+def status_of(pico: Pico) -> dict[str, Any]:
+    """The fields of a running node's `status` line."""
+    pico.write("status\n")
+    pico.run(_BOOT_MS, until="W1 status")
+    line = decode("W1 status" + pico.run(1000, until="\n"))
+    status = line[1] if line else {"safe_mode": "it gave no status"}
+    if "safe_mode" in status:
+        raise WaysideError(f"The node does not run on the emulated Pico: {status['safe_mode']}")
+    return status
+
+
 def installed_heap(model: bytes, settings: Mapping[str, Any] | None = None) -> tuple[int, int]:
     """The bytes that a running node uses, its model included, and those that stay free.
 
@@ -31,11 +42,6 @@ def installed_heap(model: bytes, settings: Mapping[str, Any] | None = None) -> t
         available = int(blank.execute("import gc\ngc.collect()\nprint(gc.mem_free())"))
     with Pico(node_files(model, settings)) as pico:
         pico.run(_BOOT_MS, until="W1 ")
-        pico.run(3000)  # an audio node first listens to its surroundings
-        pico.write("status\n")
-        pico.run(_BOOT_MS, until="W1 status")
-        line = decode("W1 status" + pico.run(1000, until="\n"))
-    status = line[1] if line else {"safe_mode": "it gave no status"}
-    if "safe_mode" in status:
-        raise WaysideError(f"The node does not run on the emulated Pico: {status['safe_mode']}")
-    return available - status["free_heap"], status["free_heap"]
+        pico.run(2500)  # an audio node first listens to its surroundings
+        free = status_of(pico)["free_heap"]
+    return available - free, free

@@ -30,7 +30,12 @@ class Reach:
     """Globals are followed through imports. An attribute may be any object's, so it goes by name,
     and so do the globals of a module that is passed around or imported at run time."""
 
-    def __init__(self, modules: Modules, entries: Iterable[tuple[str, str]], every_class_exists: bool = False) -> None:
+    def __init__(
+        self,
+        modules: Modules,
+        entries: Iterable[tuple[str, str]],
+        every_class_exists: bool = False,
+    ) -> None:
         self._modules = modules
         self._every_class_exists = every_class_exists
         self._imports = {name: imported_names(tree, modules) for name, tree in modules.items()}
@@ -59,7 +64,9 @@ class Reach:
             name = _defined_name(node)
             if name is None or self.wants(module, name):
                 self.need(module, node)
-            if isinstance(node, ast.ClassDef) and (node in self.needed or self._every_class_exists):
+            if isinstance(node, ast.ClassDef) and (
+                node in self.needed or self._every_class_exists
+            ):
                 for part in node.body:
                     if _is_optional_method(part) and _defined_name(part) in self.attributes:
                         self.need(module, part)
