@@ -31,7 +31,7 @@ _MAX_COVER_CELLS = 20_000_000
 _MAX_OPTIMUM_STATES = 100_000
 _WORK_CELLS = 1_000_000_000  # for one policy: a few seconds
 _SUBSET_CELLS = 10_000_000
-_GREEDY: dict[str, type[Any]] = {
+_GREEDY: dict[str, Callable[[Problem], Policy]] = {
     "cheapest first": policies.CheapestFirst,
     "AG": policies.AdaptiveGreedy,
     "ADG": policies.AdaptiveDualGreedy,
@@ -209,7 +209,8 @@ def compare_policies(
         return judge.outcome(stop, "node", on_node(classifier, readings, stop, table))
 
     stops = ["none", "exact"] + ["margin"] * bool(plan.margin_thresholds(model, plan.AFTER_READS))
-    jobs = [*(partial(as_node, stop) for stop in stops), *_paper_policies(judge, voters)]
+    jobs: list[Callable[[], Outcome]] = [partial(as_node, stop) for stop in stops]
+    jobs += _paper_policies(judge, voters)
     outcomes = []
     for job in jobs:
         outcomes.append(job())
