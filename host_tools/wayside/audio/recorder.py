@@ -101,4 +101,5 @@ class Recorder:
         samples = (counts.astype(np.int16) - MID_RAIL) * 16
         self._collection.add(name, samples, RATE_HZ, "PCM_16", self._columns)
         self.saved.append(name)
-        self._note("; ".join([f"saved {name}", *faults(counts, self._sensors)]))
+        peaks = " and ".join(f"{peak:.0%}" for peak in np.ptp(counts, axis=0) / (2 * MID_RAIL))
+        self._note("; ".join([f"saved {name}, using {peaks} of the range", *faults(counts, self._sensors)]))
