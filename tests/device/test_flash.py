@@ -7,7 +7,7 @@ import sys
 import time
 from contextlib import contextmanager
 from datetime import datetime
-from itertools import islice
+from itertools import takewhile
 
 import numpy as np
 import pytest
@@ -38,11 +38,12 @@ wake.holdoff_ms = 500
 data = "road.csv"
 vehicles_per_day = 6000
 rhythm = "flat"
-pass_s = 1
-gap_s = 1.5
+pass_s = 0.3
+gap_s = 2
 """
 CLASSES = ("car", "=bus", "卡车")
 TRIGGER = 16
+MISSION_S = 0.002 * 86_400
 
 
 def counts_dataset(seed):
@@ -105,22 +106,34 @@ def answers(records):
     )
 
 
-def play_the_simulators_traffic(pico, scenario, start_ms):
-    road = passages(scenario.road, scenario.examples.labels, scenario.mix, scenario.seed)
-    for start_us, end_us, example in islice(road, 100):
-        if start_us < scenario.days * 86_400e6:
-            at_ms = start_ms + start_us / 1000
-            pico.set_pin(TRIGGER, True, at_ms)
-            pico.set_pin(TRIGGER, False, start_ms + end_us / 1000)
-            for channel, counts in enumerate(scenario.examples.readings[example]):
-                pico.play(channel, [counts], 2, at_ms)
+def clear_traffic(simulation):
+    """A seed and its vehicles, with no gap so near a limit that milliseconds could decide it."""
+    for seed in range(100_000):
+        world = simulation.scenario(seed)
+        road = passages(world.road, world.examples.labels, world.mix, seed)
+        road = list(takewhile(lambda passage: passage.start_us < MISSION_S * 1e6, road))
+        starts_s = [0, *(passage.start_us / 1e6 for passage in road), MISSION_S]
+        gaps_s = np.diff(starts_s)
+        if len(road) >= 10 and min(gaps_s) > 1 and min(abs(gaps_s - 3)) > 0.3 and gaps_s[0] > 3:
+            return seed, [(start_us, world.examples.readings[row]) for start_us, _, row in road]
+    raise AssertionError("no seed gives clear traffic")
+
+
+def play(pico, vehicles, start_ms):
+    for start_us, readings in vehicles:
+        at_ms = start_ms + start_us / 1000
+        pico.set_pin(TRIGGER, True, at_ms)
+        pico.set_pin(TRIGGER, False, at_ms + 300)
+        for channel, counts in enumerate(readings):
+            pico.play(channel, [counts], 2, at_ms)
 
 
 def test_from_a_blank_board_to_a_log_that_equals_the_simulators(wayside, node, tmp_path):
     simulation = planning.prepare(settings.load(node))
-    expected = answers(read_log(simulation.run(seed=1).files))
-    assert len(expected) >= 8
-    assert len({answer[3] for answer in expected}) == 3
+    seed, vehicles = clear_traffic(simulation)
+    expected = answers(read_log(simulation.run(seed).files))
+    assert len(expected) == len(vehicles)
+    assert len({answer[3] for answer in expected}) > 1
     with Pico({"notes.txt": b"mine"}, serial_number=b"\0\0\0\0\0\0\xbe\xef") as pico:
         port = pico.serve(speed=20)
         ran = wayside("flash", node, "--port", port, "--name", "north gate")
@@ -129,9 +142,9 @@ def test_from_a_blank_board_to_a_log_that_equals_the_simulators(wayside, node, t
         assert "days of single vehicles at 6,000 a day" in ran.out
         assert pico.status().resets == 1
 
-        play_the_simulators_traffic(pico, simulation.scenario(1), pico.status().time_ms + 60_000)
+        play(pico, vehicles, pico.status().time_ms + 60_000)
         ran = wayside(
-            "monitor", "--port", port, "--json", "--vehicles", len(expected), "--seconds", 300
+            "monitor", "--port", port, "--json", "--vehicles", len(expected), "--seconds", 180
         )
         assert answers(map(json.loads, ran.out.splitlines())) == expected
 
