@@ -1,6 +1,7 @@
 # Wayside's launcher. `wayside flash` replaces this file, so keep your own code elsewhere.
 """Starts the node. Replacing this file is the one step that switches installations."""
 
+import gc
 import sys
 
 TYPE_CHECKING = False
@@ -24,7 +25,7 @@ class CodeFile:
         with open(self.path, "rb") as stream:
             header = stream.read(8)
         if header[:5] != b"WAYC\x01":
-            raise ValueError(self.path + " is damaged, or newer than code format 1")
+            raise ValueError("not code format 1")
         self.index_bytes = int.from_bytes(header[5:], "little")
 
     def _start_of(self, name: str) -> int:
@@ -59,6 +60,8 @@ def mount_code(path: str) -> None:
 
 
 def start() -> None:
+    # Collecting while loading keeps the free heap in one piece, for the model.
+    gc.threshold(16384)  # type: ignore[attr-defined]
     try:
         if INSTALLED[0]:
             mount_code(INSTALLED[0])

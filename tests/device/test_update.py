@@ -200,4 +200,4 @@ def test_the_launcher_opens_code_format_1_and_no_other(runtime):
         return runtimes.run_script(runtime, "import launcher\nlauncher.start()", laid)
 
     assert start(code) == "started\n"
-    assert "newer than code format 1" in start(code.replace(b"WAYC\x01", b"WAYC\x02"))
+    assert "not code format 1" in start(code.replace(b"WAYC\x01", b"WAYC\x02"))

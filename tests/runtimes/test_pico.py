@@ -114,6 +114,10 @@ def test_supply_vbus_and_i2c_are_as_set(pico):
     assert printed == "2.4 1\n[53, 54]\n"
 
 
+def test_a_uart_sends_without_hanging(pico):
+    assert pico.execute("print(machine.UART(0, 9600).write(bytes(600)))", 60) == "600\n"
+
+
 def test_an_unread_port_stalls_a_writer_and_a_closed_one_does_not():
     require("pico")
     main = (

@@ -5,7 +5,18 @@ const ADC_CONTROL = 0;
 const START_ONE = 1 << 2;
 const START_MANY = 1 << 3;
 const CHANNEL_SHIFT = 12;
+const UART_SENT = 1 << 5;
 const MAX_TRACE = 100_000;
+
+/** rp2040js never lets go of a UART's transmit interrupt, which hangs MicroPython's driver. */
+function mendUart(chip, uart) {
+  uart.checkInterrupts = () =>
+    chip.setInterrupt(uart.irq, Boolean(uart.interruptStatus & uart.interruptMask));
+  uart.onByte = () => {
+    uart.interruptStatus |= UART_SENT;
+    uart.checkInterrupts();
+  };
+}
 
 export class Wiring {
   /** ADC counts when nothing plays: mid-rail on the three pins, VSYS / 3, and 27 degrees C. */
@@ -13,6 +24,7 @@ export class Wiring {
   clips = [[], [], [], [], []];
   driven = new Map();
   edges = [];
+  outputs = new Array(30).fill(false);
   trace = [];
   parts = new Map();
 
@@ -24,6 +36,7 @@ export class Wiring {
   attach(chip) {
     this.chip = chip;
     this.attachAdc(chip.adc);
+    chip.uart.forEach((uart) => mendUart(chip, uart));
     chip.i2c.forEach((bus) => this.attachI2c(bus));
     chip.gpio.forEach((pin, number) => {
       if (this.driven.has(number)) pin.setInputValue(this.driven.get(number));
@@ -38,8 +51,6 @@ export class Wiring {
     const high = state === GPIOPinState.High || state === GPIOPinState.InputPullUp;
     if (high !== pin.rawInputValue) pin.setInputValue(high);
   }
-
-  outputs = new Array(30).fill(false);
 
   record(number, high) {
     if (this.outputs[number] === high) return;
