@@ -102,4 +102,8 @@ class Recorder:
         self._collection.add(name, samples, RATE_HZ, "PCM_16", self._columns)
         self.saved.append(name)
         peaks = " and ".join(f"{peak:.0%}" for peak in np.ptp(counts, axis=0) / (2 * MID_RAIL))
-        self._note("; ".join([f"saved {name}, using {peaks} of the range", *faults(counts, self._sensors)]))
+        self._note(
+            "; ".join(
+                [f"saved {name}, using {peaks} of the range", *faults(counts, self._sensors)]
+            )
+        )
