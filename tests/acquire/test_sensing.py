@@ -193,6 +193,11 @@ def test_without_thresholds_a_node_says_so_and_stops_exactly():
         Replay(classifier.model, Ledger(), "margin")
 
 
+def test_an_unknown_stop_rule_is_refused():
+    with pytest.raises(WaysideError, match="no stop rule 'exatc'"):
+        Replay(planned()[0].model, Ledger(), "exatc")
+
+
 def test_the_first_formats_sample_still_reads_as_it_did():
     classifier = load(ROOT / "tests/samples/reads-1.model")
     row = np.array([[150, -150, 0, 0, 0, 1, 2]])

@@ -3,10 +3,9 @@
 from array import array
 
 from wayside_node.board import Board
-from wayside_node.effort import Effort
+from wayside_node.effort import STOP_RULES, UNLIMITED, Effort
 from wayside_node.errors import WaysideError
 from wayside_node.sensing.source import TableSource
-from wayside_node.settings import Settings
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,13 +15,25 @@ if TYPE_CHECKING:
     from wayside_node.model import Model
 
 
+class _Unlimited:
+    """The few settings that sensing takes. A running node has freed the real class's code."""
+
+    listen_ms = sensor_uj = steps = allowance_uj = UNLIMITED
+
+    def __init__(self, stop: str, sensing: "dict[str, Any]") -> None:
+        self.stop = stop
+        self.sensing = sensing
+
+
 class Replay(Board):
     """A board whose sensors give a row's readings at once. `stop` is none, exact or margin."""
 
     def __init__(
         self, model: "Model", ledger: "Ledger", stop: str, costs: "dict[str, Any] | None" = None
     ) -> None:
-        settings = Settings({"stop": stop, "sensing": costs or {}})
+        if stop not in STOP_RULES:
+            raise WaysideError(f"There is no stop rule {repr(stop)}. Use none, exact or margin.")
+        settings: "Any" = _Unlimited(stop, costs or {})
         self._name = model.name
         self.effort = Effort(settings)
         self._source = TableSource(self, model, ledger, settings, self._refuse)
