@@ -18,7 +18,7 @@ MOST = const(2 * _HALF)
 LEAST = const(-3)
 def gap(a, b): return a - b
 def never_called(): return "dead text"
-def _helper(): return "limits"
+def _helper(): return "theirs"
 def whose(): return _helper()
 """,
     "p/base.py": """
@@ -41,7 +41,7 @@ from p.limits import LEAST, whose
 class Child(Base):
     def size(self, gap): return [self._size + limits.gap(gap, n) for n in range(2)]
 
-def _helper(): return "app"
+def _helper(): return "mine"
 def _kernel(kind="viper"):
     __import__("p.fast_" + kind)
     return sys.modules["p.fast_" + kind]
@@ -72,7 +72,7 @@ def test_a_shrunk_program_does_the_same_with_less(tmp_path):
     sources = {name: text.encode() for name, text in PROGRAM.items()}
     shrunk = shrink(sources, ["p.app"])
     before, after = output_of(sources, tmp_path / "a"), output_of(shrunk, tmp_path / "b")
-    assert before[:-1] == after[:-1] == ["set up", "[8, 7] stored by text 7", "9 2 limits app"]
+    assert before[:-1] == after[:-1] == ["set up", "[8, 7] stored by text 7", "9 2 theirs mine"]
     assert (before[-1], after[-1]) == ("still there: ['set_up']", "still there: []")
     assert sorted(shrunk) == ["p/__init__.py", "p/app.py", "p/fast_viper.py", "p/later.py"]
     assert not any(b"dead text" in text or b"MOST" in text for text in shrunk.values())
