@@ -119,6 +119,7 @@ def _boot(board: "PortableBoard", settings: Settings, path: str) -> "Node":
     else:
         node.meter.add_awake(board.maintenance_ms + ticks_since(node.meter.now, started))
         _tell_last_failure(board, node)
+        node.journal.flush()  # now, before any source is running
         if board.reset_cause() in ("power", "reset") and settings.led_s:
             # The self-test's verdict: one blink, or two if only the plain kernels passed.
             blink(board, 2 if node.kernels.NAME == "plain" else 1)

@@ -103,6 +103,8 @@ class Node:
         board = self.board
         meter = self.meter
         source = self.source
+        if board.on_usb() != self.gauge.on_usb:
+            self._supply_changed()
         if source.active or self._woken():
             self._sense()
         if self.pool.vehicles or self.pool.untold:
@@ -269,9 +271,7 @@ class Node:
         slept_ms = meter.charge(SLEEP)
         if not listening:
             self.journal.hour.add_deaf(slept_ms)
-        if board.on_usb() != self.gauge.on_usb:
-            self._supply_changed()
-        elif wake and slept_ms < duration_ms - 2 and not (self._woken() or self.gauge.on_usb):
+        if wake and slept_ms < duration_ms - 2 and not (self._woken() or board.on_usb()):
             self.early_wakes += 1
 
     def _supply_changed(self) -> None:

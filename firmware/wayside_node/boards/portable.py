@@ -242,10 +242,16 @@ class PortableBoard(Board):
     # Supply
 
     def supply_mv(self) -> int:
-        # There is one converter, and a stream has it.
+        if self.on_usb():
+            return UNKNOWN_MV
+        # There is one converter. A stream that has it ends soon, unless it never does.
         if not (self._stream and self._stream.running):
             self._supply_mv = self._read_supply_mv()
-        return UNKNOWN_MV if self.on_usb() else self._supply_mv
+        elif self._settings.wake == "always":
+            self._stream.close()
+            self._supply_mv = self._read_supply_mv()
+            self._stream.start()
+        return self._supply_mv
 
     def _read_supply_mv(self) -> int:
         if self._supply_pin == NO_PIN:
