@@ -13,14 +13,14 @@ import numpy as np
 import pytest
 
 from tests.support import ROOT
-from tests.support.models import paper_model
+from tests.support.models import extreme_model, paper_model
 from tests.support.package import package_json
 from tests.support.runtimes import require
 from wayside import planning, settings
 from wayside.dataset import Attribute, Dataset
 from wayside.device import build, repl, update
 from wayside.device.console import Console
-from wayside.device.maintenance import await_node
+from wayside.device.maintenance import await_node, stopped
 from wayside.modelfile import with_sections
 from wayside_node.store.reader import read_log
 from wayside_sim.runtimes import Pico
@@ -181,6 +181,36 @@ def test_what_will_not_fit_is_refused_and_the_node_runs_on(wayside, node, tmp_pa
         assert program(pico.files()) == files
         with Console(port) as console:
             assert console.ask("status", "status")["name"] == "old"
+
+
+def test_a_flash_with_no_room_for_the_log_is_used_only_when_asked(wayside, node):
+    files = installed(node, "old")
+    taken = sum(len(content) // 4088 + 1 for content in files.values())
+    with running(files | {"mine.bin": bytes((352 - taken - 20) * 4088)}) as (_, port):
+        flash = ("flash", node, "--port", port)
+        assert "too little for the mission's" in wayside(*flash).err
+        assert "its log will lose records" in wayside(*flash, "--short-log").out
+
+
+def test_a_model_larger_than_ram_runs_from_flash_and_is_announced(wayside, node):
+    blob = extreme_model(attributes=60, classes=26, spodes=14)[1].blob
+    assert len(blob) > 170_000
+    (node.parent / "model.wsm").write_bytes(blob)
+    node.write_text('model = "model.wsm"')
+    with running(installed(node, "old")) as (_, port):
+        ran = wayside("flash", node, "--port", port)
+    assert ran.status == 0, ran.err
+    assert "do not fit RAM" in ran.err
+
+
+def test_tools_get_past_another_programs_watchdog():
+    require("pico")
+    hung = b"import machine, time\nmachine.WDT(timeout=5000)\nwhile True: time.sleep(1)"
+    with Pico({"main.py": hung}) as pico, stopped(pico.serve()) as board:
+        board.call("survey")
+        resets = pico.status().resets
+        assert board.repl.run("import time\ntime.sleep(6)\nprint('still here')") == "still here"
+        assert pico.status().resets == resets
 
 
 def flash_with_a_cut(wayside, node, pico, port, write):

@@ -58,6 +58,7 @@ def log_kb(survey: Survey, settings: Settings, room_blocks: int, code_bytes: int
     """The largest cap on the detailed log, up to the wanted one, that `room_blocks` can hold.
 
     The hourly totals come first. Then, if a log still fits, room for the next update's firmware.
+    It is 0 if not even the totals and the least log fit.
     """
     totals_blocks = FILES * survey.blocks_for(settings.totals_kb * 1024 // FILES)
     left_blocks = room_blocks - totals_blocks - _SPARE_BLOCKS
@@ -65,8 +66,4 @@ def log_kb(survey: Survey, settings: Settings, room_blocks: int, code_bytes: int
         fitting_kb = blocks // FILES * FILES * (survey.block_bytes - 8) // 1024
         if fitting_kb >= _LEAST_LOG_KB:
             return min(fitting_kb, settings.log_kb)
-    raise WaysideError(
-        f"That would leave {survey.kb(room_blocks):,} KB of flash for the log, too little for the "
-        f"mission's {settings.totals_kb:,} KB of hourly totals and some detail. Train with a "
-        "smaller --max-bytes, shorten the mission or delete files. Nothing was changed."
-    )
+    return 0

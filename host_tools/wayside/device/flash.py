@@ -10,7 +10,7 @@ from wayside.device import build, fit, update
 from wayside.device.console import Console
 from wayside.device.maintenance import DATA_FOLDER, StoppedBoard, await_node, stopped
 from wayside.device.ports import find_port
-from wayside.errors import CheckFailed, warn
+from wayside.errors import CheckFailed, WaysideError, warn
 from wayside.modelfile import Classifier
 from wayside.settings import Installation
 from wayside_node.settings import parse_settings
@@ -23,7 +23,7 @@ class Flashed:
     port: str
     status: dict[str, Any]  # the restarted node's answer to `status`
     copied_bytes: int
-    log_kb: int
+    log_kb: int  # 0 with a short log
     days_of_detail: int  # of single vehicles, at the traffic of node.toml
 
 
@@ -36,9 +36,9 @@ def _code(installation: Installation, arch: str | None) -> bytes:
 
 
 def _prepare(
-    board: StoppedBoard, installation: Installation, in_place: bool
-) -> tuple[update.Plan, bytes]:
-    """Everything that can refuse. Returns the plan, and the settings as they will be."""
+    board: StoppedBoard, installation: Installation, in_place: bool, short_log: bool
+) -> tuple[update.Plan, int]:
+    """Everything that can refuse. Returns the plan, and the log's room as `fit.log_kb` has it."""
     survey = update.Survey.of(board)
     fit.check_board(survey, installation.board)
     fit.check_model(survey, installation.classifier.model)
@@ -55,11 +55,18 @@ def _prepare(
     logged = board.call("sizes", DATA_FOLDER).values()
     room_blocks = plan.free_blocks + sum(map(survey.blocks_freed_by, logged))
     log_kb = fit.log_kb(survey, wanted, room_blocks, len(code))
-    if log_kb < wanted.log_kb:
+    if not log_kb and not short_log:
+        raise WaysideError(
+            f"That would leave {survey.kb(room_blocks):,} KB of flash for the log, too little for "
+            f"the mission's {wanted.totals_kb:,} KB of hourly totals and some detail. Train with "
+            "a smaller --max-bytes, shorten the mission, or accept losing records with "
+            "--short-log. Nothing was changed."
+        )
+    if 0 < log_kb < wanted.log_kb:
         warn(f"The log is capped at {log_kb} KB, not {wanted.log_kb} KB, to fit the flash.")
         settings = json.dumps(json.loads(settings) | {"log_kb": log_kb}).encode()
         plan = plan_with(settings)
-    return plan, settings
+    return plan, log_kb
 
 
 def _confirm(port: str, classifier: Classifier) -> dict[str, Any]:
@@ -81,17 +88,19 @@ def flash(
     *,
     new_battery: bool = False,
     in_place: bool = False,
+    short_log: bool = False,
     note: Callable[[str], None] = lambda _: None,
 ) -> Flashed:
     """Install `wayside.settings.installation(...)`, keeping the log and the user's files.
 
     The restarted node has checked itself against the model's golden vectors. `in_place` lets the
-    old firmware be deleted first, if the flash cannot hold both.
+    old firmware be deleted first, if the flash cannot hold both. `short_log` accepts a flash
+    that has no room left for the mission's log.
     """
     _code(installation, "armv6m")  # a mistake in the user's file need not stop the node
     port = find_port(port)
     with stopped(port, note) as board:
-        plan, settings = _prepare(board, installation, in_place)
+        plan, log_kb = _prepare(board, installation, in_place, short_log)
         if plan.drops_old_model:
             note(
                 "The flash cannot hold both models, so the old one goes first. If this is "
@@ -105,9 +114,10 @@ def flash(
         with Console(port) as node:
             node.ask("battery new")
             status = node.ask("status", "status")
-    final = parse_settings(settings)
-    days = days_of_detail(final, round(installation.vehicles_per_day))
-    return Flashed(port, status, sum(map(len, plan.to_copy.values())), final.log_kb, days)
+    final = parse_settings(installation.settings)
+    final.log_kb = log_kb
+    days = days_of_detail(final, round(installation.vehicles_per_day)) if log_kb else 0
+    return Flashed(port, status, sum(map(len, plan.to_copy.values())), log_kb, days)
 
 
 def export(installation: Installation, folder: str | Path) -> list[Path]:

@@ -10,10 +10,14 @@ _MAX_PENDING_BYTES = 1 << 20
 _PIECE_BYTES = 256  # a board behind a UART has no flow control, and this much buffer
 
 
+class BoardLost(NoBoard):
+    """The board was there, and was then unplugged or reset."""
+
+
 class Link:
     """An open port, given or found. With `wait_s`, it waits that long for a board to appear.
 
-    Every method raises `NoBoard` once the board is unplugged or resets.
+    Every method raises `BoardLost` once the board is unplugged or resets.
     """
 
     def __init__(self, port: str | None = None, wait_s: float = 0) -> None:
@@ -39,8 +43,8 @@ class Link:
         with suppress(OSError):
             self._serial.close()
 
-    def _lost(self) -> NoBoard:
-        return NoBoard(f"{self.port}: the board went away. Check the cable, and try again.")
+    def _lost(self) -> BoardLost:
+        return BoardLost(f"{self.port}: the board went away. Check the cable, and try again.")
 
     def write(self, data: bytes) -> None:
         try:

@@ -9,6 +9,7 @@ from typing import Any
 
 from wayside.device import transfer
 from wayside.device.console import Console, NoNode, Silence
+from wayside.device.link import BoardLost, Link
 from wayside.device.ports import NoBoard
 from wayside.device.repl import Repl
 from wayside.errors import WaysideError, warn
@@ -117,8 +118,11 @@ def stopped(port: str, note: Callable[[str], None] = lambda _: None) -> Iterator
     The time is given first, since that is the last chance to date this run's records.
     """
     was_running = False
-    with suppress(NoNode):
-        was_running = bool(_anchor(port, time.monotonic() + _BUSY_S))
+    try:
+        with suppress(NoNode):
+            was_running = bool(_anchor(port, time.monotonic() + _BUSY_S))
+    except BoardLost:  # it was hung, and its watchdog has reset it
+        Link(port, wait_s=_BUSY_S).close()
     board = StoppedBoard(port, note)
     try:
         yield board

@@ -12,6 +12,12 @@ from wayside_sim.runtimes import ScriptError
 _RAW_PROMPT = b"raw REPL; CTRL-B to exit\r\n>"
 _END = b"\x04"
 _ENTRY_S = 20  # beyond a watchdog's timeout, which is what frees a board hung in native code
+# A node stops its own watchdog, but another program's would reset the board in mid-copy.
+# These are the addresses that clear bits of WATCHDOG_CTRL, whose bit 30 enables it.
+_STOP_WATCHDOG = b"""import machine, os
+for chip, at in ("RP2040", 0x4005B000), ("RP2350", 0x400DB000):
+ if chip in os.uname().machine: machine.mem32[at] = 1 << 30
+"""
 
 
 def _text(data: bytes) -> str:
@@ -42,7 +48,7 @@ class Repl(Link):
             self.write(b"\r\x01")
             if not self.read_until(_RAW_PROMPT, timeout_s=5):
                 return False
-            self.write(_END)
+            self.write(_STOP_WATCHDOG + _END + _END)
             return bool(
                 self.read_until(b"soft reboot", timeout_s=_ENTRY_S)
                 and self.read_until(_RAW_PROMPT, timeout_s=_ENTRY_S)

@@ -14,7 +14,7 @@ from wayside.text import printable
 _BAR_CELLS = 20
 _VEHICLES_SHOWN = 8
 _CLASSES_SHOWN = 12
-_STATUS_ORDER = ("scheduler", "stage", "kernels", "level", "floor")
+_SHOWN_BY_PREFIX = ("scheduler", "stage", "kernels", "level", "floor")
 
 
 def _number(fields: dict[str, Any], name: str) -> int:
@@ -44,9 +44,9 @@ def _answer(vehicle: dict[str, Any]) -> str:
 
 def _supply(fields: dict[str, Any]) -> str:
     supply_mv = _number(fields, "supply_mv")
-    volts = f"{supply_mv / 1000:.2f} V" if supply_mv else "voltage unknown"
+    source = f"battery {supply_mv / 1000:.2f} V" if supply_mv else "battery voltage unknown"
     spent = _energy(_number(fields, "spent_mj") * 1000)
-    return f"{'USB' if fields.get('usb') else 'battery'} {volts}, {spent} of the battery spent"
+    return f"{'on USB' if fields.get('usb') else source}, {spent} of the battery spent"
 
 
 def _who(fields: dict[str, Any]) -> str:
@@ -56,13 +56,14 @@ def _who(fields: dict[str, Any]) -> str:
 
 
 def _settings(fields: dict[str, Any]) -> str:
-    names = [name for name in fields if name.startswith(_STATUS_ORDER)]
+    names = [name for name in fields if name.startswith(_SHOWN_BY_PREFIX)]
     return ", ".join(f"{name} {fields[name]}" for name in names)
 
 
 def _convoy(fields: dict[str, Any]) -> str:
+    count = _number(fields, "vehicles")
     return (
-        f"convoy {fields.get('number')}: {fields.get('vehicles')} vehicles, "
+        f"convoy {fields.get('number')}: {count} vehicle{'s' * (count != 1)}, "
         f"{fields.get('steps')} steps, {_energy(_number(fields, 'spent_uj'))}"
     )
 

@@ -24,6 +24,10 @@ def command(
         bool,
         typer.Option("--in-place", help="Delete the old firmware first if both do not fit."),
     ] = False,
+    short_log: Annotated[
+        bool,
+        typer.Option("--short-log", help="Install even if no room is left for the mission's log."),
+    ] = False,
     export: Annotated[
         Path | None,
         typer.Option(metavar="DIR", help="Use no board: write the files that go with mip."),
@@ -41,7 +45,12 @@ def command(
         output.say("\n".join(map(str, flash.export(installation, export))))
         return
     done = flash.flash(
-        installation, port, new_battery=new_battery, in_place=in_place, note=output.note
+        installation,
+        port,
+        new_battery=new_battery,
+        in_place=in_place,
+        short_log=short_log,
+        note=output.note,
     )
     status = done.status
     output.say(f"{status['name']} is running on board {status['id']} at {done.port}.")
@@ -50,6 +59,8 @@ def command(
         f"The log keeps {done.days_of_detail:,} days of single vehicles at "
         f"{installation.vehicles_per_day:,g} a day, and hourly totals for the whole mission of "
         f"{installation.mission_days:g} days."
+        if done.log_kb
+        else "The flash is nearly full. The node classifies, but its log will lose records."
     )
     if status["spent_mj"] >= 1000:
         output.say(
