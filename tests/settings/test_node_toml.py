@@ -110,8 +110,8 @@ def test_every_key_is_in_the_manual():
 @given(
     st.sampled_from([*KEYS, "costs", "name", "model", "user_files", "sensors.magnetometer.on_mw"]),
     st.sampled_from(
-        ["0", "1", "-1", "0.001", "20", "999", "1e9", "1e308", "inf", "true", "", '"\\u0000"', "[]",
-         "[0, 0]", "[1, 1, 1, 1, 1, 1, 1]", "{}", "{a = 1}", "1979-05-27", "9" * 30]
+        ["0", "1", "-1", "0.001", "20", "999", "1e9", "1e308", "inf", "true", "", '"\\u0000"',
+         "[]", "[0, 0]", "[1, 1, 1, 1, 1, 1, 1]", "{}", "{a = 1}", "1979-05-27", "9" * 30]
     ),
 )  # fmt: skip
 def test_no_value_gives_a_traceback(key, value):

@@ -89,11 +89,19 @@ def test_report_adds_nodes_and_says_how_long_they_were_deaf(wayside, tmp_path):
     logs = [tmp_path / "a.csv", tmp_path / "b.csv"]
     runs = [
         json.loads(
-            wayside("simulate", BUSY_ROAD, *sets("mission.days=0.25", UNGOVERNED), "--json",
-                    "--seed", seed, "--log", log).out
+            wayside(
+                "simulate",
+                BUSY_ROAD,
+                *sets("mission.days=0.25", UNGOVERNED),
+                "--json",
+                "--seed",
+                seed,
+                "--log",
+                log,
+            ).out
         )
         for seed, log in enumerate(logs)
-    ]  # fmt: skip
+    ]
     detections = sum(sum(run["reported"]) for run in runs)
     said = wayside("report", *logs).out
     assert f"{detections:,} vehicles, from 2 nodes in 12.0 logged hours" in said
@@ -119,8 +127,18 @@ def test_a_sweep_gives_each_variant_the_runs_that_simulate_would(wayside, tmp_pa
     varied = ("--vary", "governor.enabled=false,true", "--batteries", "alkaline-aaa:2,nimh-aa:3x2")
     page = tmp_path / "sweep.html"
     ran = wayside(
-        "sweep", BUSY_ROAD, *sets(*BRIEF), *varied, "--seeds", 2, "--jobs", 2, "--json", "--report", page
-    )  # fmt: skip
+        "sweep",
+        BUSY_ROAD,
+        *sets(*BRIEF),
+        *varied,
+        "--seeds",
+        2,
+        "--jobs",
+        2,
+        "--json",
+        "--report",
+        page,
+    )
     first, second, _, last = json.loads(ran.out)["variants"]
     assert last["title"] == "nimh-aa:3x2, enabled=true"
     assert first["runs"][1]["confusion"] == mission(*BRIEF, UNGOVERNED, seed=1).confusion

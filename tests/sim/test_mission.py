@@ -87,8 +87,14 @@ def test_remembered_kernels_change_nothing(scheduler, monkeypatch):
 
 
 def test_a_vehicle_gets_the_label_that_classify_gives_its_row():
-    prepared = simulation(*AMPLE, "mission.days=0.1", "convoy.settled_bits=0", "traffic.convoy_size=1",
-                          "traffic.vehicles_per_day=100", "traffic.false_triggers_per_day=0")  # fmt: skip
+    prepared = simulation(
+        *AMPLE,
+        "mission.days=0.1",
+        "convoy.settled_bits=0",
+        "traffic.convoy_size=1",
+        "traffic.vehicles_per_day=100",
+        "traffic.false_triggers_per_day=0",
+    )
     classifier = prepared.installation.classifier
     x = match_columns(read_table(shipped("models") / "busy-road.csv"), classifier.attributes)[:8]
     labels = classify(classifier, x, PoolOptions()).labels
@@ -144,8 +150,14 @@ def test_a_replayed_log_brings_the_same_vehicles_day_after_day(tmp_path):
 
 def test_memory_stays_level_as_traffic_grows():
     def peak_bytes(days):
-        prepared = simulation(*AMPLE, f"mission.days={days}", "log.log_kb=16", "effort.sensor_uj=0",
-                              "traffic.vehicles_per_day=3000", "wake.quiet_ms=8000")  # fmt: skip
+        prepared = simulation(
+            *AMPLE,
+            f"mission.days={days}",
+            "log.log_kb=16",
+            "effort.sensor_uj=0",
+            "traffic.vehicles_per_day=3000",
+            "wake.quiet_ms=8000",
+        )
         gc.collect()
         tracemalloc.start()
         prepared.run()

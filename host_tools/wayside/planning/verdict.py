@@ -78,4 +78,6 @@ def verdict(simulation: Simulation, outcome: Outcome) -> Verdict:
             detail += f" It {', '.join(rest)}."
     if outcome.false_detections:
         detail += f" It reported {outcome.false_detections:,} that were not there."
+    if outcome.counted_twice > 0.02 * outcome.vehicles:
+        detail += " To count each once, raise wake.holdoff_ms."
     return Verdict(headline, detail)

@@ -59,7 +59,7 @@ def mission_page(
     page.chart(
         mission_charts.efforts(try_efforts(simulation, outcome.seed, progress), outcome),
         "The firmware at each effort, on the same 600 or so vehicles: expect an error of up to 4 "
-        "points. Energy is for sensing and classifying, and `unsure` counts as wrong.",
+        "points. Energy is for sensing and classifying, and an unsure answer counts as wrong.",
     )
     _what_more_would_buy(page, simulation, outcome)
     if outcome.vehicles:

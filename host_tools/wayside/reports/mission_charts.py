@@ -73,7 +73,9 @@ def draw_efforts(axes: Any, trials: Sequence[Trial], outcome: Outcome) -> None:
     ladder = [trial for trial in trials if not trial.stops_early]
     for trial in ladder:
         # Beside the steep part of the line, and above the level part, clear of the mission's star.
-        offset = (7, -5) if trial in ladder[:2] else (-18, 9)
+        offset = (
+            (7, -5) if trial in ladder[:2] else (-30, 9) if trial is not ladder[-1] else (-4, -15)
+        )
         axes.annotate(
             charts.label(trial.title),
             (trial.vehicle_j, trial.accuracy),

@@ -8,7 +8,7 @@ from wayside.reports import charts
 from wayside.reports.page import Page
 
 HEADER = ("Variant", "Lasted", "Days alive", "Right", "Against first", "Accuracy %", "A vehicle")
-METHOD = "Means over the seeds, with 95% confidence intervals. `Against first` pairs the seeds."
+METHOD = "Means over the seeds, with 95% confidence intervals. Differences pair the seeds."
 _MOST_DRAWN = 40
 
 

@@ -35,8 +35,9 @@ def command(seed: o.Seed = 0, report: missions.Report = None) -> None:
     )
     output.say(
         f"\nBattery life at full effort, on {found.simulation.installation.power.pack} with "
-        f"{found.simulation.road.vehicles_per_day:g} vehicles a day: {outcome.days_alive:.1f} days."
-        f"\nIt classified {outcome.classified:,} vehicles, {outcome.correct:,} of them rightly.\n"
+        f"{found.simulation.road.vehicles_per_day:g} vehicles a day: "
+        f"{outcome.days_alive:.1f} days.\n"
+        f"It classified {outcome.classified:,} vehicles, {outcome.correct:,} of them rightly.\n"
     )
     missions.say_energy(outcome)
     output.say(
