@@ -98,7 +98,7 @@ def _load(board: "PortableBoard", settings: Settings, path: str) -> "Node":
         try:
             return attempt(RESIDENT_BYTES)
         except MemoryError:
-            pass
+            board.detach()
         return attempt(0)  # the tables stay in flash, and are read a row at a time
     finally:
         gc.threshold(-1)  # type: ignore[attr-defined]

@@ -5,6 +5,8 @@ from array import array
 from wayside_node.compat import const, ticks_since
 from wayside_node.effort import COUNTING, SHUTDOWN, STAGE_NAMES, UNLIMITED, Pacing
 from wayside_node.energy.ledger import AWAKE, LISTEN, SENSORS, SLEEP, USES
+from wayside_node.engine.convoy import Convoy
+from wayside_node.engine.schedulers import DEFAULT
 from wayside_node.engine.selftest import choose_kernels
 from wayside_node.journal import Journal
 from wayside_node.meter import Meter
@@ -68,6 +70,16 @@ class Node:
         self.ledger = meter.ledger
         self.gauge = meter.gauge
         self.kernels = kernels or choose_kernels(model)
+        # The buffer is large, so it is made before imports cut up what the model left of the heap.
+        convoy = Convoy(
+            model,
+            self.ledger,
+            settings.capacity,
+            settings.scheduler or DEFAULT,
+            self.kernels,
+            settings.cycles,
+            settings.settled_bits,
+        )
         self.pacing = _pacing_for(settings)
         self.journal = journal = Journal(board, settings, model, meter, self.pacing)
         self._restore()
@@ -76,7 +88,7 @@ class Node:
         self.gauge.on_usb = board.on_usb()
         journal.read_supply()
         self.source = make_source(board, model, self.ledger, settings, journal.warn)
-        self.pool = Pool(board, settings, model, self.kernels, meter, journal, self.source)
+        self.pool = Pool(board, settings, convoy, meter, journal, self.source)
         self._attending = False
         self.trigger = Trigger(board, settings, journal.warn, meter.now)
         self.early_wakes = 0

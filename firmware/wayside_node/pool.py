@@ -3,8 +3,6 @@
 from wayside_node.compat import const, ticks_since
 from wayside_node.effort import UNLIMITED
 from wayside_node.energy.ledger import AWAKE, Energy
-from wayside_node.engine.convoy import Convoy
-from wayside_node.engine.schedulers import DEFAULT
 from wayside_node.errors import WaysideError
 from wayside_node.store import frames
 
@@ -16,9 +14,9 @@ if TYPE_CHECKING:
 
     from wayside_node.board import Board
     from wayside_node.effort import Effort
+    from wayside_node.engine.convoy import Convoy
     from wayside_node.journal import Journal
     from wayside_node.meter import Meter
-    from wayside_node.model import Model
     from wayside_node.settings import Settings
     from wayside_node.source import Source
 
@@ -38,34 +36,26 @@ class Pool:
         self,
         board: "Board",
         settings: "Settings",
-        model: "Model",
-        kernels: "Any",
+        convoy: "Convoy",
         meter: "Meter",
         journal: "Journal",
         source: "Source",
     ) -> None:
-        self.convoy = Convoy(
-            model,
-            meter.ledger,
-            settings.capacity,
-            settings.scheduler or DEFAULT,
-            kernels,
-            settings.cycles,
-            settings.settled_bits,
-        )
+        self.convoy = convoy
         self._board = board
         self._settings = settings
         self._meter = meter
         self._journal = journal
         self._source = source
         self._background = source.background
+        classes = convoy.model.classes
         if settings.background:
-            if settings.background not in model.classes:
+            if settings.background not in classes:
                 raise WaysideError(
-                    f"settings: background must be one of {', '.join(model.classes)}. "
+                    f"settings: background must be one of {', '.join(classes)}. "
                     "Correct node.toml and flash again."
                 )
-            self._background = model.classes.index(settings.background)
+            self._background = classes.index(settings.background)
         self._unsure_below = source.unsure_below
         if settings.unsure_percent >= 0:
             self._unsure_below = settings.unsure_percent * _ONE // 100

@@ -92,6 +92,10 @@ class PortableBoard(Board):
                 "settings: polling needs a trigger_pin, or a detect function in wayside_user.py."
             )
 
+    def detach(self) -> None:
+        """Let go of a model whose node could not be made, so that its RAM is free."""
+        self._inputs = None
+
     def _claim_pins(self) -> None:
         settings = self._settings
         for sensor, pin in settings.rails.items():

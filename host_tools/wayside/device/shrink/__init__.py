@@ -68,4 +68,7 @@ def _source_of(tree: ast.Module) -> bytes:
     for node in ast.walk(tree):
         if getattr(node, "body", None) == []:
             node.body = [ast.Pass()]  # type: ignore[attr-defined]
+        if isinstance(node, ast.Assign) and isinstance(node.value, ast.Tuple) and node.value.elts:
+            # MicroPython builds no tuple for `a, b = c, d`, unless it is given in brackets.
+            node.value = ast.Name(ast.unparse(node.value)[1:-1])
     return ast.unparse(ast.fix_missing_locations(tree)).encode()
