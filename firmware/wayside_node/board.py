@@ -83,6 +83,9 @@ class Board:
         """The model's reading of an attribute, or MISSING, from a sensor that is warm."""
         raise NotImplementedError
 
+    def reserve_stream(self, pins: "Sequence[int]", rate_hz: int, block_samples: int) -> None:
+        """Claim a stream's memory at boot, while a model can still give way to it."""
+
     def open_stream(self, pins: "Sequence[int]", rate_hz: int, block_samples: int) -> Stream:
         """Sample each pin `rate_hz` times a second; a block has `block_samples` of each."""
         raise NotImplementedError

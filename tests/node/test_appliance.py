@@ -209,7 +209,9 @@ def test_the_radio_example_is_called_and_charged():
 
 def test_a_governed_node_that_always_listens_follows_its_supply(tmp_path):
     (tmp_path / "node.toml").write_text('model = "street"\nwake.mode = "always"\nmission.days = 1')
-    planned = installation(load(tmp_path / "node.toml", ["log.heartbeat_s=2", "effort.stop=margin"]))
+    planned = installation(
+        load(tmp_path / "node.toml", ["log.heartbeat_s=2", "effort.stop=margin"])
+    )
     with Appliance(None, planned.model, **json.loads(planned.settings)) as pico:
         pico.boot().on_battery(2.9).wait(2500).set_vsys(2.7)
         status = pico.wait(2500).on_usb().ask("status", "status")

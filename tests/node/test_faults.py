@@ -5,9 +5,9 @@ import struct
 import pytest
 
 from tests.support.appliance import CONSTANT_SENSOR, LED, Appliance
-from tests.support.models import extreme_model
 from tests.support.nodes import lines_in, small_model
 from tests.support.runtimes import firmware_pico
+from wayside.bench import standard_data, standard_model
 from wayside.modelfile import with_sections
 
 pytestmark = pytest.mark.pico
@@ -122,10 +122,10 @@ def test_fast_kernels_that_fail_the_self_test_give_way_to_the_plain_ones():
         assert sum(change.high for change in pico.pin_changes() if change.pin == LED) == 2
 
 
-def test_the_largest_resident_model_runs_even_beside_a_large_buffer():
-    classifier = extreme_model(64, 8, 32)[1]
+def test_a_model_at_the_cap_is_in_ram_unless_that_leaves_no_room():
+    classifier = standard_model(standard_data())
     assert 130_000 < classifier.model.table_bytes < 139_264
-    for capacity, paged in ((16, False), (128, True)):
+    for capacity, paged in ((16, False), (200, True)):
         with Appliance(model=classifier.blob, capacity=capacity, gap_ms=0) as pico:
             status = pico.boot().wait(2000).vehicles(2).ask("status", "status")
             assert (status["free_heap"] > 60_000) == paged

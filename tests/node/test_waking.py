@@ -22,7 +22,9 @@ def test_uptime_runs_on_across_wraps_of_the_ticks():
     bench.board.sleep_slice_ms = 3_600_000
     bench.run(days_30_ms // 1000 + 20)
     assert times_ms(bench) == [pytest.approx(days_30_ms, abs=1000)]
-    assert [hour["length_s"] for hour in bench.logged("hour")[:-1]] == pytest.approx([3600] * 720, abs=1)
+    assert [hour["length_s"] for hour in bench.logged("hour")[:-1]] == pytest.approx(
+        [3600] * 720, abs=1
+    )
 
 
 def test_early_wakes_are_counted_and_change_no_timing():

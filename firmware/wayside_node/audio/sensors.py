@@ -43,6 +43,7 @@ class Sensors:
         all_uw = sum(options.power_uw[channel.sensor] for channel in channels)
         awake_uw = ledger.price_nj(1000 * ledger.cpu_mhz)
         self._uj_per_ms = (awake_uw + all_uw + 999) // 1000
+        board.reserve_stream(self._pins, layout.RATE_HZ, layout.BLOCK)
 
     def affordable(self, allowance_uj: int) -> int:
         """How many blocks that pays for, after the warm-up and with the processor awake."""

@@ -227,7 +227,7 @@ class PortableBoard(Board):
     def read(self, sensor: str, attribute: int) -> int:
         return self._inputs.read(sensor, attribute)
 
-    def open_stream(self, pins: "Sequence[int]", rate_hz: int, block_samples: int) -> "Any":
+    def reserve_stream(self, pins: "Sequence[int]", rate_hz: int, block_samples: int) -> None:
         wanted = (tuple(pins), rate_hz, block_samples)
         if self._stream and wanted != self._stream_of:
             self._stream.close()
@@ -235,6 +235,9 @@ class PortableBoard(Board):
         if not self._stream:
             self._stream = self._make_stream(*wanted)
             self._stream_of: Any = wanted
+
+    def open_stream(self, pins: "Sequence[int]", rate_hz: int, block_samples: int) -> "Any":
+        self.reserve_stream(pins, rate_hz, block_samples)
         self._stream.start()
         return self._stream
 
