@@ -107,18 +107,18 @@ def _costs(ensemble: Ensemble, orders: list[Ints], seen: list[int]) -> NDArray[n
     for spode in ensemble.spodes:
         values = orders[spode.parent][: seen[spode.parent]]
         priors[row : row + len(values)] = spode.prior_log2[values]
-        terms[row : row + len(values)] = spode.table_log2[np.ix_(values, columns)]
+        terms[row : row + len(values)] = spode.table_log2[values].take(columns, axis=1)
         row += len(values)
     # Every estimator adds a prior and the same bins, so a shift that all rows share cancels.
     priors -= priors.max()
-    terms -= terms.max(axis=(0, 2), keepdims=True)
+    terms -= terms.max(axis=0).max(axis=1, keepdims=True)
     log2 *= -BIT
     return log2
 
 
 def _lane_terms(entries: NDArray[np.float32], bins: Ints) -> int:
     """The longest run of terms, in the kernels' order, that cannot overflow a 16-bit lane."""
-    highest = entries.max(axis=(0, 2))
+    highest = entries.max(axis=0).max(axis=1)
     by_attribute = np.split(highest[layout.FIRST_BIN_ENTRY :], np.cumsum(bins)[:-1])
     worst = [*(part.max(initial=0) for part in by_attribute), highest[layout.PRIOR_ENTRY]]
     run = (len(worst) + 3) // 4 * 4
@@ -149,7 +149,7 @@ def _decimal_scale(column: Floats, cuts: Floats) -> int:
 def _whole(values: Floats, scale: int) -> bool:
     with np.errstate(over="ignore"):
         product = values * 10.0**scale
-    return np.allclose(product, np.rint(product), rtol=1e-12, atol=0)
+    return bool((np.abs(product - np.rint(product)) <= 1e-12 * np.abs(product)).all())
 
 
 def _golden_vectors(classifier: Classifier, dataset: Dataset) -> bytes:

@@ -25,11 +25,18 @@ def weight(cost: Words) -> Words:
     return value >> np.minimum(cost >> 12, 16)
 
 
+def _falls() -> Words:
+    """How far a sum's cost lies below the lower of the two, for every gap that matters."""
+    gap = np.arange(len(LOG_SUMS) << 9)
+    at = gap >> 9
+    return _LOG_SUMS[at] - ((_LOG_SUMS[at] - _LOG_SUMS[at + 1]) * (gap & 511) >> 9)
+
+
+_FALLS = _falls()
+
+
 def cost_of_sum(a: Words, b: Words) -> Words:
-    gap = np.abs(a - b)
-    at = np.minimum(gap >> 9, len(LOG_SUMS) - 1)
-    between = (_LOG_SUMS[at] - _LOG_SUMS[at + 1]) * (gap & 511) >> 9
-    return np.minimum(a, b) - _LOG_SUMS[at] + between
+    return np.minimum(a, b) - _FALLS.take(np.abs(a - b), mode="clip")
 
 
 @dataclass(frozen=True, eq=False)
