@@ -15,9 +15,11 @@ from wayside.audio.folder import labelled_files
 from wayside.device.heap import node_files
 from wayside.modelfile import load
 from wayside.shipped import shipped
+from wayside.training import TrainOptions, train
 from wayside.twin import Twin
 from wayside_node.audio.layout import BLOCK, BLOCK_MS, RATE_HZ
 from wayside_sim.runtimes import Pico
+from wayside_sim.sound import synthetic_background
 
 RAMP = np.arange(30 * BLOCK) % 3989
 
@@ -220,3 +222,16 @@ def test_reads_and_counted_energy_equal_cpythons_and_nothing_is_asked_of_the_hea
     assert [len(found) for found, *_ in expected] == [1, 1]
     printed = run_firmware(runtime, SENSE, files)
     assert [json.loads(line) for line in printed.splitlines()] == expected
+
+
+@pytest.mark.pico
+def test_a_model_that_leaves_no_room_for_the_buffers_gives_way_to_them():
+    require("pico")
+    model = train(audio.synthetic_recordings(100), TrainOptions("paper", 112 * 1024)).classifier
+    with Pico(node_files(model.blob, {"wake": "always", "stop": "margin"})) as pico:
+        pico.play(0, synthetic_background()[:, 0], RATE_HZ, "stream")
+        pico.run(30_000, until="W1 boot")
+        pico.run(2500)
+        pico.write("status\n")
+        status = lines_in(pico.run(1000), "status")[0]
+    assert (status["last_error"], status["floor_db"]) == ("", 15)
