@@ -52,7 +52,7 @@ def fit(
     cap = Cap(dataset.source, dataset.classes, max_bytes, entry_bits)
     learn = partial(fit_paper, cap=cap)
     if method == "tuned":
-        from wayside.learn.tuned import fit_tuned  # SciPy takes longer to load than `paper` to run
+        from wayside.learn.tuned import fit_tuned  # its optimiser is slow to load
 
         learn = partial(fit_tuned, cap=cap, costs=costs, balance=balance, seed=seed)
     ensemble = learn(dataset)
