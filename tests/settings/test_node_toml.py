@@ -49,7 +49,8 @@ def refusal(tmp_path, text, *overrides):
         ("[mission]\ndays = nan", "a finite number"),
         ("[mission]\nseries = 2", "Move series under [battery]."),
         ('[mission]\nname = "a"', "Move name to the top"),
-        ('[battery]\ncell = "alkaline"', "Did you mean 'alkaline-d'?"),
+        ('[battery]\ncell = "alkaline"', "alkaline-aa, alkaline-aaa, alkaline-d."),
+        ("```toml", "Remove the ``` lines"),
         ("[battery]\ncell = “nimh-aa”", "straight quotes"),
         ("[governor]\nenabled = True", "in lower case"),
         ('[convoy]\nscheduler = "MMFI"', "Did you mean 'mmif'?"),
@@ -79,6 +80,11 @@ def test_a_newer_version_is_refused_by_name_before_its_keys_are(tmp_path):
 def test_a_mistake_in_an_override_is_laid_at_its_door(tmp_path):
     assert refusal(tmp_path, "", "mission.day=3").startswith("--set: mission.day is not")
     assert "as in mission.days=14" in refusal(tmp_path, "", "mission.days")
+
+
+def test_choices_may_be_typed_in_any_case_and_with_either_dash():
+    values = load(SAMPLE, ["battery.cell=NiMH_AA", "board.profile=Pico-W"]).values
+    assert (values.battery.cell, values.board.profile) == ("nimh-aa", "pico_w")
 
 
 def test_overrides_take_numbers_lists_and_bare_text():

@@ -15,6 +15,7 @@ from wayside.settings.profiles import profile
 from wayside.settings.reader import Deployment
 from wayside.settings.sensors import Sensing, sensing
 from wayside.shipped import shipped
+from wayside.tables.table import fold
 from wayside_node import settings as node_settings
 from wayside_node.settings import Settings
 from wayside_node.store.log import totals_kb
@@ -97,8 +98,8 @@ def _model(deployment: Deployment) -> Classifier:
     name = deployment.values.model
     path = deployment.file(name)
     ready = {file.stem: file for file in shipped("models").glob(f"*{MODEL_SUFFIX}")}
-    if name in ready and not path.is_file():
-        return modelfile.load(ready[name])
+    if fold(name) in ready and not path.is_file():
+        return modelfile.load(ready[fold(name)])
     if not path.is_file():
         raise deployment.refusal(
             "model",

@@ -29,6 +29,7 @@ _WANTED = {
     "bool_type": "true or false, without quotes",
     "string_type": "text in quotes",
     "list_type": "a list in square brackets",
+    "string_too_short": "some text, or remove the line",
     "dict_type": "a table",
     "model_type": "a table",
 }
@@ -96,6 +97,8 @@ def _parsed(path: Path, text: str) -> dict[str, Any]:
 
 def _cure(line: str) -> str:
     key, _, value = (part.strip() for part in line.partition("#")[0].partition("="))
+    if line.startswith("```"):
+        return "Remove the ``` lines that came with the pasted text."
     if re.search("[\u2018\u2019\u201c\u201d]", value):
         return 'Use straight quotes (") in place of curly ones.'
     if "\\" in value:

@@ -3,6 +3,7 @@
 A key that defaults to None takes its value from a profile, the model or the firmware.
 """
 
+import unicodedata
 from collections.abc import Callable, Iterable
 from typing import Annotated, Any
 
@@ -22,13 +23,19 @@ MAX_DAYS = 3650
 MAX_VEHICLES_PER_DAY = 50_000
 
 
-def _choice(choices: Callable[[], Iterable[str]]) -> AfterValidator:
-    def check(value: str) -> str:
-        if value not in choices():
-            raise ValueError(f"is {value!r}, which is not a choice. {suggest(value, choices())}")
-        return value
+def _chosen(value: str, choices: Iterable[str]) -> str:
+    """The choice that `value` spells, in any letter case or width, with either kind of dash."""
+    spelled = {choice.replace("_", "-"): choice for choice in choices}
+    plain = unicodedata.normalize("NFKC", value).strip().casefold().replace("_", "-")
+    if plain in spelled:
+        return spelled[plain]
+    longer = [choice for key, choice in spelled.items() if plain and key.startswith(plain)]
+    cure = f"Choose from: {', '.join(longer)}." if longer[1:] else suggest(plain, spelled.values())
+    raise ValueError(f"is {value!r}, which is not a choice. {cure}")
 
-    return AfterValidator(check)
+
+def _choice(choices: Callable[[], Iterable[str]]) -> AfterValidator:
+    return AfterValidator(lambda value: _chosen(value, choices()))
 
 
 def _within(least: float, most: float) -> Any:
@@ -210,9 +217,7 @@ class Traffic(Section):
     @field_validator("rhythm", mode="before")
     @classmethod
     def _named(cls, rhythm: Any) -> Any:
-        if isinstance(rhythm, str) and rhythm not in RHYTHMS:
-            raise ValueError(f"is {rhythm!r}, which is not a choice. {suggest(rhythm, RHYTHMS)}")
-        return list(RHYTHMS[rhythm]) if isinstance(rhythm, str) else rhythm
+        return list(RHYTHMS[_chosen(rhythm, RHYTHMS)]) if isinstance(rhythm, str) else rhythm
 
     @field_validator("rhythm")
     @classmethod
