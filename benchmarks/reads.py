@@ -64,24 +64,26 @@ def _turney_costs() -> CostSheet:
     return parse_costs({"sensors": sensors, "attributes": {n: c[1] for n, c in cents.items()}})
 
 
-def cases() -> Iterator[tuple[str, Dataset, CostSheet | None]]:
+def cases() -> Iterator[tuple[str, Dataset, TrainOptions]]:
     unused = ["freesound_id", "licence", "second"]
     street = load_dataset(DATA / "vehicles/street_frames.csv", None, unused, "recordist")
-    yield "street frames", street, None
+    yield "street frames", street, PAPER
+    yield "street frames, tuned", street, TrainOptions(method="tuned")
     room = load_dataset(DATA / "sensors/room_occupancy_estimation.csv", None, ["Time"], "Date")
     kinds = {"*_Temp": 100, "*_Light": 100, "*_Sound": 1000, "*_CO2*": 5000, "*_PIR": 10}
-    yield "room occupancy", room, _sensors(kinds)
+    yield "room occupancy", room, replace(PAPER, costs=_sensors(kinds))
     sensit = load_dataset(DATA / "vehicles/sensit300.csv")
-    yield "SensIT", sensit, _sensors({"acoustic_*": 750, "seismic_*": 750})
-    yield "heart-c", uci.load("heart-c"), _turney_costs()
+    views = {"acoustic_*": 750, "seismic_*": 750}
+    yield "SensIT", sensit, replace(PAPER, costs=_sensors(views))
+    yield "heart-c", uci.load("heart-c"), replace(PAPER, costs=_turney_costs())
 
 
-def savings(dataset: Dataset, sheet: CostSheet | None) -> list[list[str]]:
+def savings(dataset: Dataset, options: TrainOptions) -> list[list[str]]:
     """Cross-validated: models, orders, thresholds and subsets never see the test groups."""
     figures, weights = defaultdict(list), []
     for rows, held in folds(dataset, FOLDS):
         past, test = dataset.take(rows), dataset.take(held)
-        model = train(past, replace(PAPER, costs=sheet)).classifier
+        model = train(past, options).classifier
         training = (model.readings_of(past), past.y)
         found = compare_policies(
             model, model.readings_of(test), test.y, most_rows=len(test), training=training
@@ -116,9 +118,9 @@ def main() -> None:
     if sys.argv[1:] == ["exact"]:
         check_exact()
     header = ["stop", "policy", *FIGURES.values()]
-    for name, dataset, sheet in cases():
+    for name, dataset, options in cases():
         say(f"\n{name}")
-        say_table(header, savings(dataset, sheet), "<<")
+        say_table(header, savings(dataset, options), "<<")
         sys.stdout.flush()
 
 

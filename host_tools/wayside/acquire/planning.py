@@ -160,7 +160,9 @@ def plan_reads(
     name, read, exact_uj = _exact_plan(fitted, costs, tree_words, seed)
 
     pairs = _held_out(dataset, refit, sheet, seed)
-    level = _level(pairs or [(fitted, dataset)], disagreement, seed)
+    # The final model's leads can run larger than those of models of fewer rows, so it must meet
+    # the rate on its own rows too.
+    level = max(_level(each, disagreement, seed) for each in (pairs, [(fitted, dataset)]) if each)
     thresholds = margin.thresholds(level / fitted.scores.model.entry_unit, fitted.shape())
     stop = margin.stop_section(thresholds, plan.AFTER_READS, disagreement)
 
