@@ -22,6 +22,7 @@ _SYNTHETIC_CLIPS = 24
 _LARGEST_CONVOY = 3
 _BETWEEN_VEHICLES_MS = 3000
 _LEAD_MS = 2000  # of quiet before a convoy; the next one is laid out this long ahead
+_START_MS = 5000  # for a node that is already flashed to boot, and learn the noise floor
 _ADC_PINS = (26, 27, 28)
 
 
@@ -96,7 +97,7 @@ class Road:
 
     def drive(self, pico: Pico) -> Iterator[str]:
         """Play to a Pico that is serving its port. Yields each class as it begins to sound."""
-        at_ms = 0.0
+        at_ms = pico.status().time_ms + _START_MS
         while True:
             passing, at_ms = self.convoy(pico, at_ms)
             for start_ms, label in passing:

@@ -132,7 +132,7 @@ def plan_update(
         raise WaysideError(
             f"This installation needs {survey.kb(needed):,} KB of flash, and the board has "
             f"{survey.kb(room):,} KB for it. Train with a smaller --max-bytes, or delete files "
-            "from the board. Nothing was changed."
+            "from the board, such as a log that you have fetched. Nothing was changed."
         )
 
     def fits_beside(names: list[str]) -> bool:
