@@ -20,7 +20,7 @@ INPUTS = {f"a{index}": {"pin": 26, "gain": 0.1} for index in range(ATTRIBUTES)}
 
 
 def cycles_a_slot(model: bytes, vehicles: bool, **settings: Any) -> tuple[float, float]:
-    """Awake in each four seconds on the battery: outside the source and the engine, and sensing."""
+    """Awake in each slot on the battery: outside the source and the engine, and sensing."""
     stated = QUIET | {"sensing": FREE_READS, "inputs": INPUTS} | settings
     with Pico(node_files(model, stated)) as pico:
         pico.run(30_000, until="W1 boot")

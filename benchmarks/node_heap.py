@@ -29,7 +29,11 @@ def measure(classifier: Classifier, overrides: list[str]) -> tuple[int, int]:
 
 def main() -> None:
     sound = train(synthetic_recordings(24), TrainOptions("paper", max_bytes=16_000)).classifier
-    models = {"Table sensors": standard_model(standard_data()), "Microphone and geophone": sound}
+    models = {
+        "Table, 8 attributes": standard_model(standard_data(8)),
+        "Table, 32 attributes": standard_model(standard_data(32)),
+        "Microphone and geophone": sound,
+    }
     print("| Node | Firmware | Tables | Free | Within 80 KB |\n|---|---|---|---|---|")
     for source, classifier in models.items():
         for setup, overrides in SETUPS.items():
@@ -40,7 +44,7 @@ def main() -> None:
                 raise SystemExit(f"{source}, {setup}: the tables did not fit, and were paged.")
             figures = " | ".join(f"{count:,}" for count in (used - model, model, free))
             verdict = "yes" if used - model <= TARGET_BYTES else "no"
-            print(f"| {source}, {setup} | {figures} | {verdict} |", flush=True)
+            print(f"| {source}; {setup} | {figures} | {verdict} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -23,9 +23,12 @@ def read_sensor(sensor: str) -> "dict[str, int]":
         return {}
     bus.writeto_mem(ADDRESS, SET_RESET, b"\x01")
     bus.writeto_mem(ADDRESS, CONTROL, bytes([CONTINUOUS_100_HZ]))
-    fields = []
+    axes: dict[str, list[int]] = {"swing_x": [], "swing_y": [], "swing_z": []}
     for _ in range(SAMPLES):
         time.sleep(0.01)
-        fields.append(struct.unpack("<3h", bus.readfrom_mem(ADDRESS, DATA, 6)))
+        x, y, z = struct.unpack("<3h", bus.readfrom_mem(ADDRESS, DATA, 6))
+        axes["swing_x"].append(x)
+        axes["swing_y"].append(y)
+        axes["swing_z"].append(z)
     bus.writeto_mem(ADDRESS, CONTROL, bytes([STANDBY]))
-    return {"swing_" + name: max(axis) - min(axis) for name, axis in zip("xyz", zip(*fields))}
+    return {name: max(values) - min(values) for name, values in axes.items()}

@@ -22,7 +22,7 @@ select = Pin(13, Pin.OUT, value=1)
 
 def write(register: int, *values: int) -> None:
     select.off()
-    bus.write(bytes((0x80 | register,) + values))
+    bus.write(bytes([0x80 | register]) + bytes(values))
     select.on()
 
 

@@ -1,8 +1,9 @@
 """The node: sleep, sense, buffer, refine and report, one small step at a time."""
 
+import sys
 from array import array
 
-from wayside_node.compat import const, ticks_since
+from wayside_node.compat import MICROPYTHON, const, ticks_since
 from wayside_node.effort import COUNTING, SHUTDOWN, STAGE_NAMES, UNLIMITED, Pacing
 from wayside_node.energy.ledger import AWAKE, LISTEN, SENSORS, SLEEP, USES
 from wayside_node.engine.convoy import Convoy
@@ -289,7 +290,11 @@ class Node:
     def _supply_changed(self) -> None:
         self.meter.post()
         self.gauge.on_usb = not self.gauge.on_usb
-        self._commands = None  # and with them, any pool of fed rows
+        if self._commands and MICROPYTHON:
+            # A deployed node needs neither them nor a pool of fed rows, and the heap is small.
+            self._commands = None
+            del sys.modules["wayside_node.console.commands"]
+            sys.modules["wayside_node.console"].commands = None  # type: ignore[attr-defined]
         self.journal.read_supply()
         self.plan()
 

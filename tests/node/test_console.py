@@ -66,7 +66,8 @@ def test_awkward_names_leave_a_board_as_ascii(runtime):
     script = f"""
 import json
 from wayside_node.console.protocol import encode
-print(encode("boot", [("classes", json.loads({json.dumps(AWKWARD, ensure_ascii=False)!r}))]).decode())
+classes = json.loads({json.dumps(AWKWARD, ensure_ascii=False)!r})
+print(encode("boot", [("classes", classes)]).decode())
 """
     line = run_firmware(runtime, script).strip()
     assert line.isascii()

@@ -1,6 +1,7 @@
 """Power cuts in the middle of writing the log, and the heap over many vehicles."""
 
 import json
+from itertools import pairwise
 
 import pytest
 
@@ -103,9 +104,7 @@ def test_a_power_cut_at_every_erase_and_program_loses_nothing_that_was_flushed()
             assert found["span"][1] >= flushed[-1]["span"][1]
             assert flushed[-1]["totals"] <= found["totals"] <= under_way["totals"]
     spent_mj = [spent for _, spent, _ in cuts]
-    assert all(
-        later > earlier - 50 for earlier, later in zip(spent_mj, spent_mj[1:], strict=False)
-    )
+    assert all(later > earlier - 50 for earlier, later in pairwise(spent_mj))
     assert spent_mj[-1] > 50_000
 
 

@@ -31,7 +31,7 @@ class Base:
     def by_text(self): return "by text"
 """,
     "p/fast_viper.py": "from p.limits import gap\ndef run(first): return gap(first, 1)",
-    "p/later.py": "from p import limits\ndef late(*, count): return limits.gap(count, limits.MOST)",
+    "p/later.py": "from p import limits\ndef late(*, n): return limits.gap(n, limits.MOST)",
     "p/app.py": """
 import sys
 from p import limits
@@ -52,8 +52,8 @@ def _run(child, kernel):
     from p.later import late
     from p.limits import MOST
     print(child.size(5), child.callback(), getattr(child, "by_text")(), kernel.run(MOST))
-    print(LEAST ** 2, late(count=10), whose(), _helper())
-    print("still there:", [name for name, value in vars(Base).items() if name == "set_" + "up" and value])
+    print(LEAST ** 2, late(n=10), whose(), _helper())
+    print("still there:", [key for key in ["set_" + "up"] if vars(Base)[key]])
 def main():
     child = Child(3)
     print(child.set_up())

@@ -9,6 +9,7 @@ from wayside.device.update import FOLDER, installation_files, pack_code
 from wayside.errors import WaysideError
 from wayside_node import settings as board_settings
 from wayside_node.console.protocol import decode
+from wayside_node.store.reader import read_log
 from wayside_sim.runtimes import Pico
 
 _BOOT_MS = 30_000
@@ -34,14 +35,20 @@ def status_of(pico: Pico) -> dict[str, Any]:
 
 
 def installed_heap(model: bytes, settings: Mapping[str, Any] | None = None) -> tuple[int, int]:
-    """The bytes that a running node uses, its model included, and those that stay free.
+    """The bytes that a node uses on its battery, its model included, and those that stay free.
 
     What MicroPython takes before anything is imported counts as neither.
     """
     with Pico() as blank:
         available = int(blank.execute("import gc\ngc.collect()\nprint(gc.mem_free())"))
-    with Pico(node_files(model, settings)) as pico:
+    often = {"heartbeat_s": 5, "flush_s": 5, "cutoff_mv": 0}
+    with Pico(node_files(model, {**(settings or {}), **often})) as pico:
         pico.run(_BOOT_MS, until="W1 ")
-        pico.run(2500)  # an audio node first listens to its surroundings
-        free = status_of(pico)["free_heap"]
+        status_of(pico)  # as `flash` does
+        pico.set_usb("unplugged")
+        pico.run(12_000)
+        entries = read_log(
+            {n: c for n, c in pico.files().items() if n.startswith("wayside_data/")}
+        )
+    free = [entry["free_heap"] for entry in entries if entry["kind"] == "heartbeat"][-1]
     return available - free, free

@@ -68,9 +68,8 @@ class Reach:
                 node in self.needed or self._every_class_exists
             ):
                 for part in node.body:
-                    if _is_optional_method(part) and _defined_name(part) in self.attributes:
-                        self.need(module, part)
-                    elif node in self.needed and not _is_optional_method(part):
+                    called = _defined_name(part) in self.attributes
+                    if called if _is_optional_method(part) else node in self.needed:
                         self.need(module, part)
 
     def need(self, module: str, statement: ast.AST) -> None:
