@@ -3,6 +3,7 @@
 Needs the `peers` extra, and the Debian tools that build the Pico's image.
 """
 
+import contextlib
 import subprocess
 import sys
 import tempfile
@@ -63,14 +64,15 @@ print(timed(predict, rows), *[predict(row) for row in rows])
 """
 
 
-def _emlearn_module(forest: Any) -> tuple[bytes, Any]:
+def _emlearn_module(forest: Any, rows: Any) -> tuple[bytes, Any]:
     import emlearn
 
-    converted = emlearn.convert(forest, method="inline", dtype="int16_t")
-    # Its `predict_proba` needs floats, which a native module for the M0+ cannot link.
-    header = converted.save(name="forest").partition("int forest_predict_proba")[0]
-    with tempfile.TemporaryDirectory() as folder:
+    # emlearn writes its own build files into the current folder.
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         work = Path(folder)
+        converted = emlearn.convert(forest, method="inline", dtype="int16_t")
+        # Its `predict_proba` needs floats, which a native module for the M0+ cannot link.
+        header = converted.save(name="forest").partition("int forest_predict_proba")[0]
         tree = debian.fetch_source(work)
         (work / "forest.h").write_text(header)
         (work / "peer.c").write_text(_BINDING)
@@ -82,20 +84,20 @@ def _emlearn_module(forest: Any) -> tuple[bytes, Any]:
             check=True,
             stdout=sys.stderr,
         )
-        return (work / "peer.mpy").read_bytes(), converted.predict
+        return (work / "peer.mpy").read_bytes(), converted.predict(rows)
 
 
-def _m2cgen_module(forest: Any) -> tuple[bytes, Any]:
+def _m2cgen_module(forest: Any, rows: Any) -> tuple[bytes, Any]:
     import m2cgen
 
     source = m2cgen.export_to_python(forest)
     source += "\ndef predict(row):\n    votes = score(row)\n    return votes.index(max(votes))\n"
-    return compile_module(source.encode(), "peer.py", None), forest.predict
+    return compile_module(source.encode(), "peer.py", None), forest.predict(rows)
 
 
-def _peer(name: str, module: bytes, predict: Any, tested: Dataset) -> None:
+def _peer(name: str, module: bytes, on_host: Any, tested: Dataset) -> None:
     rows = tested.x.astype("<i2")
-    labels = np.asarray(predict(rows))
+    labels = np.asarray(on_host)
     output = run_script("pico", _TIMER, {"peer.mpy": module, "rows": rows.tobytes()})
     cycles, *on_pico = map(int, output.split())
     if on_pico != labels[:_TIMED_ROWS].tolist():
@@ -128,8 +130,9 @@ def main() -> None:
                 f"| Wayside, {name}: {state} | {cycles:,} | {accuracy:.1%} | {len(classifier.blob):,} |"
             )
     forest = RandomForestClassifier(10, max_depth=6, random_state=0).fit(training.x, training.y)
-    _peer("emlearn's C, 10 trees of depth 6", *_emlearn_module(forest), tested)
-    _peer("m2cgen's Python, the same trees", *_m2cgen_module(forest), tested)
+    rows = tested.x.astype(np.int16)
+    _peer("emlearn's C, 10 trees of depth 6", *_emlearn_module(forest, rows), tested)
+    _peer("m2cgen's Python, the same trees", *_m2cgen_module(forest, rows), tested)
 
 
 if __name__ == "__main__":

@@ -21,7 +21,9 @@ STREET = DataOptions(ignore=("freesound_id", "licence", "second"), group="record
 def assert_parity(dataset, classifier, runs, rows):
     for runtime in runtimes.RUNTIMES:
         require(runtime)
-    found = list(parity(classifier, dataset.columns_for(classifier.attributes), runs, most_rows=rows))
+    found = list(
+        parity(classifier, dataset.columns_for(classifier.attributes), runs, most_rows=rows)
+    )
     assert [comparison.difference for comparison in found] == [None] * 2 * len(runs)
     assert {comparison.kernels for comparison in found} == {"viper", "thumb"}
     assert all(comparison.steps for comparison in found)
@@ -29,7 +31,11 @@ def assert_parity(dataset, classifier, runs, rows):
 
 @pytest.mark.parametrize(
     ("file", "read_as"),
-    [("vehicles/street_frames.csv", STREET), ("vehicles/sensit300.csv", None), ("uci/soybean.arff", None)],
+    [
+        ("vehicles/street_frames.csv", STREET),
+        ("vehicles/sensit300.csv", None),
+        ("uci/soybean.arff", None),
+    ],
 )
 def test_every_scheduler_gives_the_same_bits_everywhere(data, file, read_as):
     dataset = load_data(data / file, read_as)
@@ -44,7 +50,9 @@ def test_splice_overflows_a_lane_unless_it_is_unpacked_in_time(data):
     sums = (Twin(classifier.model).history(classifier.readings_of(dataset)).alone >> 4) - 4096
     worst = np.argsort(-sums.max(axis=(1, 2)))[:16]
     assert sums[worst].max() > 65535
-    assert_parity(dataset.take(worst), classifier, [PoolOptions("hybrid"), PoolOptions("doubt")], 16)
+    assert_parity(
+        dataset.take(worst), classifier, [PoolOptions("hybrid"), PoolOptions("doubt")], 16
+    )
 
 
 def test_the_whole_letter_model_runs_from_flash(data):
@@ -77,7 +85,9 @@ def test_parity_names_one_altered_table_entry(wayside, tmp_path, monkeypatch):
     monkeypatch.setattr(
         runtimes,
         "run_script",
-        lambda name, script, files, **more: run_script(name, script, files | {"model": altered}, **more),
+        lambda name, script, files, **more: run_script(
+            name, script, files | {"model": altered}, **more
+        ),
     )
     ran = wayside(*command, "--scheduler", "rr")
     assert ran.status == 1
