@@ -87,7 +87,7 @@ def log_page(
 
 def _counts(rows: Sequence[Mapping[str, Any]]) -> Figure:
     drawn, (top, bottom) = charts.figure(2, 1, 4.4, sharex=True, height_ratios=(3, 1))
-    totals = sum((row["counts"] for row in rows), Counter())
+    totals: Counter[str] = sum((row["counts"] for row in rows), Counter())
     named = [name for name, _ in totals.most_common(_MOST_CLASSES)]
     series = {charts.label(name): [row["counts"][name] for row in rows] for name in named}
     rest = [
@@ -128,9 +128,9 @@ def _drain(logs: Sequence[NodeLog], predicted: Outcome | None) -> Figure:
         left.plot(days, spent_kj, ".-", ms=2, label=charts.label(log.name))
         right.plot(days, [hour["supply_mv"] / 1000 or np.nan for hour in hours], ".-", ms=2)
     if predicted:
-        days, _, volts, _, believed_j = zip(*predicted.timeline, strict=True)
-        left.plot(days, np.array(believed_j) / 1000, "k--", lw=1, label="predicted")
-        right.plot(days, volts, "k--", lw=1)
+        at, _, volts, _, believed_j = zip(*predicted.timeline, strict=True)
+        left.plot(at, np.array(believed_j) / 1000, "k--", lw=1, label="predicted")
+        right.plot(at, volts, "k--", lw=1)
     left.set(xlabel="days on the battery", ylabel="energy counted, kJ")
     right.set(xlabel="days on the battery", ylabel="volts measured")
     left.legend(fontsize="small")
