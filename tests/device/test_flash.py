@@ -317,6 +317,7 @@ def test_emulate_plays_traffic_to_a_listening_node(wayside, tmp_path):
     played = [note.removeprefix("Playing: ") for note in notes if note.startswith("Playing")]
     heard = [line["label"] for line in map(json.loads, ran.out.splitlines()) if "label" in line]
     assert len(heard) == 3
-    # The model is sometimes wrong, and a slow monitor may miss the first convoy.
-    assert max(sum(map(str.__eq__, heard, played[late:])) for late in range(4)) >= 2
+    # The model confuses cars with vans, and a slow monitor may miss the first convoy.
+    assert " ".join(heard).replace("van", "car") in " ".join(played).replace("van", "car")
+    assert "dead_sensor" not in ran.out
     assert "Traceback" not in "".join(notes)

@@ -22,7 +22,7 @@ _SYNTHETIC_CLIPS = 24
 _LARGEST_CONVOY = 3
 _BETWEEN_VEHICLES_MS = 3000
 _LEAD_MS = 2000  # of quiet before a convoy; the next one is laid out this long ahead
-_START_MS = 5000  # for a node that is already flashed to boot, and learn the noise floor
+_START_MS = 7000  # for a node that is already flashed to boot, and learn the noise floor
 _ADC_PINS = (26, 27, 28)
 
 
@@ -71,13 +71,13 @@ class Road:
                 self._clips, self._labels = load_clips(self._source, classifier)
 
     def convoy(self, pico: Pico, at_ms: float) -> tuple[list[tuple[float, str]], float]:
-        """Schedule one. Returns when each class sounds, and when the node will have reported."""
+        """Schedule one, from 0 if it is the first. Returns when each class sounds, and its end."""
         settings, classifier = _installed(pico)
         self._suit(classifier)
         count = self._random.integers(_LARGEST_CONVOY) + 1
         picks = self._random.integers(len(self._clips), size=count)
         clips = [self._clips[pick] for pick in picks]
-        starts_ms, end_ms = [], _LEAD_MS
+        starts_ms, end_ms = [], _LEAD_MS if at_ms else _START_MS
         for clip in clips:
             starts_ms.append(end_ms)
             end_ms += len(clip) * 1000 // RATE_HZ + _BETWEEN_VEHICLES_MS
@@ -97,7 +97,7 @@ class Road:
 
     def drive(self, pico: Pico) -> Iterator[str]:
         """Play to a Pico that is serving its port. Yields each class as it begins to sound."""
-        at_ms = pico.status().time_ms + _START_MS
+        at_ms = 0.0
         while True:
             passing, at_ms = self.convoy(pico, at_ms)
             for start_ms, label in passing:
