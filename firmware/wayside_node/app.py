@@ -40,6 +40,7 @@ def main(settings_path: str = "settings.json", model_path: str = "model.bin") ->
         problem = f'settings: board is "{settings.board}", but this is a "{board.kind}". '
         problem += "Correct node.toml and flash again."
     if _take(board, _STOP_FILE):
+        board.health.note(health.STOPPED)
         return
     node = None
     try:

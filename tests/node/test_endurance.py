@@ -93,6 +93,7 @@ def test_a_power_cut_at_every_erase_and_program_loses_nothing_that_was_flushed()
     marks, cuts = json.loads(output)
     assert marks[-1][1]["span"][0] > 100, "the log must have rotated"
     assert len(cuts) > 300
+    print(len(cuts), "cuts")
     for count, _, found in cuts:
         assert (found["whole"], found["damage"]) == (True, [])
         assert len(set(found["boots"])) == len(found["boots"]) > 0

@@ -102,6 +102,8 @@ def drop_unused(modules: Modules, entry: tuple[str, str]) -> None:
     reach = Reach(modules, [entry])
     reach.follow()
     for module, tree in modules.items():
-        for holder in (tree, *(node for node in tree.body if isinstance(node, ast.ClassDef))):
+        holders: list[ast.Module | ast.ClassDef] = [tree]
+        holders += [node for node in tree.body if isinstance(node, ast.ClassDef)]
+        for holder in holders:
             holder.body = [node for node in holder.body if node in reach.needed]
         _WithoutUnusedImports(reach, module).visit(tree)
