@@ -119,16 +119,14 @@ def main() -> None:
     for name, classifier in ours.items():
         readings = classifier.readings_of(tested)
         found = engine_cycles(classifier, readings)
-        twin = Twin(classifier.model)
+        twin, size = Twin(classifier.model), len(classifier.blob)
         costs, spodes = twin.answer(readings)
         whole = round(found["nb_cycles"] + spodes.mean() * found["step_cycles"])
         states = [("NB", found["nb_cycles"], twin.nb_costs(readings))]
         states += [(f"all {spodes.max()} SPODEs", whole, costs)] * bool(spodes.any())
         for state, cycles, sums in states:
             accuracy = np.mean(sums.argmin(axis=1) == tested.y)
-            print(
-                f"| Wayside, {name}: {state} | {cycles:,} | {accuracy:.1%} | {len(classifier.blob):,} |"
-            )
+            print(f"| Wayside, {name}: {state} | {cycles:,} | {accuracy:.1%} | {size:,} |")
     forest = RandomForestClassifier(10, max_depth=6, random_state=0).fit(training.x, training.y)
     rows = tested.x.astype(np.int16)
     _peer("emlearn's C, 10 trees of depth 6", *_emlearn_module(forest, rows), tested)

@@ -1,3 +1,4 @@
+# mypy: ignore-errors
 """The kernels in Thumb assembly, for the Cortex-M0+ and later. `plain` is their specification.
 
 Throughout, r0 is the workspace, r8 the current record and r9 the tables. Offsets here are in

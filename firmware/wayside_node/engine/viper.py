@@ -1,3 +1,4 @@
+# mypy: disable-error-code="name-defined, no-untyped-def"
 """The kernels in viper, for any processor that has it. `plain` is their specification."""
 
 import micropython
