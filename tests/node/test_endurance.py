@@ -114,16 +114,15 @@ def test_the_pico_boots_after_power_cuts_in_a_rotation_and_keeps_what_it_had_flu
     old = {f"wayside_data/log-{n:06}.bin": bytes(2040) for n in range(1, 9)}
     with Appliance(files=old, log_kb=16, gap_ms=0, quiet_ms=20) as pico:
         pico.boot()
-        for writes in (1, 2, 3, 5, 6, 7, 8):
+        for writes in range(1, 7):
             flushed = pico.logged("vehicle")
             pico.vehicles(33, 120).cut_power_at_write(writes)
             pico.write("flush\n")
-            if pico.wait(500).status().powered:
-                pico.cut_power_at_write(1 << 30)
+            assert not pico.wait(500).status().powered, writes
             pico.power_cycle()
             assert pico.boot().logged("vehicle")[: len(flushed)] == flushed
             pico.vehicles(2, 120).ask("flush")
-        assert [line["boot"] for line in pico.lines("boot")] == list(range(1, 9))
+        assert [line["boot"] for line in pico.lines("boot")] == list(range(1, 8))
         assert "wayside_data/log-000002.bin" not in pico.files()
 
 
