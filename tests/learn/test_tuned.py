@@ -54,7 +54,7 @@ def test_unread_attributes_leave_what_the_others_say():
     tuned = fit(training)
     testing.x[:, 1:] = np.nan
     true_chance = stats.logistic.cdf(testing.x[:, 0] + np.log(0.3 / 0.7))
-    assert np.abs(chance_of_yes(tuned, testing) - true_chance).mean() < 0.05  # the prior alone is 0.15 off
+    assert np.abs(chance_of_yes(tuned, testing) - true_chance).mean() < 0.05
     testing.x[:] = np.nan
     assert chance_of_yes(tuned, testing) == pytest.approx(0.3, abs=0.06)
 
