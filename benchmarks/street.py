@@ -20,6 +20,7 @@ from wayside.modelfile import Classifier
 from wayside.training import TrainOptions, fit_tables
 from wayside.twin import Twin
 from wayside_sim.sound import BACKGROUND
+from wayside_sim.sound.counts import to_counts, to_swing
 
 _SEEDS = range(3)
 _FOLDS = 10
@@ -37,6 +38,10 @@ def answers(classifier: Classifier, clips: Recordings) -> tuple[Ints, Ints]:
 def held_out_rain() -> Recordings:
     clips = [wave[:, None] for wave in rain("held-out")]
     return from_clips("rain", clips, [BACKGROUND] * len(clips), AudioOptions())
+
+
+def _of_counts(swing: np.ndarray, sensor: int) -> np.ndarray:
+    return float_measures(to_swing(to_counts(swing)), sensor)
 
 
 def _cross_validated(clips: Recordings, label: Callable[[Recordings, Recordings], Ints]) -> Ints:
@@ -85,8 +90,14 @@ def main(options: TrainOptions) -> None:
 
     street = load_recordings(STREET, "recordist")
     _report(f"{options.method}, integer features", street, _cross_validated(street, ours), True)
-    exact = from_clips("floats", swings(), classes, AudioOptions(), recordists, 0, float_measures)
-    _report(f"{options.method}, float features", exact, _cross_validated(exact, ours))
+    for name, clips, measure in (
+        ("the same counts", (to_swing(to_counts(swing)) for swing in swings()), _of_counts),
+        ("the files' own samples", swings(), float_measures),
+    ):
+        exact = from_clips("floats", clips, classes, AudioOptions(), recordists, 0, measure)
+        _report(
+            f"{options.method}, float features of {name}", exact, _cross_validated(exact, ours)
+        )
     _report("forest, with the copies", street, _cross_validated(street, _forest(True)), True)
     _report("forest, clips alone", street, _cross_validated(street, _forest(False)))
 
