@@ -1,15 +1,21 @@
 """Cross-validating the quantized model, beside the float64 one that it was made from."""
 
+import os
 from dataclasses import dataclass
+from multiprocessing.pool import ThreadPool
 
 import numpy as np
 
-from wayside.dataset import Dataset
+from wayside.dataset import Dataset, Ints
 from wayside.learn import reference
 from wayside.learn.folds import folds
 from wayside.training import DataOptions, Progress, TrainOptions, fit_tables, reserve_bytes
 from wayside.twin import Twin
 from wayside_node.engine.arithmetic import CERTAIN
+
+# Folds run side by side, as far as each one's copy of the data allows.
+_MOST_THREADS = 4
+_CELLS_AT_ONCE = 40_000_000
 
 
 @dataclass(frozen=True)
@@ -46,12 +52,10 @@ def evaluate(
     labels, float_labels, nb_labels = np.empty((3, len(dataset)), np.intp)
     shares = np.empty((len(dataset), classes))
     splits = folds(dataset, fold_count, options.seed)
-    model_bytes = 0
-    for done, (training, testing) in enumerate(splits):
-        if progress:
-            progress(done, len(splits))
+
+    def test_fold(split: tuple[Ints, Ints]) -> int:
+        training, testing = split
         trained = fit_tables(dataset.take(training), options, reserve)
-        model_bytes = max(model_bytes, len(trained.classifier.blob) + reserve)
         tested = dataset.take(testing)
         readings = trained.classifier.readings_of(tested)
         twin = Twin(trained.classifier.model)
@@ -61,6 +65,17 @@ def evaluate(
         nb_labels[testing] = twin.nb_costs(readings).argmin(axis=1)
         x = tested.columns_for(trained.ensemble.attributes)
         float_labels[testing] = reference.probabilities(trained.ensemble, x).argmax(axis=1)
+        return len(trained.classifier.blob) + reserve
+
+    model_bytes = 0
+    at_once = min(
+        os.cpu_count() or 1, _MOST_THREADS, max(1, _CELLS_AT_ONCE // (dataset.x.size or 1))
+    )
+    with ThreadPool(at_once) as threads:  # its threads are daemons, so Ctrl-C need not wait
+        for done, fold_bytes in enumerate(threads.imap(test_fold, splits), 1):
+            model_bytes = max(model_bytes, fold_bytes)
+            if progress:
+                progress(done, len(splits))
     y = dataset.y.astype(np.intp)
     confusion = np.bincount(y * classes + labels, minlength=classes**2).reshape(classes, classes)
     present = confusion.sum(axis=1) > 0

@@ -3,6 +3,7 @@
 import struct
 from binascii import crc32
 
+from wayside_node.compat import MICROPYTHON
 from wayside_node.errors import WaysideError
 from wayside_node.model import layout
 
@@ -64,7 +65,7 @@ class Container:
 
     def _crc_of_next(self, size: int) -> int:
         crc = 0
-        piece = memoryview(bytearray(min(size, 1024)))
+        piece = memoryview(bytearray(min(size, 1024 if MICROPYTHON else 1 << 20)))
         while size:
             if size < len(piece):
                 piece = piece[:size]

@@ -1,6 +1,7 @@
 """The `wayside` command. Each module of `commands` is one subcommand, named after it."""
 
 import functools
+import gc
 import importlib
 import os
 import pkgutil
@@ -47,7 +48,8 @@ def _ending_on_a_closed_pipe(command: Callable[..., None]) -> Callable[..., None
     return wrapped
 
 
-def build_app() -> typer.Typer:
+def build_app(wanted: str = "") -> typer.Typer:
+    """With every command, or for a quicker start with only the one that is `wanted`."""
     app = typer.Typer(
         add_completion=False,
         no_args_is_help=True,
@@ -56,9 +58,10 @@ def build_app() -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"]},
     )
     app.callback()(_root)
-    for found in pkgutil.iter_modules(commands.__path__):
-        module = importlib.import_module(f"{commands.__name__}.{found.name}")
-        app.command(found.name)(_ending_on_a_closed_pipe(module.command))
+    names = [found.name for found in pkgutil.iter_modules(commands.__path__)]
+    for name in [wanted] if wanted in names else names:
+        module = importlib.import_module(f"{commands.__name__}.{name}")
+        app.command(name)(_ending_on_a_closed_pipe(module.command))
     return app
 
 
@@ -72,7 +75,7 @@ def run(arguments: list[str]) -> int:
         warnings.simplefilter("default", WaysideWarning)
         warnings.showwarning = _show_warning
         try:
-            build_app()(arguments, prog_name="wayside")
+            build_app(*arguments[:1])(arguments, prog_name="wayside")
         except SystemExit as stop:
             return int(stop.code or 0)
         except CheckFailed as failure:
@@ -93,9 +96,11 @@ def main() -> None:
         # Redirected output is UTF-8 everywhere, so that any class name survives on Windows.
         encoding = None if stream.isatty() else "utf-8"
         stream.reconfigure(encoding=encoding, errors="backslashreplace")  # type: ignore[union-attr]
+    gc.set_threshold(50_000)  # the default has imports and table rows scanned over and over
     status = run(sys.argv[1:])
     try:
         sys.stdout.flush()
     except BrokenPipeError:
         _discard_output()
+    gc.freeze()  # or leaving would take longer than some commands do
     sys.exit(status)
