@@ -3,11 +3,14 @@
 import numpy as np
 import pytest
 
+from tests.support.appliance import Appliance
 from tests.support.models import mixed_dataset, paper_model
 from tests.support.runtimes import require
 from wayside.answering import PoolOptions, parity
+from wayside.audio import synthetic_recordings
+from wayside.bench import bench_board
 from wayside.modelfile import with_sections
-from wayside.training import DataOptions, TrainOptions, fit_tables, load_data
+from wayside.training import DataOptions, TrainOptions, fit_tables, load_data, train
 from wayside.twin import Twin
 from wayside_node.engine.schedulers import SCHEDULERS
 from wayside_node.model import RESIDENT_BYTES
@@ -92,3 +95,20 @@ def test_parity_names_one_altered_table_entry(wayside, tmp_path, monkeypatch):
     ran = wayside(*command, "--scheduler", "rr")
     assert ran.status == 1
     assert f"pico differs under rr: row {row + 1}, costs" in ran.err
+
+
+def test_an_installed_node_with_no_ram_to_spare_makes_room_for_parity_and_bench():
+    dataset = synthetic_recordings(100)
+    classifier = train(dataset, TrainOptions("paper", 100 * 1024)).classifier
+    x = dataset.columns_for(classifier.attributes)
+    runs = [PoolOptions("hybrid", allowance_uj=2000)]
+    with Appliance(None, classifier.blob) as pico:
+        before = pico.boot().wait(4000).ask("status", "status")["free_heap"]
+        assert before < 40_000  # so the tables are in RAM
+        port = pico.serve()
+        (found,) = parity(classifier, x, runs, (), 16, port)
+        assert (found.difference, found.kernels) == (None, "thumb")
+        assert found.steps
+        timed = bench_board(port)
+    assert timed["paged"]
+    assert timed["heap_free_bytes"] > before + 50_000

@@ -1,5 +1,6 @@
 """What can be typed at the console. Imported when the first line arrives."""
 
+from wayside_node.compat import const
 from wayside_node.effort import UNLIMITED
 from wayside_node.errors import WaysideError
 
@@ -9,6 +10,7 @@ if TYPE_CHECKING:
 
     from wayside_node.node import Node
 
+_ROOM_BYTES = const(16_000)  # for the code that answers rows, and for its lines
 _NOT_SAVED = "Nothing could be saved: the disk is failing or the supply is low."
 
 
@@ -59,7 +61,21 @@ class Commands:
             self._feeder = None
             self._port.refuse("The board has too little RAM for that.")
 
+    def _make_room(self) -> None:
+        """A second pool needs RAM, so a model that leaves none goes to flash until a reset."""
+        node = self._node
+        self._feeder = None
+        try:
+            bytearray(4 * len(node.pool.convoy.work) + _ROOM_BYTES)
+        except MemoryError:
+            if not node.model.paged:
+                node.pool.close()
+                node.model.page_out()
+                node.pool.convoy.follow_tables()
+
     def _rows(self, words: "list[str]") -> None:
+        if words[:1] == ["begin"]:
+            self._make_room()
         if not self._feeder:
             from wayside_node.engine.rows import Feeder
 
@@ -116,10 +132,17 @@ class Commands:
         return self._flush()
 
     def _bench(self) -> "list[Any]":
+        try:
+            self._send_bench()
+        except MemoryError:  # only then, since steps from flash are not the usual ones
+            self._make_room()
+            self._send_bench()
+        return []
+
+    def _send_bench(self) -> None:
         from wayside_node.console.bench import bench_fields
 
         self._port.reply("bench", bench_fields(self._node))
-        return []
 
     def _flush(self) -> "list[Any]":
         if not self._node.journal.flush():

@@ -114,6 +114,7 @@ class Bench:
     def everything(self) -> "dict[str, Any]":
         found = {
             "kernels": self._convoy.kernels.NAME,
+            "paged": self._convoy.model.paged,
             "cpu_mhz": self._cpu_mhz,
             "nb_cycles": self.nb_cycles(),
             "admit_cycles": self.admit_cycles(),

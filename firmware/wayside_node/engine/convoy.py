@@ -55,20 +55,25 @@ class Convoy:
         self.trace: "list[int] | None" = None  # a list here collects the slot of every step
         self.work = ws.build(model, capacity)
         self.work[ws.SETTLED] = min(settled_bits, 65536) * BIT or _SPENT
-        # What the kernels are passed for the workspace and the tables.
-        handle = getattr(kernels, "handle", None)
-        self.buffers = (
-            (handle(self.work), handle(model.tables)) if handle else (self.work, model.tables)
-        )
         self._root = self.work[ws.TREE] + 2
         self._probabilities = array("H", [0] * model.class_count)
         self._prices = dict(prices.CYCLES)
         self._prices.update(cycles or {})
         self._nb_cycles = prices.nb_cycles(self._prices, model)
-        self._page_cycles = prices.page_cycles(self._prices, model)
         self.nb_nj = ledger.price_nj(self._nb_cycles)
         self._rebuild_tree(0, 0)
-        self.schedule_by(scheduler)
+        self._wanted = scheduler
+        self.follow_tables()
+
+    def follow_tables(self) -> None:
+        """Take note of where the model's tables are now. The buffer must be empty."""
+        model, work = self.model, self.work
+        work[ws.PAGE] = model.row_bytes if model.paged else 0
+        # What the kernels are passed for the workspace and the tables.
+        handle = getattr(self.kernels, "handle", None)
+        self.buffers = (handle(work), handle(model.tables)) if handle else (work, model.tables)
+        self._page_cycles = prices.page_cycles(self._prices, model)
+        self.schedule_by(self._wanted)
 
     def schedule_by(self, scheduler: str) -> None:
         """Change the scheduler: now if the buffer is empty, or else once it is cleared."""

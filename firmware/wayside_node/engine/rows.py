@@ -88,7 +88,10 @@ class Pool:
             if energy.joules or energy.nanojoules:
                 counted[use] = [energy.joules, energy.nanojoules]
                 energy.set_uj(0)
-        send("pool", {"counted": counted, "kernels": convoy.kernels.NAME})
+        send(
+            "pool",
+            {"counted": counted, "kernels": convoy.kernels.NAME, "paged": convoy.model.paged},
+        )
         convoy.clear()
         self._read = []
 

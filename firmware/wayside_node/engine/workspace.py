@@ -167,7 +167,6 @@ def build(model: "Model", capacity: int) -> "array[int]":
     work[ENTRY_BYTES] = model.entry_bytes
     work[UNIT] = model.entry_unit
     work[ROW_ENTRIES] = model.row_entries
-    work[PAGE] = model.row_bytes if model.paged else 0
     work[SPODES] = len(model.parents)
     work[CAPACITY] = capacity
     work[RECORD_WORDS] = _record_words(model)

@@ -108,6 +108,10 @@ class Model(Container):
         self.stream.readinto(self.tables)
         self._page = memoryview(self.tables)[self.row_bytes :]
 
+    def page_out(self) -> None:
+        """Give up the RAM of the SPODEs' rows. Every convoy must then `follow_tables`."""
+        self._read_tables(0)
+
     def page_in(self, offset: int) -> None:
         """Read the row that starts `offset` bytes into the tables to just after naive Bayes."""
         self.stream.seek(self._tables_at + offset)

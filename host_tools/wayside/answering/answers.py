@@ -61,3 +61,5 @@ class Answers:
     counted_nj: list[dict[str, int]] = field(default_factory=list)
     """From the firmware, for each pool: its ledger's counted energy, by use."""
     kernels: str = ""
+    paged: bool = False
+    """Whether rows were read from flash, which is charged."""

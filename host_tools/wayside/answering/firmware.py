@@ -54,7 +54,7 @@ except MemoryError:
 
 def collect(lines: Iterable[Line], classes: int) -> Answers:
     """Answers from the lines that `engine.rows.Pool` sends."""
-    rows, orders, counted_nj, order, kernels = [], [], [], [], ""
+    rows, orders, counted_nj, order, last = [], [], [], [], {}
     for kind, fields in lines:
         if kind == "order":
             order += fields["slots"]
@@ -63,7 +63,7 @@ def collect(lines: Iterable[Line], classes: int) -> Answers:
         elif kind == "pool":
             counted_nj.append({use: j * 10**9 + nj for use, (j, nj) in fields["counted"].items()})
             orders.append(order)
-            order, kernels = [], fields["kernels"]
+            order, last = [], fields
     labels, spodes, reads, shares, costs = (
         np.array([row[key] for row in rows], np.int64)
         for key in ("label", "spodes", "reads", "p", "costs")
@@ -72,7 +72,16 @@ def collect(lines: Iterable[Line], classes: int) -> Answers:
     costs = costs.reshape(-1, classes)
     read_orders = [row.get("read", []) for row in rows]
     return Answers(
-        labels, spodes, reads, probabilities, costs, orders, read_orders, counted_nj, kernels
+        labels,
+        spodes,
+        reads,
+        probabilities,
+        costs,
+        orders,
+        read_orders,
+        counted_nj,
+        last.get("kernels", ""),
+        last.get("paged", False),
     )
 
 

@@ -77,6 +77,9 @@ def parity(
         else:
             found = answer_on_node(classifier, readings, runs, runtime, progress)
         for options, ours, theirs in zip(runs, expected, found, strict=True):
+            if theirs.paged and not ours.paged:  # it was short of RAM, and paid for its reads
+                paged = Classifier(classifier.blob, classifier.name, paged=True)
+                (ours,) = answer_with_firmware(paged, readings, [options], "cpython")
             difference = first_difference(ours, theirs, (rows + 1).tolist())
             steps = int(ours.spodes.sum())
             yield Comparison(

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from wayside.dataset import Attribute, Dataset, Floats
 from wayside.errors import WaysideError
-from wayside_node.model import MAX_READING, MISSING, Model, layout
+from wayside_node.model import MAX_READING, MISSING, RESIDENT_BYTES, Model, layout
 from wayside_sim.files import write_atomically
 
 Readings = NDArray[np.int32]
@@ -27,12 +27,12 @@ def scaled(x: Floats, scales: Any) -> Floats:
 
 
 class Classifier:
-    """A checked model file. `model` is the firmware's view of it."""
+    """A checked model file. `model` is the firmware's view of it, `paged` if it must be."""
 
-    def __init__(self, blob: bytes, name: str = "model") -> None:
+    def __init__(self, blob: bytes, name: str = "model", paged: bool = False) -> None:
         self.blob = blob
         self.name = name
-        self.model = Model(io.BytesIO(blob), name)
+        self.model = Model(io.BytesIO(blob), name, 0 if paged else RESIDENT_BYTES)
         self.classes = tuple(self.model.classes)
         self.attributes = tuple(
             Attribute(name, None if levels is None else tuple(levels))

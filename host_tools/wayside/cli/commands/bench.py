@@ -52,13 +52,15 @@ def command(
         "A second of 8 kHz audio": found["audio_second_cycles"],
     }
     output.say(f"On {found['on']}: {found['kernels']} kernels, a pool of {pool}.")
+    if found["paged"]:
+        output.say("For want of RAM, each step read its row from flash.")
     output.say_table(
         ("Work", "Cycles", f"us at {found['cpu_mhz']} MHz"),
         ((name, f"{n:,}", f"{n / found['cpu_mhz']:,.1f}") for name, n in work.items() if n),
     )
     output.say(
         f"A running node with this model takes {found['heap_bytes']:,} bytes of heap, "
-        f"and leave {found['heap_free_bytes']:,}."
+        f"and leaves {found['heap_free_bytes']:,}."
     )
     if port:
         output.say(

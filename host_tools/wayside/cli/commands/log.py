@@ -54,4 +54,4 @@ def command(
         sys.stdout.write(text)
     uncertain = sum(record["utc_uncertain"] for record in wanted)
     if uncertain:
-        output.note(f"{uncertain:,} records have uncertain times, from a run with no UTC anchor.")
+        output.note(f"{uncertain:,} records have uncertain times: no UTC anchor, or a clash.")
