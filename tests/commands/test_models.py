@@ -65,6 +65,14 @@ def test_by_default_every_attribute_is_read_and_every_spode_runs(wayside, model,
     )
 
 
+def test_a_row_with_no_values_is_answered_with_a_warning(wayside, model, table):
+    header, *rows = table.read_text().splitlines()
+    table.write_text("\n".join([header, "-,-,-,-,?,,", *rows]))
+    ran = wayside("classify", model, table)
+    assert rows_of(ran)[0]["spodes"] == "0"
+    assert "road.csv, row 1: no attribute has a value" in ran.err
+
+
 def test_steps_and_allowances_are_for_each_pool(wayside, model, table):
     def spodes_by_pool(*options):
         answers = rows_of(wayside("classify", model, table, "--pool", 10, *options))

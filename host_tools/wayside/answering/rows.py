@@ -2,12 +2,14 @@
 
 from pathlib import Path
 
+import numpy as np
+
 from wayside import audio
 from wayside.answering.answers import Answers, PoolOptions, Progress
 from wayside.answering.firmware import answer_with_firmware, sensed
 from wayside.answering.vectorised import answer_in_floats, answer_with_twin
 from wayside.dataset import Floats
-from wayside.errors import WaysideError, suggest
+from wayside.errors import WaysideError, suggest, warn
 from wayside.modelfile import Classifier
 from wayside.tables import match_columns, read_table
 
@@ -25,7 +27,14 @@ def read_rows(
         if stop != "none":
             return audio.stopped_rows(classifier, path, stop, progress)
         return audio.recording_rows(classifier, path, progress)
-    return None, match_columns(read_table(path), classifier.attributes)
+    x = match_columns(read_table(path), classifier.attributes)
+    if len(blank := np.flatnonzero(np.isnan(x).all(axis=1))):
+        more = f" and {len(blank) - 1:,} more" if len(blank) > 1 else ""
+        warn(
+            f"{path}, row {blank[0] + 1}{more}: no attribute has a value, so the answer is only "
+            "the prior. If that is no vehicle, delete the row."
+        )
+    return None, x
 
 
 def classify(
