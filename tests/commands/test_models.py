@@ -203,7 +203,9 @@ def test_help_loads_no_numeric_library():
 
 
 def test_a_closed_pipe_ends_quietly(model, tmp_path):
-    table = write_table(tmp_path / "long.csv", rows=20_000)
+    header, *rows = write_table(tmp_path / "short.csv").read_text().splitlines()
+    table = tmp_path / "long.csv"
+    table.write_text("\n".join([header, *rows * 80]))  # far more than a pipe holds
     command = [sys.executable, "-m", "wayside", "classify", model, table]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         assert process.stdout.readline().startswith(b"row,label")
