@@ -82,7 +82,8 @@ def node(tmp_path):
 def installed(node, name):
     """The files of a board that has been flashed."""
     parts = settings.installation(settings.load(node, name=name))
-    code = update.pack_code(build.installed_firmware("armv6m"))
+    core = build.core_of(parts.settings, parts.model)
+    code = update.pack_code(build.installed_firmware("armv6m", core))
     *stored, (_, launcher) = update.installation_files(code, parts.settings, parts.model).items()
     return {f"wayside_app/{name}": content for name, content in stored} | {"main.py": launcher}
 

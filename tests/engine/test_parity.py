@@ -99,7 +99,7 @@ def test_parity_names_one_altered_table_entry(wayside, tmp_path, monkeypatch):
 
 def test_an_installed_node_with_no_ram_to_spare_makes_room_for_parity_and_bench():
     dataset = synthetic_recordings(100)
-    classifier = train(dataset, TrainOptions("paper", 100 * 1024)).classifier
+    classifier = train(dataset, TrainOptions("paper", 106 * 1024)).classifier
     x = dataset.columns_for(classifier.attributes)
     runs = [PoolOptions("hybrid", allowance_uj=2000)]
     with Appliance(None, classifier.blob) as pico:

@@ -53,7 +53,7 @@ def test_the_users_exceptions_are_contained(user, complaint):
 BREAK_THE_SOURCE = """
 import sys
 def read_sensor(_):
-    for each in sys.modules["wayside_node.sensing.source"].__dict__.values():
+    for each in sys.modules["wayside_node.app"].__dict__.values():
         if hasattr(each, "sense"):
             each.sense = lambda *_: 1 // 0
     return {}

@@ -1,11 +1,12 @@
 """The firmware, compiled by mpy-cross for the MicroPython that will run it."""
 
 import hashlib
+import io
 import json
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache
 from importlib.metadata import version
@@ -14,6 +15,8 @@ from pathlib import Path
 import wayside_node
 from wayside.device import shrink
 from wayside.errors import WaysideError
+from wayside_node.model import Model
+from wayside_node.settings import parse_settings
 from wayside_sim import runtimes
 from wayside_sim.files import write_atomically
 from wayside_sim.runtimes.cache import cache_folder
@@ -105,16 +108,38 @@ def compile_firmware(arch: str | None) -> dict[str, bytes]:
     return _compile_all(firmware_sources(), arch, lines=True)
 
 
-def installed_firmware(arch: str | None) -> dict[str, bytes]:
-    """The firmware as `flash` installs it: shrunk, and good only for `app.main`."""
+def core_of(settings_json: bytes, model: bytes) -> tuple[str, ...]:
+    """The modules that such a node loads as it boots. The last has the entry point."""
+    try:
+        settings = parse_settings(settings_json)
+        hears = b"FRNT" in Model(io.BytesIO(model), "model", 0).sections
+    except WaysideError:
+        return shrink.CORE  # it gets no further than safe mode
+    on_rp2 = settings.board != "portable"
+    wanted = {
+        "boards.rp2": on_rp2,
+        "boards.stream_dma": on_rp2 and hears,
+        "boards.inputs": not hears,
+        "audio.source" if hears else "sensing.source": True,
+        "sensing.tally": settings.stop != "none",
+        "energy.governor": bool(settings.governor),
+    }
+    return (*(f"wayside_node.{name}" for name, loads in wanted.items() if loads), *shrink.CORE)
+
+
+def installed_firmware(arch: str | None, core: Sequence[str] = shrink.CORE) -> dict[str, bytes]:
+    """The firmware as `flash` installs it: shrunk, and good only for `app.main`.
+
+    `core` takes least heap. Every other module is still there, to be imported when it is needed.
+    """
     sources = firmware_sources()
     shrinker = [path.read_bytes() for path in sorted(Path(shrink.__file__).parent.glob("*.py"))]
 
     def shrunk() -> bytes:
-        texts = {name: source.decode() for name, source in shrink.shrink(sources).items()}
-        return json.dumps(texts).encode()
+        files = shrink.shrink(sources, core)
+        return json.dumps({name: source.decode() for name, source in files.items()}).encode()
 
-    texts = json.loads(_cached("json", (sources, shrinker, sys.version), shrunk))
+    texts = json.loads(_cached("json", (sources, core, shrinker, sys.version), shrunk))
     return _compile_all({name: text.encode() for name, text in texts.items()}, arch, lines=False)
 
 

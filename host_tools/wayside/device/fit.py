@@ -8,7 +8,9 @@ from wayside_node.settings import Settings
 from wayside_node.store.segments import FILES
 
 _OLDEST_MICROPYTHON = (1, 25)
-_FIRMWARE_HEAP_BYTES = 80 * 1024
+# The firmware's heap at the end of its boot, when it is largest, on the emulated Pico.
+_TABLE_NODE_BYTES = 100 * 1024
+_AUDIO_NODE_BYTES = 128 * 1024
 _LEAST_LOG_KB = 16
 _SPARE_BLOCKS = 8  # the data folder, the saved state, and the copy that an append makes
 
@@ -39,7 +41,8 @@ def check_board(survey: Survey, wanted: str) -> None:
 
 def check_model(survey: Survey, model: Model) -> None:
     """Tables too large for RAM are read from flash, but two of their rows must fit."""
-    room_bytes = max(0, survey.heap_bytes - _FIRMWARE_HEAP_BYTES)
+    firmware_bytes = _AUDIO_NODE_BYTES if b"FRNT" in model.sections else _TABLE_NODE_BYTES
+    room_bytes = max(0, survey.heap_bytes - firmware_bytes)
     least_bytes = min(model.table_bytes, 2 * model.row_bytes)
     if least_bytes > room_bytes:
         raise WaysideError(

@@ -28,7 +28,9 @@ class Flashed:
 
 
 def _code(installation: Installation, arch: str | None) -> bytes:
-    modules = build.installed_firmware(arch)
+    modules = build.installed_firmware(
+        arch, build.core_of(installation.settings, installation.model)
+    )
     for name, source in installation.user_files.items():
         if name.endswith(".py"):
             modules[f"{name.removesuffix('.py')}.mpy"] = build.compile_module(source, name, arch)

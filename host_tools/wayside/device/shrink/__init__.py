@@ -10,9 +10,11 @@ import ast
 from collections.abc import Mapping, Sequence
 
 from wayside.device.shrink.boot import BootCode
+from wayside.device.shrink.builtin_names import bind_builtins
 from wayside.device.shrink.constants import fold_constants
 from wayside.device.shrink.merge import core_modules, merge
 from wayside.device.shrink.names import shorten_names
+from wayside.device.shrink.texts import move_texts
 from wayside.device.shrink.unused import drop_unused
 
 # What every node loads, with all that it imports. The last has the entry point, `main`.
@@ -29,8 +31,10 @@ def shrink(sources: Mapping[str, bytes], core: Sequence[str] = CORE) -> dict[str
     boot_code = BootCode(modules, core_modules(modules, core))
     shorten_names(modules)
     merged = merge(modules, core)
+    bind_builtins(merged[core[-1]], boot_code.finished())
     boot_code.write_deletions()
-    shrunk = {}
+    texts = core[-1].partition(".")[0] + "_texts"
+    shrunk = {f"{texts}.py": _source_of(move_texts(boot_code.finished(), merged[core[-1]], texts))}
     for path in sources:
         tree = merged.get(_module_name(path), ast.Module([], []))
         if tree.body or path.endswith("__init__.py"):

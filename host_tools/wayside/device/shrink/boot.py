@@ -3,6 +3,7 @@
 import ast
 
 from wayside.device.shrink.imports import Modules
+from wayside.device.shrink.texts import LOOKUP
 from wayside.device.shrink.unused import Reach
 
 # In the entry module: all that runs after booting, and the empty function that it calls first.
@@ -46,10 +47,14 @@ class BootCode:
             if (owner if function.name == "__init__" else function) not in reach.needed
         ]
 
+    def finished(self) -> list[ast.FunctionDef]:
+        """The functions that have returned for good by then. `main` has not."""
+        return [function for _, function in self._unneeded if function.name != "main"]
+
     def write_deletions(self) -> None:
         names = [function.name for owner, function in self._unneeded if not owner]
         methods = [f"{owner.name}.{function.name}" for owner, function in self._unneeded if owner]
-        names.append(self._forget.name)
+        names += [self._forget.name, LOOKUP]
         # After `del`, MicroPython's collector would still find a method in its class's table.
         text = f"global {', '.join(names)}\n{' = '.join(methods + names)} = None"
         self._forget.body = ast.parse(text).body
