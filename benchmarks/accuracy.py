@@ -3,6 +3,7 @@
 python -m benchmarks.accuracy [quantized] [tuned] [street] [unread] [weka]
 """
 
+import compileall
 import os
 import subprocess
 import sys
@@ -11,6 +12,9 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+import wayside
+import wayside_node
+import wayside_sim
 from benchmarks import DATA, uci
 from wayside.cli.output import note, say, say_table
 from wayside.dataset import Dataset, Floats
@@ -155,6 +159,9 @@ def unread() -> None:
 
 def weka() -> None:
     """Whole processes, taking turns. Weka is not asked for its training error or its model."""
+    # pip compiles what it installs, but a checkout may be run with PYTHONDONTWRITEBYTECODE.
+    for package in (wayside, wayside_node, wayside_sim):
+        compileall.compile_dir(package.__path__[0], quiet=1)
     letter = str(DATA / "uci/letter.arff")
     commands = {
         "wayside": [

@@ -72,28 +72,24 @@ def filled_positions(tally: Tally, positions: Ints, bins: int) -> Ints:
 
 def _accepted_split(below: Ints, table: Floats) -> tuple[float, int] | None:
     """The bits that the best split saves, and its position, if it pays for its description."""
-    whole = below[:, -1] - below[:, 0]
-    left = below[:, 1:-1] - below[:, :1]
-    right = whole[:, None] - left
-    left_bits, right_bits = _bits(left, table), _bits(right, table)
-    bits = left_bits + right_bits
-    best = int(np.argmax(bits <= bits.min() + _TIE_BITS))
-    whole_bits = float(_bits(whole, table))
+    # One array for every left side, the whole, and every right side: most splits are so small
+    # that NumPy's calls cost more than its arithmetic.
+    whole = below.shape[1] - 2
+    counts = np.concatenate((below[:, 1:] - below[:, :1], below[:, -1:] - below[:, 1:-1]), axis=1)
+    rows = counts.sum(axis=0)
+    bits = table.take(rows) - table.take(counts).sum(axis=0)  # rows times class entropy
+    split_bits = bits[:whole] + bits[whole + 1 :]
+    best = int((split_bits <= split_bits.min() + _TIE_BITS).argmax())
 
-    def description(counts: Ints, total_bits: float) -> float:
-        return np.count_nonzero(counts) * total_bits / int(counts.sum())
+    def description(part: int) -> float:
+        return float(np.count_nonzero(counts[:, part]) * bits.item(part) / rows.item(part))
 
     price = (
-        math.log2(int(whole.sum()) - 1)
-        + math.log2(3 ** int(np.count_nonzero(whole)) - 2)
-        - description(whole, whole_bits)
-        + description(left[:, best], left_bits[best])
-        + description(right[:, best], right_bits[best])
+        math.log2(rows.item(whole) - 1)
+        + math.log2(3 ** int(np.count_nonzero(counts[:, whole])) - 2)
+        - description(whole)
+        + description(best)
+        + description(whole + 1 + best)
     )
-    saved = whole_bits - bits[best]
+    saved = bits.item(whole) - split_bits.item(best)
     return (saved, best + 1) if saved > max(price, _TIE_BITS) else None
-
-
-def _bits(counts: Ints, table: Floats) -> Floats:
-    """Rows times class entropy, for each column of class counts."""
-    return table.take(counts.sum(axis=0)) - table.take(counts).sum(axis=0)
