@@ -90,8 +90,7 @@ def deployments(folder: Path) -> dict[str, Simulation]:
         "microphone and geophone": prepare(load(listening, _COMMON)),
         "four table sensors": prepare(load(road, wired)),
         "the cheapest of them": prepare(load(road, (*wired, "effort.sensor_uj=40000"))),
-        "bare ADC reads, priced at 40 uJ": prepare(load(road, (*wired, "costs={read_uj=40}"))),
-        "the same at the default 100 uJ": prepare(load(road, (*wired, "costs={version=1}"))),
+        "bare ADC reads, with no costs stated": prepare(load(road, (*wired, "costs={version=1}"))),
     }
 
 

@@ -5,6 +5,7 @@ from typing import Any
 from wayside.bench import standard_data, standard_model
 from wayside.device.heap import node_files, status_of
 from wayside_node.meter import CYCLES
+from wayside_node.sensing.costs import DEFAULT_AWAKE_UW, DEFAULT_READ_UJ
 from wayside_sim.runtimes import Pico
 
 SLOTS = 32
@@ -59,7 +60,8 @@ def main() -> None:
     print("| Work | Cycles measured | Cycles charged |\n|---|---|---|")
     for name, cycles in found.items():
         print(f"| {name} | {round(cycles, -3):,.0f} | {CYCLES[name]:,} |")
-    print(f"Reading {ATTRIBUTES} ADC inputs took {round(sensing, -3):,.0f} cycles.")
+    default_cycles = DEFAULT_READ_UJ * 1000 * CYCLES_A_MS // DEFAULT_AWAKE_UW
+    print(f"| read | {round(sensing / ATTRIBUTES, -3):,.0f} | {default_cycles:,} |")
 
 
 if __name__ == "__main__":

@@ -13,11 +13,11 @@ if TYPE_CHECKING:
 
 # The node's own work, on the emulated Pico: `python -m benchmarks.node_cycles` measures them.
 CYCLES = {
-    "wake": 146_000,
-    "vehicle": 533_000,
-    "convoy": 113_000,
-    "heartbeat": 3_337_000,
-    "flush": 1_670_000,
+    "wake": 165_000,
+    "vehicle": 354_000,
+    "convoy": 110_000,
+    "heartbeat": 2_935_000,
+    "flush": 1_623_000,
 }
 # Counted work may run ahead of the clock by this much before the difference is forgotten.
 _MOST_OWED_MS = const(100)

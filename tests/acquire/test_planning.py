@@ -75,6 +75,13 @@ def test_training_keeps_a_tree_only_if_it_is_cheaper_and_there_is_room():
     assert len(train(dataset, TrainOptions(**options, max_bytes=cap)).classifier.blob) <= cap
 
 
+@pytest.mark.parametrize(("read_uj", "futile"), [(1, True), (50_000, False)])
+def test_training_says_when_deciding_costs_more_than_the_exact_stop_saves(read_uj, futile):
+    options = TrainOptions(method="paper", costs=parse_costs({"read_uj": read_uj}))
+    notes = train(mixed_dataset(classes=4), options).notes
+    assert any("saves nothing" in note for note in notes) == futile
+
+
 def test_a_vote_is_proved_only_when_no_completion_could_change_it():
     classifier, readings = planned(costs=False)
     scores, spodes = Scores(classifier), [0, 1]

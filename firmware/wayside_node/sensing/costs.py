@@ -14,9 +14,10 @@ if TYPE_CHECKING:
 
 VERSION = const(1)
 NO_SENSOR = const(-1)
-# Assumed where nothing is stated: a read keeps a 100 mW processor awake for a millisecond.
+# Where nothing is stated: an assumed 100 mW processor, awake for the 0.4 ms that reading an ADC
+# input takes on the emulated Pico (`python -m benchmarks.node_cycles`).
 DEFAULT_AWAKE_UW = const(100_000)
-DEFAULT_READ_UJ = const(100)
+DEFAULT_READ_UJ = const(40)
 # These limits keep every product and sum below 2^30.
 MAX_READ_UJ = const(1_000_000)
 MAX_POWER_UW = const(1_000_000)

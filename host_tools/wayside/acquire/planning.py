@@ -28,6 +28,7 @@ _ORDER_CELLS = 300_000
 _TRIAL_CELLS = 2_000_000
 _HELD_OUT_CELLS = 4_000_000
 _TREE_CELLS = 30_000_000
+_NO_GAIN = " So it saves nothing at these costs: leave it off, or use the margin stop."
 
 
 @dataclass(frozen=True)
@@ -171,7 +172,7 @@ def plan_reads(
     held = "held-out rows" if pairs else "the training rows"
     notes = (
         f"The exact stop follows {name}, at {exact_uj / all_uj:.0%} of the cost of reading "
-        "everything, deciding included.",
+        "everything, deciding included." + (_NO_GAIN if exact_uj >= all_uj else ""),
         f"The margin stop reads {taken.mean():.1f} of {len(fitted.names)} attributes; it is set "
         f"for {disagreement * 100:g}% disagreement on {held}.",
     )
