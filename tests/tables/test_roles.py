@@ -38,6 +38,12 @@ def test_an_ignored_last_column_is_not_the_class_and_its_faults_do_not_matter(sa
     assert load_dataset(path, ignore=["note"]).classes == ("bus", "car")
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("name", ["refractive index", "region-centroid-row"])
+def test_a_measurement_is_not_taken_for_an_id_by_its_last_word(saved, name):
+    assert load_dataset(saved(**{name: LEVEL}, label=LABEL)).attributes[0].name == name
+
+
 @pytest.mark.parametrize(
     ("name", "values", "looks_like"),
     [

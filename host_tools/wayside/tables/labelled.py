@@ -12,7 +12,7 @@ from wayside.tables.reader import read_table
 from wayside.tables.table import Column, Table, fold, spell
 
 MAX_CLASSES = 255
-_ID_NAME = re.compile(r"(.*[ _.-])?(id|index|uuid|row|serial)")
+_ID_NAME = re.compile(r"(.*[ _.-])?(id|uuid|serial)|index|row")  # not "refractive index"
 _TIME_NAME = re.compile(r"(.*[ _.-])?(date|datetime|timestamp|epoch)")
 
 
