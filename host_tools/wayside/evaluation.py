@@ -8,6 +8,7 @@ import numpy as np
 
 from wayside.dataset import Dataset, Ints
 from wayside.learn import reference
+from wayside.learn.blas import one_blas_thread
 from wayside.learn.folds import folds
 from wayside.training import DataOptions, Progress, TrainOptions, fit_tables, reserve_bytes
 from wayside.twin import Twin
@@ -71,7 +72,8 @@ def evaluate(
     at_once = min(
         os.cpu_count() or 1, _MOST_THREADS, max(1, _CELLS_AT_ONCE // (dataset.x.size or 1))
     )
-    with ThreadPool(at_once) as threads:  # its threads are daemons, so Ctrl-C need not wait
+    # The pool's threads are daemons, so Ctrl-C need not wait.
+    with one_blas_thread(options.method), ThreadPool(at_once) as threads:
         for done, fold_bytes in enumerate(threads.imap(test_fold, splits), 1):
             model_bytes = max(model_bytes, fold_bytes)
             if progress:

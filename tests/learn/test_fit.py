@@ -6,10 +6,13 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from tests.support.models import mixed_dataset
 from wayside.dataset import Attribute, Dataset
 from wayside.errors import WaysideError
+from wayside.evaluation import evaluate
+from wayside.learn import tuned
 from wayside.learn.fit import METHODS, fit
 from wayside.learn.reference import log_joints, probabilities
 from wayside.modelfile import quantize
@@ -161,3 +164,21 @@ def test_any_small_table_gives_a_model(
     ensemble = fit(dataset, method, max_bytes, costs=costs, balance=balance, rehearse=True)
     assert answers(ensemble, dataset).sum(axis=1) == pytest.approx(1)
     assert len(quantize(ensemble, dataset)) <= (max_bytes or np.inf)
+
+
+def test_a_fit_and_folds_side_by_side_have_one_blas_thread_and_give_the_rest_back(monkeypatch):
+    def blas_threads():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    def watched(*arguments, **options):
+        ensemble = fit_tuned(*arguments, **options)
+        seen.append(blas_threads())
+        return ensemble
+
+    seen, fit_tuned = [], tuned.fit_tuned
+    monkeypatch.setattr(tuned, "fit_tuned", watched)
+    with threadpool_limits(2, "blas"):
+        fit(mixed_dataset(), rehearse=False)
+        evaluate(mixed_dataset(), fold_count=3)
+        assert (seen, blas_threads()) == ([{1}] * len(seen), {2})
+    assert len(seen) >= 4

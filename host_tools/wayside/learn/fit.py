@@ -8,6 +8,7 @@ import numpy as np
 
 from wayside.dataset import Dataset
 from wayside.errors import WaysideError, suggest
+from wayside.learn.blas import one_blas_thread
 from wayside.learn.cap import Cap
 from wayside.learn.ensemble import Ensemble
 from wayside.learn.paper import fit_paper
@@ -55,12 +56,13 @@ def fit(
         from wayside.learn.tuned import fit_tuned  # its optimiser is slow to load
 
         learn = partial(fit_tuned, cap=cap, costs=costs, balance=balance, seed=seed)
-    ensemble = learn(dataset)
-    if not (method == "tuned" if rehearse is None else rehearse):
-        return ensemble
+    with one_blas_thread(method):
+        ensemble = learn(dataset)
+        if not (method == "tuned" if rehearse is None else rehearse):
+            return ensemble
 
-    from wayside.learn.rehearsal import Rehearsal
+        from wayside.learn.rehearsal import Rehearsal
 
-    rehearsal, spodes = Rehearsal(dataset, learn, seed), len(ensemble.spodes)
-    sharpness = rehearsal.sharpness(spodes, balance) if method == "tuned" else None
-    return replace(ensemble, sharpness=sharpness, curve=rehearsal.curve(spodes))
+        rehearsal, spodes = Rehearsal(dataset, learn, seed), len(ensemble.spodes)
+        sharpness = rehearsal.sharpness(spodes, balance) if method == "tuned" else None
+        return replace(ensemble, sharpness=sharpness, curve=rehearsal.curve(spodes))
