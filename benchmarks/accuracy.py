@@ -176,7 +176,7 @@ def weka() -> None:
         ],
     }
     seconds: dict[str, list[tuple[float, float]]] = {name: [] for name in commands}
-    for _ in range(7):
+    for _ in range(25):  # single runs vary by a fifth
         for name, command in commands.items():
             before, start_s = os.times(), time.perf_counter()
             subprocess.run(command, check=True, capture_output=True)

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from wayside.dataset import Floats, Ints
 
 _CHUNK_CELLS = 1 << 17  # small enough for a processor's cache
+_FEW_CUTS = 32  # so many comparisons are quicker than a search, which mispredicts its branches
 
 
 def chunks(rows: int, cells_per_row: int, cells: int = _CHUNK_CELLS) -> Iterator[slice]:
@@ -25,6 +26,13 @@ def spread_rows(rows: int, most: int) -> Ints:
     return np.sort(np.random.default_rng(0).choice(rows, most, replace=False))
 
 
+def _cuts_below(column: Floats, cuts: Floats) -> Ints:
+    if len(cuts) > _FEW_CUTS:
+        return np.searchsorted(cuts, column)
+    passed = np.ascontiguousarray(column) > cuts[:, None]
+    return passed.view(np.uint8).sum(axis=0, dtype=np.uint8).astype(np.int32)
+
+
 def bin_codes(x: Floats, cuts: Sequence[Floats | None], bins: Ints) -> Ints:
     """Attributes by rows: each cell's place among all bins. A missing one is past the last."""
     missing = int(bins.sum())
@@ -35,7 +43,7 @@ def bin_codes(x: Floats, cuts: Sequence[Floats | None], bins: Ints) -> Ints:
             if edges is None:
                 local, known = column, (column >= 0) & (column < count)
             else:
-                local, known = np.searchsorted(edges, column), ~np.isnan(column)
+                local, known = _cuts_below(column, edges), ~np.isnan(column)
             code[:] = np.where(known, local + first, missing)
             first += count
     return codes

@@ -82,10 +82,11 @@ class Twin:
         entries = np.column_stack([entries, np.full(len(bins), layout.PRIOR_ENTRY)])
         ones = np.ones(entries.size, np.int32)
         starts = np.arange(len(bins) + 1) * entries.shape[1]
+        chosen = csr_array((ones, entries.flatten(), starts), shape=(len(bins), len(self._flat)))
+        cells = chosen.indices.reshape(entries.shape)  # rewritten, as making a matrix is slow
 
         def summed(rows: Words) -> Words:
-            cells = (entries + rows[:, None] * model.row_entries).ravel()
-            chosen = csr_array((ones, cells, starts), shape=(len(bins), len(self._flat)))
+            np.add(entries, rows[:, None] * model.row_entries, out=cells)
             return BIAS + (chosen @ self._flat).astype(np.int64) * model.entry_unit
 
         yield summed(np.zeros(len(bins), np.int64)), np.ones(len(bins), bool)
