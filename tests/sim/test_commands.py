@@ -149,6 +149,17 @@ def test_a_sweep_gives_each_variant_the_runs_that_simulate_would(wayside, tmp_pa
     assert "nimh-aa:3x2" in page.read_text(encoding="utf-8")
 
 
+def test_a_sweep_on_a_dask_cluster_gives_what_it_gives_here(wayside):
+    from distributed import LocalCluster
+
+    command = ("sweep", BUSY_ROAD, *sets(*BRIEF), "--seeds", 2, "--json")
+    loopback = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": "127.0.0.1:0"}
+    with LocalCluster(n_workers=1, threads_per_worker=2, **loopback) as cluster:
+        there = wayside(*command, "--dask", cluster.scheduler_address)
+        assert cluster.scheduler.n_tasks >= 2
+    assert json.loads(there.out) == json.loads(wayside(*command, "--jobs", 1).out)
+
+
 def test_a_sweep_refuses_a_bad_variant_before_it_runs_any(wayside):
     ran = wayside(
         "sweep", BUSY_ROAD, *sets(*SHORT), "--schedulers", "mmif,hybird", "--seeds", 9999
