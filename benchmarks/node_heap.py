@@ -29,9 +29,11 @@ def measure(classifier: Classifier, overrides: list[str]) -> tuple[int, int]:
 
 def main() -> None:
     sound = train(synthetic_recordings(24), TrainOptions("paper", max_bytes=16_000)).classifier
+    wide = train(standard_data(64), TrainOptions("paper", max_bytes=64 * 1024)).classifier
     models = {
         "Table, 8 attributes": standard_model(standard_data(8)),
         "Table, 32 attributes": standard_model(standard_data(32)),
+        "Table, 64 attributes": wide,
         "Microphone and geophone": sound,
     }
     print("| Node | Firmware | Tables | Free | Within 80 KB |\n|---|---|---|---|---|")

@@ -94,7 +94,7 @@ def _load(board: "PortableBoard", settings: Settings, path: str) -> "Node":
     except OSError:
         raise WaysideError(f"{path} is missing. Flash the node again.")
     # Collecting often while loading keeps the free heap in one piece.
-    gc.threshold(16_384)  # type: ignore[attr-defined]
+    gc.threshold(4096)  # type: ignore[attr-defined]
     try:
         try:
             return attempt(RESIDENT_BYTES)

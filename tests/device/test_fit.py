@@ -1,31 +1,36 @@
-"""What `flash` foresees about a model and a Pico's heap."""
+"""What `flash` says about a model and a board's heap."""
 
+import re
 import warnings
 from types import SimpleNamespace
 
 import pytest
 
+from tests.support.appliance import Appliance
+from wayside.audio import synthetic_recordings
 from wayside.device import fit
 from wayside.errors import WaysideError, WaysideWarning
-
-PICO = SimpleNamespace(heap_bytes=246_144)
-
-
-def model(table_kb, row_kb=1, sections=()):
-    return SimpleNamespace(
-        table_bytes=table_kb * 1024, row_bytes=row_kb * 1024, paged=False, sections=sections
-    )
+from wayside.training import TrainOptions, train
 
 
-def test_tables_that_a_table_node_holds_are_read_from_flash_by_an_audio_node():
+@pytest.mark.pico
+def test_a_node_that_pages_says_so_and_the_suggested_cap_keeps_the_tables_in_ram():
+    def flashed(max_bytes):
+        classifier = train(recordings, TrainOptions("paper", max_bytes)).classifier
+        with Appliance(None, classifier.blob, stop="exact") as pico:
+            fit.tell_of_paging(pico.boot().wait(4000).ask("status", "status"), classifier.model)
+        return classifier.model.table_bytes
+
+    recordings = synthetic_recordings(100)
+    with pytest.warns(WaysideWarning, match="do not fit RAM.*`simulate` assumes RAM") as told:
+        flashed(136 * 1024)
+    suggested = int(re.search(r"--max-bytes (\d+)", str(told[0].message))[1])
     with warnings.catch_warnings():
-        warnings.simplefilter("error")
-        fit.check_model(PICO, model(136))
-        fit.check_model(PICO, model(110, sections=[b"FRNT"]))
-    with pytest.warns(WaysideWarning, match="136 KB of tables do not fit RAM"):
-        fit.check_model(PICO, model(136, sections=[b"FRNT"]))
+        warnings.simplefilter("error", WaysideWarning)
+        assert flashed(suggested) > 80_000
 
 
 def test_a_model_whose_rows_do_not_fit_is_refused():
-    with pytest.raises(WaysideError, match="needs 160 KB of RAM"):
-        fit.check_model(PICO, model(800, row_kb=80))
+    model = SimpleNamespace(table_bytes=900 * 1024, row_bytes=90 * 1024)
+    with pytest.raises(WaysideError, match="needs 180 KB of RAM"):
+        fit.check_model(SimpleNamespace(heap_bytes=246_144), model)

@@ -100,6 +100,7 @@ class Commands:
             ("cause", node.board.reset_cause()),
             ("kernels", node.kernels.NAME),
             ("classes", node.model.classes),
+            ("paged", node.model.paged),
             ("scheduler", node.pool.convoy.scheduler),
             ("allowance_uj", None if effort.allowance_uj == UNLIMITED else effort.allowance_uj),
             ("steps", None if effort.steps == UNLIMITED else effort.steps),

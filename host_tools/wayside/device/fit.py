@@ -1,16 +1,19 @@
 """Whether an installation suits a board, from what the board says of itself."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from wayside.device.ports import INSTALL_MICROPYTHON
 from wayside.device.update import Survey
 from wayside.errors import WaysideError, warn
-from wayside_node.model import Model
+from wayside_node.model import RESIDENT_BYTES, Model
 from wayside_node.settings import Settings
 from wayside_node.store.segments import FILES
 
 _OLDEST_MICROPYTHON = (1, 25)
-# The firmware's heap at the end of its boot, when it is largest, on the emulated Pico.
-_TABLE_NODE_BYTES = 100 * 1024
-_AUDIO_NODE_BYTES = 128 * 1024
+_FIRMWARE_HEAP_BYTES = 80 * 1024
+# Booting needs this much beyond what a running node uses, for its own code and for gaps.
+_BOOT_BYTES = 32 * 1024
 _LEAST_LOG_KB = 16
 _SPARE_BLOCKS = 8  # the data folder, the saved state, and the copy that an append makes
 
@@ -41,8 +44,7 @@ def check_board(survey: Survey, wanted: str) -> None:
 
 def check_model(survey: Survey, model: Model) -> None:
     """Tables too large for RAM are read from flash, but two of their rows must fit."""
-    firmware_bytes = _AUDIO_NODE_BYTES if b"FRNT" in model.sections else _TABLE_NODE_BYTES
-    room_bytes = max(0, survey.heap_bytes - firmware_bytes)
+    room_bytes = max(0, survey.heap_bytes - _FIRMWARE_HEAP_BYTES)
     least_bytes = min(model.table_bytes, 2 * model.row_bytes)
     if least_bytes > room_bytes:
         raise WaysideError(
@@ -50,11 +52,24 @@ def check_model(survey: Survey, model: Model) -> None:
             f"{room_bytes // 1024:,} KB beside the firmware. Train with a smaller --max-bytes. "
             "Nothing was changed."
         )
-    if model.paged or model.table_bytes > room_bytes:
-        warn(
-            f"The model's {model.table_bytes // 1024:,} KB of tables do not fit RAM. The node "
-            "reads each SPODE's row from flash, which takes more time and energy."
-        )
+
+
+def resident_kb(status: Mapping[str, Any]) -> int:
+    """The largest model that a node, whose tables are now in flash, would hold in RAM."""
+    return int(min(max(status["free_heap"] - _BOOT_BYTES, 0), RESIDENT_BYTES) // 1024)
+
+
+def tell_of_paging(status: Mapping[str, Any], model: Model) -> None:
+    """Only the node knows, since its settings and the user's code take heap too."""
+    if not status.get("paged"):
+        return
+    text = f"The model's {model.table_bytes // 1024:,} KB of tables do not fit RAM. The node "
+    text += "reads each SPODE's row from flash, which takes more time and energy."
+    if not model.paged:
+        text += " `simulate` assumes RAM, so an allowance buys fewer SPODEs than it predicts."
+    if most_kb := resident_kb(status):
+        text += f" To keep them in RAM, train with --max-bytes {most_kb * 1024}."
+    warn(text)
 
 
 def log_kb(survey: Survey, settings: Settings, room_blocks: int, code_bytes: int) -> int:

@@ -79,6 +79,7 @@ def _confirm(port: str, classifier: Classifier) -> dict[str, Any]:
         raise CheckFailed(
             f"{port}: the node runs another model than was installed. Is it another board?"
         )
+    fit.tell_of_paging(status, classifier.model)
     if status.get("last_error"):
         warn(f"The node runs, but reports {status['last_error']}")
     return status
