@@ -227,11 +227,11 @@ def test_reads_and_counted_energy_equal_cpythons_and_nothing_is_asked_of_the_hea
 @pytest.mark.pico
 def test_a_model_that_leaves_no_room_for_the_buffers_gives_way_to_them():
     require("pico")
-    model = train(audio.synthetic_recordings(100), TrainOptions("paper", 112 * 1024)).classifier
+    model = train(audio.synthetic_recordings(100), TrainOptions("paper", 120 * 1024)).classifier
     with Pico(node_files(model.blob, {"wake": "always", "stop": "margin"})) as pico:
         pico.play(0, synthetic_background()[:, 0], RATE_HZ, "stream")
         pico.run(30_000, until="W1 boot")
-        pico.run(2500)
+        pico.run(4000)
         pico.write("status\n")
         status = lines_in(pico.run(1000), "status")[0]
-    assert (status["last_error"], status["floor_db"]) == ("", 15)
+    assert (status["paged"], status["last_error"], status["floor_db"]) == (True, "", 15)
