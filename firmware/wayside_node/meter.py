@@ -59,9 +59,12 @@ class Meter:
         return elapsed_ms
 
     def count_heartbeat(self) -> None:
-        """Also pay for the wakes that a simulated board spared the node by sleeping for longer
-        than a watchdog allows. Paid for at once, they would delay the vehicle that woke it."""
         self.ledger.charge_cycles(AWAKE, self.cycles["heartbeat"])
+        self.count_spared_wakes()
+
+    def count_spared_wakes(self) -> None:
+        """Pay for the wakes that a simulated board spared the node by sleeping for longer than
+        a watchdog allows. Paid for at once, they would delay the vehicle that woke it."""
         self.ledger.charge_cycles(AWAKE, self.cycles["wake"], self._spared_wakes)
         self._spared_wakes = 0
 

@@ -24,6 +24,7 @@ from wayside_sim.world.traffic import Passage, passages, poisson_us
 _DAY_US = 86_400_000_000
 _FIRST_MIDNIGHT_UTC_S = 978_307_200  # 2001, which nobody will take for a real deployment's date
 _MOMENTS = 240
+_LEAST_STEP_US = 120_000_000  # a step cuts a sleep short, and the node pays for that wake
 _BOOT_US = 2_000_000  # about what the emulated Pico takes to load the firmware and test it
 _LINGER_US = 2_000_000  # a detection this soon after a vehicle has gone is still of that vehicle
 _RESTART_CHARGE = 0.05  # what sunlight must add before a browned-out board stays up
@@ -111,7 +112,7 @@ class _Mission:
         """Run one boot of the node. False if it ends for want of power."""
         board, supply = self.board, self.supply
         while board.now_us < until_us:
-            step_us = min(supply.step_us, self.end_us // _MOMENTS + 1)
+            step_us = min(supply.step_us, max(self.end_us // _MOMENTS + 1, _LEAST_STEP_US))
             self.advance(node, min(until_us, board.now_us + step_us))
             board.settle()
             stage = node.journal.stage
@@ -150,6 +151,7 @@ class _Mission:
                 if not self.wait_for_sun():
                     break
             elif board.now_us >= self.end_us:
+                node.meter.count_spared_wakes()
                 node.stop()
                 self.score.tally()
                 board.settle()
