@@ -19,7 +19,8 @@ from wayside_sim.sound import synthetic_background, synthetic_clips
 
 _KERNELS = f"""
 import json, machine, micropython
-from wayside_node.audio import bench, channel, kernel
+from wayside_node.audio import channel, kernel
+from wayside_node.service import audio_bench as bench
 
 def cycles(work):
     counter = {runtimes.CYCLE_COUNTER}
@@ -39,7 +40,8 @@ for name in kernel.KERNELS:
 """
 _SOURCE = f"""
 import machine
-from wayside_node.audio import kernel, tape
+from wayside_node.audio import kernel
+from wayside_node.service import tape
 from wayside_node.model import Model
 
 model, chosen = Model(open("model", "rb")), kernel.Kernel("thumb")

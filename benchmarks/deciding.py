@@ -18,7 +18,7 @@ from array import array
 from wayside_node.energy.ledger import DECIDE, Ledger
 from wayside_node.model import Model
 from wayside_node.sensing.costs import DEFAULT_READ_UJ
-from wayside_node.sensing.replay import Replay
+from wayside_node.service.replay import Replay
 
 model = Model(open("model", "rb"))
 rows = json.load(open("rows"))

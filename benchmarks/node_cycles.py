@@ -4,7 +4,7 @@ from typing import Any
 
 from wayside.bench import standard_data, standard_model
 from wayside.device.heap import node_files, status_of
-from wayside_node.meter import CYCLES
+from wayside_node.energy.meter import CYCLES
 from wayside_node.sensing.costs import DEFAULT_AWAKE_UW, DEFAULT_READ_UJ
 from wayside_sim.runtimes import Pico
 

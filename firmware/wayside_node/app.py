@@ -7,7 +7,7 @@ import sys
 from wayside_node.boards import health
 from wayside_node.compat import const, ticks_since
 from wayside_node.errors import WaysideError
-from wayside_node.safe import blink, safe_mode
+from wayside_node.service.safe import blink, safe_mode
 from wayside_node.settings import Settings, parse_settings
 
 TYPE_CHECKING = False

@@ -4,18 +4,18 @@ import sys
 from array import array
 
 from wayside_node.compat import MICROPYTHON, const, ticks_since
-from wayside_node.effort import COUNTING, SHUTDOWN, STAGE_NAMES, UNLIMITED, Pacing
+from wayside_node.energy.effort import COUNTING, SHUTDOWN, STAGE_NAMES, UNLIMITED, Pacing
 from wayside_node.energy.ledger import AWAKE, LISTEN, SENSORS, SLEEP, USES
+from wayside_node.energy.meter import Meter
 from wayside_node.engine.convoy import Convoy
 from wayside_node.engine.schedulers import DEFAULT
 from wayside_node.engine.selftest import choose_kernels
-from wayside_node.journal import Journal
-from wayside_node.meter import Meter
 from wayside_node.pool import Pool
-from wayside_node.source import COUNTED, NOTHING, SENSED
+from wayside_node.report.journal import Journal
+from wayside_node.sensing.source import COUNTED, NOTHING, SENSED
+from wayside_node.sensing.trigger import Trigger
 from wayside_node.store import frames
 from wayside_node.store.log import BATCH_BYTES
-from wayside_node.trigger import Trigger
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ def _source_for(model: "Model") -> "Any":
         from wayside_node.audio.source import AudioSource
 
         return AudioSource
-    from wayside_node.sensing.source import TableSource
+    from wayside_node.sensing.table import TableSource
 
     return TableSource
 
@@ -256,7 +256,7 @@ class Node:
         if not words:
             return
         if not self._commands:
-            from wayside_node.console.commands import Commands
+            from wayside_node.service.commands import Commands
 
             self._commands = Commands(self)
         self._commands.run(words)
@@ -293,8 +293,8 @@ class Node:
         if self._commands and MICROPYTHON:
             # A deployed node needs neither them nor a pool of fed rows, and the heap is small.
             self._commands = None
-            del sys.modules["wayside_node.console.commands"]
-            sys.modules["wayside_node.console"].commands = None  # type: ignore[attr-defined]
+            del sys.modules["wayside_node.service.commands"]
+            sys.modules["wayside_node.service"].commands = None  # type: ignore[attr-defined]
         self.journal.read_supply()
         self.plan()
 

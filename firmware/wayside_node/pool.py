@@ -1,7 +1,7 @@
 """The open convoy: who is in it, what it may still spend, and when it is reported."""
 
 from wayside_node.compat import const, ticks_since
-from wayside_node.effort import UNLIMITED
+from wayside_node.energy.effort import UNLIMITED
 from wayside_node.energy.ledger import AWAKE, Energy
 from wayside_node.errors import WaysideError
 from wayside_node.store import frames
@@ -13,12 +13,12 @@ if TYPE_CHECKING:
     from typing import Any
 
     from wayside_node.board import Board
-    from wayside_node.effort import Effort
+    from wayside_node.energy.effort import Effort
+    from wayside_node.energy.meter import Meter
     from wayside_node.engine.convoy import Convoy
-    from wayside_node.journal import Journal
-    from wayside_node.meter import Meter
+    from wayside_node.report.journal import Journal
+    from wayside_node.sensing.source import Source
     from wayside_node.settings import Settings
-    from wayside_node.source import Source
 
 _MOST_UJ = const(1_000_000)  # more than any vehicle can use, and still small in nanojoules
 _ONE = const(16_384)

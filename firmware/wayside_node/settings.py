@@ -3,7 +3,7 @@
 import json
 
 from wayside_node.compat import const
-from wayside_node.effort import STOP_RULES, UNLIMITED
+from wayside_node.energy.effort import STOP_RULES, UNLIMITED
 from wayside_node.errors import WaysideError
 
 TYPE_CHECKING = False

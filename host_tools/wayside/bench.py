@@ -15,9 +15,9 @@ from wayside.learn.layout import Column
 from wayside.learn.paper import laplace_ensemble
 from wayside.modelfile import Classifier, quantize
 from wayside.modelfile.classifier import Readings
-from wayside_node.engine.bench import sample_rows
 from wayside_node.engine.schedulers import DEFAULT
 from wayside_node.engine.selftest import FASTEST_FIRST
+from wayside_node.service.engine_bench import sample_rows
 from wayside_sim.runtimes import run_script
 
 MAX_POOL = 256
@@ -30,7 +30,8 @@ import gc, json, machine, time
 from array import array
 
 gc.threshold(4096)  # collecting often while loading keeps the free heap in one piece
-from wayside_node.engine import bench, selftest
+from wayside_node.engine import selftest
+from wayside_node.service import engine_bench as bench
 from wayside_node.model import Model
 
 try:
@@ -50,7 +51,7 @@ print(json.dumps(found))
 
 _AUDIO_SCRIPT = """
 import gc, machine, time
-from wayside_node.audio.bench import audio_second
+from wayside_node.service.audio_bench import audio_second
 
 second = audio_second()
 second()

@@ -21,7 +21,7 @@ import json
 from array import array
 from wayside_node.energy.ledger import Ledger
 from wayside_node.model import Model
-from wayside_node.sensing.replay import Replay
+from wayside_node.service.replay import Replay
 from wayside_node.sensing.tally import Tally
 
 with open("cases") as stream:

@@ -18,14 +18,14 @@ from wayside.acquire.trials import on_node
 from wayside.errors import WaysideError
 from wayside.modelfile import Classifier, load, with_sections
 from wayside.twin import Twin
-from wayside_node.effort import Effort
+from wayside_node.energy.effort import Effort
 from wayside_node.energy.ledger import DECIDE, FEATURES, SENSORS, Energy, Ledger
 from wayside_node.model import MISSING
 from wayside_node.sensing import plan
-from wayside_node.sensing.replay import Replay
-from wayside_node.sensing.source import TableSource
+from wayside_node.sensing.source import COUNTED, SENSED
+from wayside_node.sensing.table import TableSource
+from wayside_node.service.replay import Replay
 from wayside_node.settings import Settings
-from wayside_node.source import COUNTED, SENSED
 
 
 def orders_of(classifier, readings, stop):

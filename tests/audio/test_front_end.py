@@ -56,7 +56,8 @@ def test_the_twin_equals_the_firmware_after_every_block(seed, decades, bias, sen
 EVERY_KERNEL = """
 import json, micropython
 from array import array
-from wayside_node.audio import bench, kernel
+from wayside_node.audio import kernel
+from wayside_node.service import audio_bench as bench
 from wayside_node.audio.channel import FEATURES, Channel
 chosen = kernel.choose_kernel()
 second = bench.audio_second(chosen)

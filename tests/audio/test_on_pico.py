@@ -170,7 +170,7 @@ import gc, json
 from array import array
 from wayside_node.audio.source import AudioSource
 from wayside_node.board import Board
-from wayside_node.effort import Effort
+from wayside_node.energy.effort import Effort
 from wayside_node.energy.ledger import Ledger
 from wayside_node.model import Model
 from wayside_node.settings import Settings

@@ -93,7 +93,8 @@ def test_a_hardware_interrupt_stops_the_assembly_within_a_batch():
     script = """
 import machine
 from wayside_node.energy.ledger import Ledger
-from wayside_node.engine import bench, selftest
+from wayside_node.engine import selftest
+from wayside_node.service import engine_bench as bench
 from wayside_node.engine.convoy import Convoy
 from wayside_node.model import Model
 

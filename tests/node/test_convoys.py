@@ -8,12 +8,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support.nodes import Bench, small_model, traffic
-from wayside_node.effort import COUNTING, SHUTDOWN
+from wayside_node.energy.effort import COUNTING, SHUTDOWN
 from wayside_node.energy.ledger import NB, SPODES, USER, Energy, Ledger
 from wayside_node.engine.convoy import Convoy
 from wayside_node.errors import WaysideError
 from wayside_node.model import Model
-from wayside_node.source import NOTHING, SENSED, Source
+from wayside_node.sensing.source import NOTHING, SENSED, Source
 
 
 def engine_answers(count, steps):

@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 from tests.support.missions import UNGOVERNED, mission, simulation
 from tests.support.runtimes import RUNTIMES, run_firmware
 from wayside.planning.efforts import fixed_efforts, with_effort
-from wayside_node.effort import COUNTING, FULL, MINIMAL, REDUCED, SHUTDOWN, UNLIMITED
 from wayside_node.energy.charge import scaled
+from wayside_node.energy.effort import COUNTING, FULL, MINIMAL, REDUCED, SHUTDOWN, UNLIMITED
+from wayside_node.energy.gauge import Gauge
 from wayside_node.energy.governor import Governor
-from wayside_node.gauge import Gauge
 from wayside_node.settings import parse_settings
 from wayside_node.store.reader import read_log
 from wayside_sim.mission import run
@@ -125,7 +125,7 @@ def test_one_low_reading_is_no_shutdown_and_a_rested_battery_is_no_new_one(setti
 
 DRIVE = """
 from wayside_node.energy.governor import Governor
-from wayside_node.gauge import Gauge
+from wayside_node.energy.gauge import Gauge
 from wayside_node.settings import parse_settings
 from array import array
 def drive(text, lock, unlock):

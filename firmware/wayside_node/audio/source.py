@@ -6,11 +6,11 @@ from wayside_node.audio.front_end import FrontEnd
 from wayside_node.audio.options import Options
 from wayside_node.audio.sensors import Sensors
 from wayside_node.compat import const
-from wayside_node.effort import COUNTING
+from wayside_node.energy.effort import COUNTING
 from wayside_node.energy.ledger import FEATURES
 from wayside_node.model import MISSING
 from wayside_node.sensing.plan import AFTER_WINDOWS, margin_thresholds
-from wayside_node.source import COUNTED, NOTHING, SENSED, Source
+from wayside_node.sensing.source import COUNTED, NOTHING, SENSED, Source
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from wayside_node.board import Board
-    from wayside_node.effort import Effort
+    from wayside_node.energy.effort import Effort
     from wayside_node.energy.ledger import Ledger
     from wayside_node.model import Model
     from wayside_node.sensing.tally import Tally

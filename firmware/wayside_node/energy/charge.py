@@ -2,7 +2,7 @@
 
 from wayside_node.board import UNKNOWN_MV
 from wayside_node.compat import const
-from wayside_node.effort import UNLIMITED
+from wayside_node.energy.effort import UNLIMITED
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -7,7 +7,8 @@ was never told of are paid for, and so are sensors that cost more than one share
 """
 
 from wayside_node.compat import const
-from wayside_node.effort import (
+from wayside_node.energy.charge import Charge, scaled
+from wayside_node.energy.effort import (
     COUNTING,
     MINIMAL,
     REDUCED,
@@ -16,12 +17,11 @@ from wayside_node.effort import (
     Effort,
     Pacing,
 )
-from wayside_node.energy.charge import Charge, scaled
 from wayside_node.errors import WaysideError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from wayside_node.gauge import Gauge
+    from wayside_node.energy.gauge import Gauge
     from wayside_node.settings import Settings
 
 _DAY_S = const(86_400)

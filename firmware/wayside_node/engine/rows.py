@@ -44,7 +44,7 @@ class Pool:
         self._read: "list[list[int]]" = []
         self._replay = None
         if stop != "none":
-            from wayside_node.sensing.replay import Replay
+            from wayside_node.service.replay import Replay
 
             self._replay = Replay(model, self.convoy.ledger, stop)
 

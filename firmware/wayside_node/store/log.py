@@ -6,9 +6,9 @@ from binascii import crc32
 
 from wayside_node.compat import const
 from wayside_node.errors import WaysideError
+from wayside_node.report.hour import FIXED_NUMBERS, OTHER_COUNTS
 from wayside_node.store import frames
 from wayside_node.store.frames import VEHICLE, VEHICLE_BYTES, VEHICLE_FORMAT, frame, record
-from wayside_node.store.hour import FIXED_NUMBERS, OTHER_COUNTS
 from wayside_node.store.segments import FILES, Segments
 
 TYPE_CHECKING = False

@@ -3,9 +3,9 @@
 import json
 import struct
 
-from wayside_node.effort import STAGE_NAMES
+from wayside_node.energy.effort import STAGE_NAMES
+from wayside_node.report.hour import FIXED_NUMBERS, OTHER_COUNTS
 from wayside_node.store import frames
-from wayside_node.store.hour import FIXED_NUMBERS, OTHER_COUNTS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

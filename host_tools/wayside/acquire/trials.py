@@ -11,7 +11,7 @@ from wayside.acquire.cover import Array
 from wayside.modelfile import Classifier
 from wayside_node.energy.ledger import DECIDE, Energy, Ledger
 from wayside_node.sensing.costs import load_costs
-from wayside_node.sensing.replay import Replay
+from wayside_node.service.replay import Replay
 
 
 def as_mask(orders: Sequence[Sequence[int]], attributes: int) -> Array:

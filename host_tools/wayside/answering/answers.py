@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from wayside.dataset import Floats, Ints
 from wayside.errors import WaysideError, suggest
-from wayside_node.effort import STOP_RULES
+from wayside_node.energy.effort import STOP_RULES
 from wayside_node.engine.convoy import MAX_CAPACITY, NO_LIMIT
 from wayside_node.engine.schedulers import DEFAULT, SCHEDULERS
 

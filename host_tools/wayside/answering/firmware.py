@@ -18,7 +18,7 @@ from wayside_node.energy.ledger import Ledger
 from wayside_node.engine.arithmetic import CERTAIN
 from wayside_node.engine.rows import Pool, answer_stream
 from wayside_node.engine.selftest import FASTEST_FIRST, choose_kernels
-from wayside_node.sensing.replay import Replay
+from wayside_node.service.replay import Replay
 
 Line = tuple[str, dict[str, Any]]
 

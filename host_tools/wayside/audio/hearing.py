@@ -12,10 +12,10 @@ from wayside.audio.model import front_end_of
 from wayside.dataset import Floats
 from wayside.errors import WaysideError
 from wayside.modelfile import Classifier
-from wayside_node.audio import tape
 from wayside_node.audio.layout import BLOCK, SENSORS
 from wayside_node.model import MISSING
 from wayside_node.sensing.plan import AFTER_WINDOWS, margin_thresholds
+from wayside_node.service import tape
 from wayside_sim.sound import Counts, Playback
 
 Heard = tuple[list[int], int, list[int]]
@@ -24,7 +24,8 @@ _PARITY_BLOCKS = 96  # 12 s of each clip, which fits a Pico's flash beside the m
 # Only numbers and a checked stop rule are formatted into this.
 _SCRIPT = """
 import json
-from wayside_node.audio import kernel, tape
+from wayside_node.audio import kernel
+from wayside_node.service import tape
 from wayside_node.model import Model
 model, chosen = Model(open("model", "rb"), "the model", 0), kernel.choose_kernel()
 heard = tape.hear(model, tape.FileStream(open("clip", "rb"), {lanes}), {blocks}, {stop!r}, chosen)

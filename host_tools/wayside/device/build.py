@@ -120,7 +120,7 @@ def core_of(settings_json: bytes, model: bytes) -> tuple[str, ...]:
         "boards.rp2": on_rp2,
         "boards.stream_dma": on_rp2 and hears,
         "boards.inputs": not hears,
-        "audio.source" if hears else "sensing.source": True,
+        "audio.source" if hears else "sensing.table": True,
         "sensing.tally": settings.stop != "none",
         "energy.governor": bool(settings.governor),
     }

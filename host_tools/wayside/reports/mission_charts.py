@@ -11,7 +11,7 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator, PercentFormatter
 from wayside.planning.efforts import Trial, accuracy, vehicle_j
 from wayside.planning.verdict import energy_rows, joules, percent
 from wayside.reports import charts
-from wayside_node.effort import STAGE_NAMES
+from wayside_node.energy.effort import STAGE_NAMES
 from wayside_sim.mission import Outcome
 from wayside_sim.mission.outcome import Story
 

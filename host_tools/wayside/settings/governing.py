@@ -8,7 +8,7 @@ from wayside.modelfile import Classifier
 from wayside.settings.power import DAY_S, Power
 from wayside.settings.reader import Deployment
 from wayside.settings.sensors import Sensing
-from wayside_node.effort import UNLIMITED
+from wayside_node.energy.effort import UNLIMITED
 from wayside_node.energy.ledger import Ledger
 from wayside_node.engine.convoy import Convoy
 from wayside_node.engine.schedulers import DEFAULT

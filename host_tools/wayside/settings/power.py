@@ -15,7 +15,7 @@ from wayside.settings.sensors import Sensing
 from wayside.tables import match_columns, read_table
 from wayside_node.board import SLEEP_SLICE_MS
 from wayside_node.energy.charge import ADC_PERMILLE
-from wayside_node.meter import CYCLES
+from wayside_node.energy.meter import CYCLES
 from wayside_node.settings import Settings
 from wayside_sim.mission import Draw
 from wayside_sim.world.battery import Cell, Pack

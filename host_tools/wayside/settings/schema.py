@@ -11,10 +11,10 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validat
 
 from wayside.errors import suggest
 from wayside.settings.profiles import catalogue
-from wayside_node.effort import STOP_RULES, UNLIMITED
+from wayside_node.energy.effort import STOP_RULES, UNLIMITED
+from wayside_node.energy.meter import CYCLES as NODE_CYCLES
 from wayside_node.engine.prices import CYCLES as ENGINE_CYCLES
 from wayside_node.engine.schedulers import SCHEDULERS
-from wayside_node.meter import CYCLES as NODE_CYCLES
 from wayside_node.settings import MAX_NAME_LENGTH, WAKE_MODES
 from wayside_sim.world.traffic import RHYTHMS
 

@@ -6,7 +6,7 @@ from itertools import takewhile
 
 from wayside_node.audio.layout import RATE_HZ
 from wayside_node.audio.options import Options
-from wayside_node.effort import SHUTDOWN, STAGE_NAMES
+from wayside_node.energy.effort import SHUTDOWN, STAGE_NAMES
 from wayside_node.energy.ledger import AWAKE
 from wayside_node.model import Model
 from wayside_node.node import Node

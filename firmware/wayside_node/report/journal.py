@@ -4,11 +4,11 @@ from wayside_node import VERSION
 from wayside_node.board import UNKNOWN_MV
 from wayside_node.compat import const
 from wayside_node.console.port import Port
-from wayside_node.effort import FULL, STAGE_NAMES
+from wayside_node.energy.effort import FULL, STAGE_NAMES
 from wayside_node.energy.ledger import AWAKE, FLASH, USER
+from wayside_node.report.hour import HOUR_S, OTHER_COUNTS, Hour
 from wayside_node.store import frames
 from wayside_node.store.frames import record
-from wayside_node.store.hour import HOUR_S, OTHER_COUNTS, Hour
 from wayside_node.store.log import BATCH_BYTES, Log
 
 TYPE_CHECKING = False
@@ -16,8 +16,8 @@ if TYPE_CHECKING:
     from typing import Any
 
     from wayside_node.board import Board
-    from wayside_node.effort import Pacing
-    from wayside_node.meter import Meter
+    from wayside_node.energy.effort import Pacing
+    from wayside_node.energy.meter import Meter
     from wayside_node.model import Model
     from wayside_node.settings import Settings
 

@@ -3,9 +3,9 @@
 from array import array
 
 from wayside_node.board import Board
-from wayside_node.effort import STOP_RULES, UNLIMITED, Effort
+from wayside_node.energy.effort import STOP_RULES, UNLIMITED, Effort
 from wayside_node.errors import WaysideError
-from wayside_node.sensing.source import TableSource
+from wayside_node.sensing.table import TableSource
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

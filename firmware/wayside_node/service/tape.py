@@ -5,7 +5,7 @@ from array import array
 from wayside_node.audio import layout
 from wayside_node.audio.source import AudioSource
 from wayside_node.board import Board, Stream
-from wayside_node.effort import Effort
+from wayside_node.energy.effort import Effort
 from wayside_node.energy.ledger import DECIDE, FEATURES, Ledger
 from wayside_node.settings import Settings
 

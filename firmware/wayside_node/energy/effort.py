@@ -4,7 +4,7 @@ from wayside_node.compat import const
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from wayside_node.gauge import Gauge
+    from wayside_node.energy.gauge import Gauge
     from wayside_node.settings import Settings
 
 # The stages, as the log stores them. The node itself acts only on the last two.

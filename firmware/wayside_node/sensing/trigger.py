@@ -1,7 +1,7 @@
 """When to sense: on a pin, by polling or on a timer, and never twice for one vehicle."""
 
 from wayside_node.compat import const, ticks_since
-from wayside_node.effort import UNLIMITED
+from wayside_node.energy.effort import UNLIMITED
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

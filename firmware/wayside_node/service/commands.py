@@ -1,7 +1,7 @@
 """What can be typed at the console. Imported when the first line arrives."""
 
 from wayside_node.compat import const
-from wayside_node.effort import UNLIMITED
+from wayside_node.energy.effort import UNLIMITED
 from wayside_node.errors import WaysideError
 
 TYPE_CHECKING = False
@@ -141,7 +141,7 @@ class Commands:
         return []
 
     def _send_bench(self) -> None:
-        from wayside_node.console.bench import bench_fields
+        from wayside_node.service.board_bench import bench_fields
 
         self._port.reply("bench", bench_fields(self._node))
 

@@ -3,7 +3,7 @@
 import gc
 
 from wayside_node.compat import const, ticks_since
-from wayside_node.engine.bench import Bench, sample_rows
+from wayside_node.service.engine_bench import Bench, sample_rows
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ def _engine(node: "Node") -> "dict[str, Any]":
 def _audio_second_cycles(node: "Node") -> "int | None":
     board = node.board
     try:
-        from wayside_node.audio.bench import audio_second
+        from wayside_node.service.audio_bench import audio_second
 
         board.feed()
         second = audio_second()

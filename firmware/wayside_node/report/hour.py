@@ -5,7 +5,7 @@ from wayside_node.store.frames import HOUR, record
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from wayside_node.gauge import Gauge
+    from wayside_node.energy.gauge import Gauge
 
 HOUR_S = const(3600)
 # Background, unsure and counted come before the classes in `counts`.

@@ -1,0 +1,1 @@
+"""Telling what happened: the journal, and the hour's totals."""

@@ -1,0 +1,1 @@
+"""What is loaded only on request: commands, safe mode, fed rows, tapes and benches."""
