@@ -7,7 +7,7 @@ from wayside_node.compat import MICROPYTHON, const, ticks_since
 from wayside_node.energy.effort import COUNTING, SHUTDOWN, STAGE_NAMES, UNLIMITED, Pacing
 from wayside_node.energy.ledger import AWAKE, LISTEN, SENSORS, SLEEP, USES
 from wayside_node.energy.meter import Meter
-from wayside_node.engine.convoy import Convoy
+from wayside_node.engine.pool import Pool as Convoy
 from wayside_node.engine.schedulers import DEFAULT
 from wayside_node.engine.selftest import choose_kernels
 from wayside_node.pool import Pool

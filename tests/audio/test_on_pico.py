@@ -30,10 +30,10 @@ from wayside_node.audio.front_end import FrontEnd
 from wayside_node.audio.kernel import choose_kernel
 from wayside_node.boards.stream_dma import DmaStream
 from wayside_node.energy.ledger import Ledger
-from wayside_node.engine.convoy import Convoy
+from wayside_node.engine.pool import Pool
 from wayside_node.model import Model
 model = Model(open("model", "rb"))
-front, kernel, convoy = FrontEnd(model), choose_kernel(), Convoy(model, Ledger())
+front, kernel, pool = FrontEnd(model), choose_kernel(), Pool(model, Ledger())
 stream, readings = DmaStream(0x4004C000, 36, [26], 8000, 1024), array("i", model.bins)
 for blocks in BLOCKS:
     check = block = channel = 0  # a new global would allocate
@@ -48,9 +48,9 @@ for blocks in BLOCKS:
         micropython.heap_unlock()
         check = binascii.crc32(block, check)
     stream.close()
-    slot = convoy.admit(readings)
-    convoy.refine()
-    print(json.dumps([check, stream.overruns, list(readings), convoy.label(slot)]))
+    slot = pool.admit(readings)
+    pool.refine()
+    print(json.dumps([check, stream.overruns, list(readings), pool.label(slot)]))
 """
 
 

@@ -61,18 +61,18 @@ def test_no_kernel_or_scheduler_allocates(runtime, extreme):
     script = """
 import micropython, time
 from wayside_node.energy.ledger import Energy, Ledger
-from wayside_node.engine.convoy import Convoy
+from wayside_node.engine.pool import Pool
 from wayside_node.engine.schedulers import SCHEDULERS
 from wayside_node.engine.selftest import FASTEST_FIRST, load_kernels
 from wayside_node.model import Model
 
-def work(convoy, rows, allowance):
+def work(pool, rows, allowance):
     micropython.heap_lock()
     for row in range(3):
-        convoy.admit(rows[row])
-    steps = convoy.refine(8, allowance, 100_000_000, time.ticks_us)
-    convoy.probabilities(convoy.most_settled())
-    convoy.clear()
+        pool.admit(rows[row])
+    steps = pool.refine(8, allowance, 100_000_000, time.ticks_us)
+    pool.probabilities(pool.most_settled())
+    pool.clear()
     micropython.heap_unlock()
     return steps
 
@@ -81,7 +81,7 @@ for resident_bytes in (100_000, 0):
     rows = [vector[0] for vector in model.golden_vectors()]
     for kernels in filter(None, map(load_kernels, FASTEST_FIRST)):
         for name in SCHEDULERS:
-            print(work(Convoy(model, Ledger(), 4, name, kernels), rows, Energy(5)))
+            print(work(Pool(model, Ledger(), 4, name, kernels), rows, Energy(5)))
 """
     steps = run_firmware(runtime, script, {"model": classifier.blob}).split()
     assert steps == ["8"] * 2 * len(SCHEDULERS) * (3 if runtime == "pico" else 2)
@@ -106,7 +106,7 @@ while True:
     assert chosen == ["thumb", "viper", "plain"][runtime != "pico" :]
 
 
-@pytest.mark.parametrize("module", ["viper.py", "thumb.py", "convoy.py"])
+@pytest.mark.parametrize("module", ["viper.py", "thumb.py", "pool.py"])
 def test_repeated_constants_equal_the_workspaces(module):
     source = Path(workspace.__file__).with_name(module).read_text()
     constants = re.findall(r"^_(\w+) = const\((?:4 \* )?(\w+)\)", source, re.M)

@@ -14,7 +14,7 @@ from wayside.answering import PoolOptions, classify
 from wayside.twin import Twin, scheduler_keys
 from wayside_node.energy.ledger import Ledger
 from wayside_node.engine import arithmetic, workspace
-from wayside_node.engine.convoy import Convoy
+from wayside_node.engine.pool import Pool
 from wayside_node.engine.schedulers import SCHEDULERS
 from wayside_node.model import Model
 
@@ -50,11 +50,11 @@ def priority(name, joints):
 
 
 def filled(classifier, readings, scheduler):
-    convoy = Convoy(classifier.model, Ledger(), len(readings), scheduler)
-    convoy.trace = []
+    pool = Pool(classifier.model, Ledger(), len(readings), scheduler)
+    pool.trace = []
     for row in readings.tolist():
-        convoy.admit(array("i", row))
-    return convoy
+        pool.admit(array("i", row))
+    return pool
 
 
 @pytest.mark.parametrize("name", SCHEDULERS)
@@ -67,11 +67,11 @@ def test_every_step_goes_where_the_float_rule_sends_it(name, classes):
     readings = readings[np.sort(np.argsort(gaps)[[*range(0, 96, 8), 150, 290]])]  # two are sure
     history = Twin(classifier.model).history(readings)
     joints = np.exp2(-history.alone / arithmetic.BIT).tolist()
-    convoy = filled(classifier, readings, name)
-    assert convoy.refine() == history.spodes.sum()
+    pool = filled(classifier, readings, name)
+    assert pool.refine() == history.spodes.sum()
 
     done, decisive = [0] * len(readings), 0
-    for slot in convoy.trace:
+    for slot in pool.trace:
         waiting = [row for row, spodes in enumerate(history.spodes) if done[row] < spodes]
         priorities = {row: priority(name, joints[row][: done[row] + 1]) for row in waiting}
         least = min(priorities.values())
@@ -84,7 +84,7 @@ def test_every_step_goes_where_the_float_rule_sends_it(name, classes):
         assert slot in near
         decisive += len(near) == 1
         done[slot] += 1
-    assert decisive >= len(convoy.trace) / 2
+    assert decisive >= len(pool.trace) / 2
 
 
 @pytest.mark.parametrize("name", SCHEDULERS)
@@ -96,13 +96,13 @@ def test_the_twin_has_the_firmwares_keys_and_answers(name, seed):
     history = Twin(classifier.model).history(readings)
     keys = scheduler_keys(history, name)
     for row in range(len(readings)):
-        convoy = filled(classifier, readings[row : row + 1], name)
+        pool = filled(classifier, readings[row : row + 1], name)
         for done in range(history.spodes[row]):
-            assert convoy.wanting()
-            assert convoy.work[convoy.work[workspace.TREE] + 2] == keys[row, done]
-            convoy.refine(1)
-            assert list(convoy.costs(0)) == history.costs[row, done + 1].tolist()
-        assert not convoy.wanting()
+            assert pool.wanting()
+            assert pool.work[pool.work[workspace.TREE] + 2] == keys[row, done]
+            pool.refine(1)
+            assert list(pool.costs(0)) == history.costs[row, done + 1].tolist()
+        assert not pool.wanting()
 
     x = dataset.columns_for(classifier.attributes)[:37]
     for options in (PoolOptions(name, 10, steps=25), PoolOptions(name, 10)):
@@ -116,13 +116,13 @@ def test_doubt_leaves_a_settled_vehicle_alone():
     _, classifier = paper_model(dataset)
     readings = classifier.readings_of(dataset)[:40]
     history = Twin(classifier.model).history(readings)
-    convoy = Convoy(Model(io.BytesIO(classifier.blob)), Ledger(), 40, "doubt", settled_bits=3)
+    pool = Pool(Model(io.BytesIO(classifier.blob)), Ledger(), 40, "doubt", settled_bits=3)
     for row in readings.tolist():
-        convoy.admit(array("i", row))
-    convoy.refine()
+        pool.admit(array("i", row))
+    pool.refine()
     settled = np.diff(np.sort(history.costs)[..., :2])[..., 0] >= 3 * arithmetic.BIT
     expected = np.where(settled.any(axis=1), settled.argmax(axis=1), history.spodes)
-    assert [convoy.spodes(slot) for slot in range(40)] == expected.tolist()
+    assert [pool.spodes(slot) for slot in range(40)] == expected.tolist()
     assert 0 < expected.sum() < history.spodes.sum()
 
 
@@ -134,11 +134,11 @@ def test_a_new_scheduler_takes_one_function(monkeypatch):
     dataset = mixed_dataset(missing=0.3)
     _, classifier = paper_model(dataset)
     readings = classifier.readings_of(dataset)[:8]
-    convoy = filled(classifier, readings, "fullest")
-    convoy.refine()
+    pool = filled(classifier, readings, "fullest")
+    pool.refine()
     spodes = Twin(classifier.model).history(readings).spodes
     order = np.argsort(-spodes, kind="stable")
-    assert convoy.trace == order.repeat(spodes[order]).tolist()
+    assert pool.trace == order.repeat(spodes[order]).tolist()
 
 
 def test_the_lookup_tables_follow_their_functions():

@@ -1,1 +1,1 @@
-"""The anytime classifier: the convoy buffer, its schedulers and their kernels."""
+"""The anytime classifier: the pool, its schedulers and their kernels."""

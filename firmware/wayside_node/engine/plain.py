@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 NAME = "plain"
 SLOWDOWN = 300  # at most this many times the assembly's time, for keeping to deadlines
 
-# By rule. An external scheduler's key is filled in afterwards, by the convoy.
+# By rule. An external scheduler's key is filled in afterwards, by the pool.
 _KEYS = (
     schedulers.fcfs,
     schedulers.fcfs,

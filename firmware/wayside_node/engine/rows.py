@@ -4,7 +4,7 @@ from array import array
 
 from wayside_node.compat import const
 from wayside_node.energy.ledger import USES, Energy, Ledger
-from wayside_node.engine.convoy import NO_LIMIT, Convoy
+from wayside_node.engine.pool import NO_LIMIT, Pool
 from wayside_node.errors import WaysideError
 from wayside_node.model import MAX_READING, MISSING
 
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 _STEPS_A_LINE = const(48)
 
 
-class Pool:
+class FedPool:
     """Rows are added until `finish`, which sends `order` lines, `answer` lines and one `pool`.
 
     The ledger is its own and has the standard prices, so that a node's settings change nothing.
@@ -36,9 +36,9 @@ class Pool:
         allowance_uj: int = NO_LIMIT,
         stop: str = "none",
     ) -> None:
-        self.convoy = Convoy(model, Ledger(), size, scheduler, kernels)
+        self.pool = Pool(model, Ledger(), size, scheduler, kernels)
         self._order: "list[int]" = []
-        self.convoy.trace = self._order
+        self.pool.trace = self._order
         self._steps = steps
         self._allowance_uj = allowance_uj
         self._read: "list[list[int]]" = []
@@ -46,65 +46,65 @@ class Pool:
         if stop != "none":
             from wayside_node.service.replay import Replay
 
-            self._replay = Replay(model, self.convoy.ledger, stop)
+            self._replay = Replay(model, self.pool.ledger, stop)
 
     def add(self, readings: "array[int]") -> None:
-        if self.convoy.count == self.convoy.capacity:
+        if self.pool.count == self.pool.capacity:
             raise WaysideError("the pool is full. Send `rows run`.")
         if self._replay:
             self._read.append(self._replay.sense(readings))
-        self.convoy.admit(readings)
+        self.pool.admit(readings)
 
     def finish(self, send: "Send") -> None:
-        convoy = self.convoy
+        pool = self.pool
         allowance = None
         if self._allowance_uj < NO_LIMIT:
             allowance = Energy()
             allowance.set_uj(self._allowance_uj)
-            if allowance.take(convoy.nb_nj, convoy.count) < convoy.count:
+            if allowance.take(pool.nb_nj, pool.count) < pool.count:
                 raise WaysideError(
                     f"an allowance of {self._allowance_uj} uJ does not pay for naive Bayes on "
-                    f"{convoy.count} rows. Allow {convoy.nb_nj // 1000 + 1} uJ a row or more."
+                    f"{pool.count} rows. Allow {pool.nb_nj // 1000 + 1} uJ a row or more."
                 )
         left = self._steps
-        while convoy.refine(min(left, _STEPS_A_LINE), allowance):
+        while pool.refine(min(left, _STEPS_A_LINE), allowance):
             send("order", {"slots": self._order})
             left -= len(self._order)
-            convoy.trace = self._order = []
-        for slot in range(convoy.count):
+            pool.trace = self._order = []
+        for slot in range(pool.count):
             answer: "dict[str, Any]" = {
-                "label": convoy.label(slot),
-                "spodes": convoy.spodes(slot),
-                "reads": convoy.model.attribute_count,
-                "p": list(convoy.probabilities(slot)),
-                "costs": list(convoy.costs(slot)),
+                "label": pool.label(slot),
+                "spodes": pool.spodes(slot),
+                "reads": pool.model.attribute_count,
+                "p": list(pool.probabilities(slot)),
+                "costs": list(pool.costs(slot)),
             }
             if self._replay:
                 answer["read"] = self._read[slot]
                 answer["reads"] = len(self._read[slot])
             send("answer", answer)
         counted = {}
-        for use, energy in zip(USES, convoy.ledger.counted):
+        for use, energy in zip(USES, pool.ledger.counted):
             if energy.joules or energy.nanojoules:
                 counted[use] = [energy.joules, energy.nanojoules]
                 energy.set_uj(0)
         send(
             "pool",
-            {"counted": counted, "kernels": convoy.kernels.NAME, "paged": convoy.model.paged},
+            {"counted": counted, "kernels": pool.kernels.NAME, "paged": pool.model.paged},
         )
-        convoy.clear()
+        pool.clear()
         self._read = []
 
 
-def answer_stream(pool: Pool, stream: "Any", send: "Send") -> None:
+def answer_stream(fed: FedPool, stream: "Any", send: "Send") -> None:
     """Answer every row of a stream of 32-bit readings, a pool at a time."""
-    readings = array("i", [0] * pool.convoy.model.attribute_count)
+    readings = array("i", [0] * fed.pool.model.attribute_count)
     while stream.readinto(readings):
-        pool.add(readings)
-        if pool.convoy.count == pool.convoy.capacity:
-            pool.finish(send)
-    if pool.convoy.count:
-        pool.finish(send)
+        fed.add(readings)
+        if fed.pool.count == fed.pool.capacity:
+            fed.finish(send)
+    if fed.pool.count:
+        fed.finish(send)
 
 
 class Feeder:
@@ -118,7 +118,7 @@ class Feeder:
     def __init__(self, model: "Model", kernels: "Any") -> None:
         self._model = model
         self._kernels = kernels
-        self._pool: "Pool | None" = None
+        self._fed: "FedPool | None" = None
         self._row = array("i")
 
     def command(self, words: "list[str]", send: "Send") -> None:
@@ -126,19 +126,19 @@ class Feeder:
         verb = words[0] if words else ""
         if verb == "begin" and len(words) == 6:
             size, steps, allowance_uj = (_number(word, 0, NO_LIMIT) for word in words[2:5])
-            self._pool = None  # so that two never share the heap
+            self._fed = None  # so that two never share the heap
             self._row = array("i")
-            self._pool = Pool(
+            self._fed = FedPool(
                 self._model, self._kernels, words[1], size, steps, allowance_uj, words[5]
             )
-        elif verb == "add" and self._pool:
+        elif verb == "add" and self._fed:
             for word in words[1:]:
                 self._row.append(MISSING if word == "?" else _number(word, -MAX_READING))
                 if len(self._row) == self._model.attribute_count:
                     row, self._row = self._row, array("i")
-                    self._pool.add(row)
-        elif verb == "run" and self._pool and not self._row:
-            self._pool.finish(send)
+                    self._fed.add(row)
+        elif verb == "run" and self._fed and not self._row:
+            self._fed.finish(send)
         else:
             raise WaysideError(
                 "send `rows begin SCHEDULER SIZE STEPS ALLOWANCE_UJ STOP`, then `rows add` with "

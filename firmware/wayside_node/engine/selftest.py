@@ -5,7 +5,7 @@ import sys
 from wayside_node.compat import MICROPYTHON
 from wayside_node.energy.ledger import Ledger
 from wayside_node.engine import workspace as ws
-from wayside_node.engine.convoy import Convoy
+from wayside_node.engine.pool import Pool
 from wayside_node.engine.schedulers import SCHEDULERS
 from wayside_node.model import ModelError
 
@@ -35,23 +35,23 @@ def load_kernels(name: str) -> "Any":
 def passes(model: "Model", kernels: "Any") -> bool:
     """Whether `kernels` give the golden costs, and rank as the schedulers' own functions do."""
     vectors = model.golden_vectors()
-    convoy = Convoy(model, Ledger(), len(vectors), kernels=kernels)
-    work = convoy.work
+    pool = Pool(model, Ledger(), len(vectors), kernels=kernels)
+    work = pool.work
     for name, (key, rule, _) in SCHEDULERS.items():
         if rule > ws.RR and kernels.NAME != "plain":
-            convoy.schedule_by(name)
-            convoy.admit(vectors[0][0])
-            convoy.refine(2)
+            pool.schedule_by(name)
+            pool.admit(vectors[0][0])
+            pool.refine(2)
             record = ws.record_at(work, 0)
-            if convoy.wanting() and work[work[ws.TREE] + 2] != key(work, record):
+            if pool.wanting() and work[work[ws.TREE] + 2] != key(work, record):
                 return False
-            convoy.clear()
-    convoy.schedule_by("rr")
+            pool.clear()
+    pool.schedule_by("rr")
     for readings, nb_costs, _ in vectors:
-        if tuple(convoy.costs(convoy.admit(readings))) != nb_costs:
+        if tuple(pool.costs(pool.admit(readings))) != nb_costs:
             return False
-    convoy.refine(len(vectors) * len(model.parents))
-    return all(tuple(convoy.costs(slot)) == vector[2] for slot, vector in enumerate(vectors))
+    pool.refine(len(vectors) * len(model.parents))
+    return all(tuple(pool.costs(slot)) == vector[2] for slot, vector in enumerate(vectors))
 
 
 def choose_kernels(model: "Model", names: "tuple[str, ...]" = FASTEST_FIRST) -> "Any":

@@ -1,4 +1,4 @@
-"""The one array of words in which the kernels keep a convoy, and what each word is for.
+"""The one array of words in which the kernels keep a pool, and what each word is for.
 
 Viper and assembly can use only constants of their own module, so they repeat these with a leading
 underscore. A test holds them equal.

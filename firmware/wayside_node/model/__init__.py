@@ -109,7 +109,7 @@ class Model(Container):
         self._page = memoryview(self.tables)[self.row_bytes :]
 
     def page_out(self) -> None:
-        """Give up the RAM of the SPODEs' rows. Every convoy must then `follow_tables`."""
+        """Give up the RAM of the SPODEs' rows. Every pool must then `follow_tables`."""
         self._read_tables(0)
 
     def page_in(self, offset: int) -> None:

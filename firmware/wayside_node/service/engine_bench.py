@@ -6,7 +6,7 @@ from array import array
 from wayside_node.compat import const, ticks_since
 from wayside_node.energy.ledger import Energy, Ledger
 from wayside_node.engine import prices
-from wayside_node.engine.convoy import Convoy
+from wayside_node.engine.pool import Pool
 from wayside_node.engine.schedulers import SCHEDULERS
 
 TYPE_CHECKING = False
@@ -47,7 +47,7 @@ class Bench:
         cpu_mhz: int,
     ) -> None:
         gc.collect()  # a large pool needs its RAM in one piece
-        self._convoy = Convoy(model, Ledger(cpu_mhz=cpu_mhz), size, kernels=kernels)
+        self._pool = Pool(model, Ledger(cpu_mhz=cpu_mhz), size, kernels=kernels)
         given = list(rows)
         self._rows = [given[slot % len(given)] for slot in range(size)]
         self._ticks_us = ticks_us
@@ -67,60 +67,60 @@ class Bench:
 
     def _fill(self) -> None:
         for row in self._rows:
-            self._convoy.admit(row)
-        self._convoy.wanting()
+            self._pool.admit(row)
+        self._pool.wanting()
 
     def nb_cycles(self) -> int:
         """Raw readings to naive Bayes's label: one call of the kernel, less the timing loop."""
-        convoy, rows = self._convoy, self._rows
+        pool, rows = self._pool, self._rows
 
         def calls() -> None:
-            admit, (work, tables) = convoy.kernels.admit, convoy.buffers
+            admit, (work, tables) = pool.kernels.admit, pool.buffers
             for row in rows:
                 admit(work, tables, row)
 
         def loop() -> None:
-            _, (_, _) = convoy.kernels.admit, convoy.buffers
+            _, (_, _) = pool.kernels.admit, pool.buffers
             for _ in rows:
                 pass
 
         rounds = (STEPS + len(rows) - 1) // len(rows)
         cycles = 0
         for _ in range(rounds):
-            convoy.clear()
+            pool.clear()
             cycles += self._cycles(calls) - self._cycles(loop)
         return cycles // (rounds * len(rows))
 
     def admit_cycles(self) -> int:
-        """The same through the convoy buffer, with the ledger and a place in the queue."""
-        self._convoy.clear()
+        """The same through the pool, with the ledger and a place in the queue."""
+        self._pool.clear()
         return self._cycles(self._fill) // len(self._rows)
 
     def step_cycles(self, scheduler: str) -> int:
         """A whole step under an allowance and a deadline, averaged over up to 200."""
-        convoy = self._convoy
-        convoy.clear()
-        convoy.schedule_by(scheduler)
+        pool = self._pool
+        pool.clear()
+        pool.schedule_by(scheduler)
         self._fill()
         allowance = Energy(1000)
         taken = [0]
 
         def refine() -> None:
-            taken[0] = convoy.refine(STEPS, allowance, 500_000_000, self._ticks_us)
+            taken[0] = pool.refine(STEPS, allowance, 500_000_000, self._ticks_us)
 
         cycles = self._cycles(refine)
         return cycles // taken[0] if taken[0] else 0
 
     def everything(self) -> "dict[str, Any]":
         found = {
-            "kernels": self._convoy.kernels.NAME,
-            "paged": self._convoy.model.paged,
+            "kernels": self._pool.kernels.NAME,
+            "paged": self._pool.model.paged,
             "cpu_mhz": self._cpu_mhz,
             "nb_cycles": self.nb_cycles(),
             "admit_cycles": self.admit_cycles(),
             "scheduler_cycles": {name: self.step_cycles(name) for name in SCHEDULERS},
         }
-        found["cycles"] = _calibrated(self._convoy.model, found)
+        found["cycles"] = _calibrated(self._pool.model, found)
         return found
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from wayside.dataset import Floats, Ints
 from wayside.errors import WaysideError, suggest
 from wayside_node.energy.effort import STOP_RULES
-from wayside_node.engine.convoy import MAX_CAPACITY, NO_LIMIT
+from wayside_node.engine.pool import MAX_CAPACITY, NO_LIMIT
 from wayside_node.engine.schedulers import DEFAULT, SCHEDULERS
 
 Progress = Callable[[int, int], None]
@@ -36,7 +36,7 @@ class PoolOptions:
                 raise WaysideError(f"{flag} {limit}: give 0 or more.")
 
     def for_firmware(self) -> tuple[str, int, int, int, str]:
-        """The arguments of `engine.rows.Pool`."""
+        """The arguments of `engine.rows.FedPool`."""
         steps, allowance_uj = (
             NO_LIMIT if limit is None else min(limit, NO_LIMIT)
             for limit in (self.steps, self.allowance_uj)

@@ -16,7 +16,7 @@ from wayside.modelfile import Classifier
 from wayside.modelfile.classifier import Readings
 from wayside_node.energy.ledger import Ledger
 from wayside_node.engine.arithmetic import CERTAIN
-from wayside_node.engine.rows import Pool, answer_stream
+from wayside_node.engine.rows import FedPool, answer_stream
 from wayside_node.engine.selftest import FASTEST_FIRST, choose_kernels
 from wayside_node.service.replay import Replay
 
@@ -28,7 +28,7 @@ _BYTES_A_RUN = 32_768  # of readings, so that they fit a Pico's flash beside any
 _SCRIPT = """
 import gc, json
 gc.threshold(4096)  # collecting often while loading keeps the free heap in one piece
-from wayside_node.engine.rows import Pool, answer_stream
+from wayside_node.engine.rows import FedPool, answer_stream
 from wayside_node.engine.selftest import choose_kernels
 from wayside_node.model import Model
 
@@ -36,7 +36,7 @@ def send(*line):
     print(json.dumps(line))
 
 def answer(options):
-    answer_stream(Pool(model, kernels, *options), open("readings", "rb"), send)
+    answer_stream(FedPool(model, kernels, *options), open("readings", "rb"), send)
 
 try:
     model = Model(open("model", "rb"), "the model")
@@ -53,7 +53,7 @@ except MemoryError:
 
 
 def collect(lines: Iterable[Line], classes: int) -> Answers:
-    """Answers from the lines that `engine.rows.Pool` sends."""
+    """Answers from the lines that `engine.rows.FedPool` sends."""
     rows, orders, counted_nj, order, last = [], [], [], [], {}
     for kind, fields in lines:
         if kind == "order":
@@ -97,7 +97,7 @@ def sensed(classifier: Classifier, readings: Readings, stop: str) -> tuple[Readi
 
 def _on_cpython(classifier: Classifier, readings: Readings, options: PoolOptions) -> list[Line]:
     lines: list[Line] = []
-    pool = Pool(classifier.model, choose_kernels(classifier.model), *options.for_firmware())
+    pool = FedPool(classifier.model, choose_kernels(classifier.model), *options.for_firmware())
     answer_stream(pool, io.BytesIO(readings.tobytes()), lambda *line: lines.append(line))
     return lines
 

@@ -10,7 +10,7 @@ from wayside.settings.reader import Deployment
 from wayside.settings.sensors import Sensing
 from wayside_node.energy.effort import UNLIMITED
 from wayside_node.energy.ledger import Ledger
-from wayside_node.engine.convoy import Convoy
+from wayside_node.engine.pool import Pool
 from wayside_node.engine.schedulers import DEFAULT
 from wayside_node.settings import Settings
 
@@ -21,8 +21,8 @@ _RUSH = 5
 def engine_prices_nj(classifier: Classifier, board: Settings) -> tuple[int, int]:
     """What the node counts for one vehicle's naive Bayes, and for one SPODE."""
     ledger = Ledger(board.awake_uw, board.cpu_mhz)
-    convoy = Convoy(classifier.model, ledger, 1, board.scheduler or DEFAULT, cycles=board.cycles)
-    return convoy.nb_nj, convoy.step_nj
+    pool = Pool(classifier.model, ledger, 1, board.scheduler or DEFAULT, cycles=board.cycles)
+    return pool.nb_nj, pool.step_nj
 
 
 def governor_settings(

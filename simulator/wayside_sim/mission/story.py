@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from wayside_node.engine import workspace as ws
-from wayside_node.engine.convoy import Convoy
+from wayside_node.engine.pool import Pool
 from wayside_sim.mission.outcome import Step, Story
 
 _VEHICLES = range(3, 9)
@@ -14,7 +14,7 @@ _MOST_STEPS = 400
 
 
 class Storyteller:
-    """Stands between a Convoy and its kernels. It changes no answer and no cost."""
+    """Stands between a Pool and its kernels. It changes no answer and no cost."""
 
     def __init__(self, now: Callable[[], tuple[float, int]]) -> None:
         """`now` gives the day, and the true class of the vehicle being sensed."""
@@ -23,10 +23,10 @@ class Storyteller:
         self._story = Story()
         self._convoys = 0
 
-    def watch(self, convoy: Convoy) -> None:
+    def watch(self, pool: Pool) -> None:
         if self._convoys < _CONVOYS:
-            self._convoy, self._kernels = convoy, convoy.kernels
-            convoy.kernels = self
+            self._pool, self._kernels = pool, pool.kernels
+            pool.kernels = self
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._kernels, name)
@@ -53,8 +53,8 @@ class Storyteller:
 
     def _note(self, slot: int) -> None:
         if slot < len(self._story.truths) and len(self._story.steps) < _MOST_STEPS:
-            shares = tuple(share / 16384 for share in self._convoy.probabilities(slot))
-            self._story.steps.append(Step(slot, self._convoy.spodes(slot), shares))
+            shares = tuple(share / 16384 for share in self._pool.probabilities(slot))
+            self._story.steps.append(Step(slot, self._pool.spodes(slot), shares))
 
     def finish(self) -> None:
         """The convoy is over: keep it if it shows more than the best so far."""
@@ -63,7 +63,7 @@ class Storyteller:
         self._story = Story()
         self._convoys += 1
         if self._convoys == _CONVOYS:
-            self._convoy.kernels = self._kernels
+            self._pool.kernels = self._kernels
 
 
 def _worth(story: Story) -> tuple[bool, int]:
