@@ -139,12 +139,7 @@ def _tell_last_failure(board: "PortableBoard", node: "Node") -> None:
         node.journal.warn("crash", crash)
 
 
-def _forget_boot_code() -> None:
-    """In an installation, `wayside.device.shrink` makes this delete what only booting needs."""
-
-
 def _run(board: "PortableBoard", node: "Node") -> None:
-    _forget_boot_code()
     errors = 0
     failed_s = 0
     while True:
@@ -178,14 +173,13 @@ def _crash(board: "PortableBoard", node: "Node", text: str) -> None:
 
 
 def _describe(error: BaseException) -> str:
-    """The exception, and the innermost functions of its traceback."""
+    """The exception, and the innermost places of its traceback."""
     stream = io.StringIO()
     sys.print_exception(error, stream)  # type: ignore[attr-defined]
-    lines = [line for line in stream.getvalue().split("\n") if line.startswith("  File")]
-    # An installation has no line numbers, and only its public methods have their names.
-    names = [line.split()[-1] for line in lines]
-    calls = " > ".join([name for name in names if len(name) > 3 or name[0] != "_"][-4:])
-    return f"{type(error).__name__}: {str(error)[:100]} (in {calls})"
+    # Such a line is:   File "wayside_node/node.py", line 12, in step
+    lines = [line.split() for line in stream.getvalue().split("\n") if line.startswith("  File")]
+    places = [words[1].strip('",') + ":" + words[3].strip(",") for words in lines[-2:]]
+    return f"{type(error).__name__}: {str(error)[:100]} (in {' > '.join(places)})"
 
 
 def _take(board: "PortableBoard", name: str) -> str:

@@ -82,8 +82,7 @@ def node(tmp_path):
 def installed(node, name):
     """The files of a board that has been flashed."""
     parts = settings.installation(settings.load(node, name=name))
-    core = build.core_of(parts.settings, parts.model)
-    code = update.pack_code(build.installed_firmware("armv6m", core))
+    code = update.pack_code(build.compile_firmware("armv6m"))
     *stored, (_, launcher) = update.installation_files(code, parts.settings, parts.model).items()
     return {f"wayside_app/{name}": content for name, content in stored} | {"main.py": launcher}
 

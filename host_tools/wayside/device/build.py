@@ -1,22 +1,16 @@
 """The firmware, compiled by mpy-cross for the MicroPython that will run it."""
 
 import hashlib
-import io
-import json
 import subprocess
-import sys
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
 import wayside_node
-from wayside.device import shrink
 from wayside.errors import WaysideError
-from wayside_node.model import Model
-from wayside_node.settings import parse_settings
 from wayside_sim import runtimes
 from wayside_sim.files import write_atomically
 from wayside_sim.runtimes.cache import cache_folder
@@ -43,9 +37,9 @@ def architecture(mpy_flags: int) -> str | None:
     return "armv6m" if name and name.startswith("armv7") else name
 
 
-def _cached(kind: str, inputs: object, make: Callable[[], bytes]) -> bytes:
+def _cached(inputs: object, make: Callable[[], bytes]) -> bytes:
     key = hashlib.sha256(repr(inputs).encode()).hexdigest()
-    path = cache_folder() / "compiled" / f"{key[:32]}.{kind}"
+    path = cache_folder() / "compiled" / f"{key[:32]}.mpy"
     with suppress(OSError):
         return path.read_bytes()
     made = make()
@@ -73,11 +67,11 @@ def _compile(source: bytes, name: str, options: list[str]) -> bytes:
         return Path(folder, "out.mpy").read_bytes()
 
 
-def compile_module(source: bytes, name: str, arch: str | None, lines: bool = True) -> bytes:
-    """`source` as a .mpy file whose tracebacks say `name`, and the line if `lines`."""
-    options = [f"-march={arch}"] * bool(arch) + ["-O3"] * (not lines)
+def compile_module(source: bytes, name: str, arch: str | None) -> bytes:
+    """`source` as a .mpy file whose tracebacks say `name` and the line."""
+    options = [f"-march={arch}"] * bool(arch)
     inputs = (_compiler_version(), options, name, source)
-    return _cached("mpy", inputs, lambda: _compile(source, name, options))
+    return _cached(inputs, lambda: _compile(source, name, options))
 
 
 def firmware_sources() -> dict[str, bytes]:
@@ -95,52 +89,13 @@ def _runs_on(name: str, arch: str | None) -> bool:
     return arch is not None or not name.endswith("viper.py")
 
 
-def _compile_all(sources: dict[str, bytes], arch: str | None, lines: bool) -> dict[str, bytes]:
-    return {
-        f"{name.removesuffix('.py')}.mpy": compile_module(source, name, arch, lines)
-        for name, source in sources.items()
-        if _runs_on(name, arch)
-    }
-
-
 def compile_firmware(arch: str | None) -> dict[str, bytes]:
     """`wayside_node` as .mpy files, without the kernels that `arch` cannot run."""
-    return _compile_all(firmware_sources(), arch, lines=True)
-
-
-def core_of(settings_json: bytes, model: bytes) -> tuple[str, ...]:
-    """The modules that such a node loads as it boots. The last has the entry point."""
-    try:
-        settings = parse_settings(settings_json)
-        hears = b"FRNT" in Model(io.BytesIO(model), "model", 0).sections
-    except WaysideError:
-        return shrink.CORE  # it gets no further than safe mode
-    on_rp2 = settings.board != "portable"
-    wanted = {
-        "boards.rp2": on_rp2,
-        "boards.stream_dma": on_rp2 and hears,
-        "boards.inputs": not hears,
-        "audio.source" if hears else "sensing.table": True,
-        "sensing.tally": settings.stop != "none",
-        "energy.governor": bool(settings.governor),
+    return {
+        f"{name.removesuffix('.py')}.mpy": compile_module(source, name, arch)
+        for name, source in firmware_sources().items()
+        if _runs_on(name, arch)
     }
-    return (*(f"wayside_node.{name}" for name, loads in wanted.items() if loads), *shrink.CORE)
-
-
-def installed_firmware(arch: str | None, core: Sequence[str] = shrink.CORE) -> dict[str, bytes]:
-    """The firmware as `flash` installs it: shrunk, and good only for `app.main`.
-
-    `core` takes least heap. Every other module is still there, to be imported when it is needed.
-    """
-    sources = firmware_sources()
-    shrinker = [path.read_bytes() for path in sorted(Path(shrink.__file__).parent.glob("*.py"))]
-
-    def shrunk() -> bytes:
-        files = shrink.shrink(sources, core)
-        return json.dumps({name: source.decode() for name, source in files.items()}).encode()
-
-    texts = json.loads(_cached("json", (sources, core, shrinker, sys.version), shrunk))
-    return _compile_all({name: text.encode() for name, text in texts.items()}, arch, lines=False)
 
 
 def firmware_tree(runtime: str) -> dict[str, bytes]:

@@ -28,9 +28,7 @@ class Flashed:
 
 
 def _code(installation: Installation, arch: str | None) -> bytes:
-    modules = build.installed_firmware(
-        arch, build.core_of(installation.settings, installation.model)
-    )
+    modules = build.compile_firmware(arch)
     for name, source in installation.user_files.items():
         if name.endswith(".py"):
             modules[f"{name.removesuffix('.py')}.mpy"] = build.compile_module(source, name, arch)

@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from wayside.device.build import core_of, installed_firmware
+from wayside.device.build import compile_firmware
 from wayside.device.update import FOLDER, installation_files, pack_code
 from wayside.errors import WaysideError
 from wayside_node import settings as board_settings
@@ -18,7 +18,7 @@ _BOOT_MS = 30_000
 def node_files(model: bytes, settings: Mapping[str, Any] | None = None) -> dict[str, bytes]:
     """The files that make a blank `Pico` run the firmware that `flash` installs."""
     text = json.dumps({"version": board_settings.VERSION, **(settings or {})}).encode()
-    code = pack_code(installed_firmware("armv6m", core_of(text, model)))
+    code = pack_code(compile_firmware("armv6m"))
     parts = installation_files(code, text, model)
     launcher = parts.popitem()[1]
     return {f"{FOLDER}/{name}": content for name, content in parts.items()} | {"main.py": launcher}
