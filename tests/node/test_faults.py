@@ -1,5 +1,6 @@
 """What `flash` installs, on the emulated Pico, when things go wrong."""
 
+import re
 import struct
 
 import pytest
@@ -8,6 +9,7 @@ from tests.support.appliance import CONSTANT_SENSOR, LED, Appliance
 from tests.support.nodes import lines_in, small_model
 from tests.support.runtimes import firmware_pico
 from wayside.bench import standard_data, standard_model
+from wayside.device.build import firmware_sources
 from wayside.modelfile import with_sections
 
 pytestmark = pytest.mark.pico
@@ -51,11 +53,9 @@ def test_the_users_exceptions_are_contained(user, complaint):
 
 
 BREAK_THE_SOURCE = """
-import sys
+from wayside_node.sensing.table import TableSource
 def read_sensor(_):
-    for each in sys.modules["wayside_node.app"].__dict__.values():
-        if hasattr(each, "sense"):
-            each.sense = lambda *_: 1 // 0
+    TableSource.sense = None
     return {}
 """
 
@@ -67,8 +67,9 @@ def test_errors_in_the_firmware_are_backed_off_and_the_crash_reason_is_kept():
         errors = {error["code"]: error for error in pico.logged("error")}
         assert errors["crash"]["boot"] == 2
         for code in ("exception", "crash"):
-            assert "ZeroDivisionError" in errors[code]["text"]
-            assert "step > <lambda>" in errors[code]["text"]
+            assert errors[code]["text"].startswith("TypeError")
+            file, line = re.search(r"(wayside_node/\S+):(\d+)\)$", errors[code]["text"]).groups()
+            assert b"source.sense(" in firmware_sources()[file].splitlines()[int(line) - 1]
         assert pico.logged("boot")[-1]["cause"] == "crash"
 
 
