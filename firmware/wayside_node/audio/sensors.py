@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
     from wayside_node.audio.channel import Channel
+    from wayside_node.audio.kernel import Kernel
     from wayside_node.audio.options import Options
     from wayside_node.board import Board, Stream
     from wayside_node.energy.ledger import Ledger
@@ -30,11 +31,12 @@ class Sensors:
         options: "Options",
         channels: "list[Channel]",
         warn: "Callable[[str, str], None]",
+        kernel: "Kernel | None",
     ) -> None:
         self._board, self._ledger, self._options, self._warn = board, ledger, options, warn
         self._channels = channels
         self._pins = tuple(options.pins[channel.sensor] for channel in channels)
-        self.kernel = board.audio_kernel or choose_kernel()
+        self.kernel = kernel or board.audio_kernel or choose_kernel()
         self.overruns = 0  # blocks lost since the node started
         self._stream: "Stream | None" = None
         self._powered = self._power_uw = self._warming = self._seen_overruns = 0

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
+    from wayside_node.audio.kernel import Kernel
     from wayside_node.board import Board
     from wayside_node.energy.effort import Effort
     from wayside_node.energy.ledger import Ledger
@@ -27,6 +28,14 @@ if TYPE_CHECKING:
 
 _CHECK_BLOCKS = const(4)
 _PATIENCE_BLOCKS = const(80)  # how long the first floor waits for a quiet trigger
+
+# The states. From _HEARING on, a sound is under way.
+_ASLEEP = const(0)  # the sensors are off
+_SETTLING = const(1)  # measuring the first floor, which starts again if the trigger fires
+_CHECKING = const(2)  # measuring the floor at a heartbeat, which is given up if the trigger fires
+_WAITING = const(3)  # listening for a sound to begin
+_HEARING = const(4)  # adding a sound's blocks to the features
+_FOLLOWING = const(5)  # the vehicle is reported, and only its level is followed until it ends
 
 
 class AudioSource(Source):
@@ -45,13 +54,14 @@ class AudioSource(Source):
         ledger: "Ledger",
         settings: "Settings",
         warn: "Callable[[str, str], None]",
+        kernel: "Kernel | None" = None,
     ) -> None:
         options = Options(settings.audio)
         self._board, self._model, self._ledger = board, model, ledger
         self._always = settings.wake == "always"
         self._front = FrontEnd(model)
         self.detector = Detector(options)
-        self._sensors = Sensors(board, ledger, options, self._front.channels, warn)
+        self._sensors = Sensors(board, ledger, options, self._front.channels, warn, kernel)
         self._thresholds = margin_thresholds(model, AFTER_WINDOWS)
         self._tally: "Tally | None" = None
         if settings.stop != "none":
@@ -60,9 +70,16 @@ class AudioSource(Source):
             warn("stop", "the model has no margin thresholds, so the exact stop is used")
         self.background = self._front.background
         self.unsure_below = self._front.unsure_percent * 16384 // 100
-        self._heard = self._waited = self._most = 0
-        self._reported = self._in_turns = self._checking = self._triggered = False
-        self.active = True  # to measure the floor
+        self._allowed_blocks = 0  # how many the vehicle may have; 0 if it is only to be counted
+        self._turn_blocks = 0  # after so many the second sensor takes over; 0 if both listen
+        self._heard_blocks = 0  # how many the vehicle has had
+        self._waited_blocks = 0  # with no sound, since the trigger woke the sensors
+        self._enter(_SETTLING)
+
+    def _enter(self, state: int) -> None:
+        self._state = state
+        self.active = state != _ASLEEP
+        self.listening = state != _FOLLOWING
 
     def _load_tally(self) -> "Tally":
         if self._tally is None:
@@ -72,18 +89,17 @@ class AudioSource(Source):
         return self._tally
 
     def check(self) -> None:
-        if not self.active:
+        if self._state == _ASLEEP:
             self.detector.settle(_CHECK_BLOCKS)
-            self.active = self._checking = True
+            self._enter(_CHECKING)
 
     def stop(self) -> None:
         self._sensors.close()
         self.detector.interrupt()
-        if self._checking:
+        if self._state == _CHECKING:
             self.detector.settle(0)
-        self.active = self._checking = self._reported = False
-        self.listening = True
-        self._waited = 0
+        self._enter(_ASLEEP)
+        self._waited_blocks = 0
 
     def status(self) -> "dict[str, Any]":
         return {
@@ -94,87 +110,101 @@ class AudioSource(Source):
         }
 
     def sense(self, readings: "array[int]", effort: "Effort") -> int:
-        if not self.detector.length:
-            self._plan(effort)
-            if not (self._most or self._always or self.detector.settling):
-                self.stop()
-                return COUNTED
-            self.active = True
-            self._sensors.open(1 if self._in_turns or not self._most else 2)
+        if self._state < _HEARING and not self._prepare(effort):
+            self.stop()
+            return COUNTED
         self._sensors.next_block()
-        self._triggered = not self._always and self._board.triggered()
-        if self.detector.settling:
-            self._settle()
+        triggered = not self._always and self._board.triggered()
+        if self._state < _WAITING:
+            self._settle(triggered)
             return NOTHING
-        event = self._hear()
+        event = self._hear(triggered)
         if event == detector.QUIET:
-            self._waited += not self._always
-            self._rest_unless(self._expecting())
-            return NOTHING
-        if event == detector.ENDED:
-            return self._end(readings)
-        if self._reported:
-            return NOTHING
-        if self._heard < self._most:
-            self._add(event == detector.LOUD)
-        if self._heard < self._most and self._enough(readings, effort):
-            self._most = self._heard
-        # A trigger vouches for a vehicle that there is no time to confirm by ear.
-        if self._heard < self._most or (self._always and not self.detector.vehicle):
-            return NOTHING
-        outcome = self._report(readings)
-        self._rest_unless(False)
-        return outcome
+            self._waited_blocks += not self._always
+            self._rest_unless(self._expecting(triggered))
+        elif event == detector.ENDED:
+            return self._end(readings, triggered)
+        elif self._state == _HEARING:
+            return self._gather(readings, effort, event == detector.LOUD)
+        return NOTHING
+
+    def _prepare(self, effort: "Effort") -> bool:
+        """Plan the next vehicle and power its sensors. False if there is nothing to listen for."""
+        most = min(blocks_in(effort.listen_ms), self._sensors.affordable(effort.sensor_uj))
+        self._allowed_blocks = most = (
+            0 if effort.stage >= COUNTING else min(most, layout.MAX_BLOCKS)
+        )
+        exact = effort.stop == "exact" or (effort.stop == "margin" and not self._thresholds)
+        self._turn_blocks = (most + 1) // 2 if exact and len(self._front.channels) > 1 else 0
+        if self.detector.settling:
+            if self._state != _CHECKING:
+                self._enter(_SETTLING)
+        elif not (most or self._always):
+            return False
+        elif self._state != _WAITING:
+            self._enter(_WAITING)
+        self._sensors.open(1 if self._turn_blocks or not most else 2)
+        return True
 
     def _rest_unless(self, wanted: bool) -> None:
         if not (wanted or self._always):
             self.stop()
 
-    def _settle(self) -> None:
+    def _settle(self, triggered: bool) -> None:
         """Take the block towards the floor, unless the trigger says that a vehicle is in it."""
-        self._waited += not self._always
-        if self._triggered and self._checking:
+        self._waited_blocks += not self._always
+        if triggered and self._state == _CHECKING:
             self.detector.settle(0)
-            self._checking = False
-        elif self._triggered and self._waited < _PATIENCE_BLOCKS:
+            self._enter(_WAITING)
+        elif triggered and self._waited_blocks < _PATIENCE_BLOCKS:
             self.detector.settle(detector.SETTLE_BLOCKS)
         else:
-            self._hear()
+            self._hear(triggered)
             self._rest_unless(self.detector.settling > 0)
 
-    def _hear(self) -> int:
+    def _hear(self, triggered: bool) -> int:
         """Give the detector the first channel's level. The FFT runs only for a vehicle."""
         first = self._front.channels[0]
         spectral = self._front.spectral[first.sensor] and self._sensors.ready(first)
-        wanted = self.detector.length > 0 and self._heard < self._most
-        self._measures = self._sensors.measure(first, spectral and wanted)
+        self._measures = self._sensors.measure(
+            first,
+            spectral and self._state >= _HEARING and self._heard_blocks < self._allowed_blocks,
+        )
         event = self.detector.hear(
-            self._measures[layout.LEVEL] // first.frames - layout.FRAME_CDB, self._triggered
+            self._measures[layout.LEVEL] // first.frames - layout.FRAME_CDB, triggered
         )
         if self.detector.length == 1:
+            self._enter(_HEARING)
             self._front.begin()
-            self._heard = 0
-            if spectral and self._most:
+            self._heard_blocks = 0
+            if spectral and self._allowed_blocks:
                 self._measures = self._sensors.measure(first, True)
         return event
 
-    def _plan(self, effort: "Effort") -> None:
-        """How many blocks the next vehicle may have, and whether its sensors take turns."""
-        most = min(blocks_in(effort.listen_ms), self._sensors.affordable(effort.sensor_uj))
-        self._most = 0 if effort.stage >= COUNTING else min(most, layout.MAX_BLOCKS)
-        exact = effort.stop == "exact" or (effort.stop == "margin" and not self._thresholds)
-        self._in_turns = exact and len(self._front.channels) > 1
-
-    def _expecting(self) -> bool:
+    def _expecting(self, triggered: bool) -> bool:
         """Whether to go on waiting for the vehicle that the trigger announced."""
-        if self._waited >= max(self._most, layout.WINDOW_BLOCKS):
+        if self._waited_blocks >= max(self._allowed_blocks, layout.WINDOW_BLOCKS):
             return False
-        return self._waited < layout.WINDOW_BLOCKS or self._triggered
+        return self._waited_blocks < layout.WINDOW_BLOCKS or triggered
+
+    def _gather(self, readings: "array[int]", effort: "Effort", loud: bool) -> int:
+        """Take one more block of the vehicle, and report it if that is enough."""
+        if self._heard_blocks < self._allowed_blocks:
+            self._add(loud)
+        if self._heard_blocks < self._allowed_blocks and self._enough(readings, effort):
+            self._allowed_blocks = self._heard_blocks
+        # A trigger vouches for a vehicle that there is no time to confirm by ear.
+        unconfirmed = self._always and not self.detector.vehicle
+        if self._heard_blocks < self._allowed_blocks or unconfirmed:
+            return NOTHING
+        outcome = self._report(readings)
+        self._rest_unless(False)
+        return outcome
 
     def _add(self, loud: bool) -> None:
         """Add the block to the vehicle, unless it is only background."""
         sensors, channel = self._sensors, self._front.channels[0]
-        self._heard += 1
+        self._heard_blocks += 1
         if loud and sensors.ready(channel):
             channel.add(sensors.kernel, self._measures)
         channel = self._front.channels[-1]
@@ -185,14 +215,18 @@ class AudioSource(Source):
     def _enough(self, readings: "array[int]", effort: "Effort") -> bool:
         """Whether the stop rule ends the listening here."""
         thresholds = self._thresholds
-        if self._in_turns and self._heard == (self._most + 1) // 2:
+        if self._heard_blocks == self._turn_blocks:
             tally = self._weigh(readings)
             settled = tally.certain()
             if not settled:
                 self._sensors.hand_over()
-        elif thresholds and effort.stop == "margin" and not self._heard % layout.WINDOW_BLOCKS:
+        elif (
+            thresholds
+            and effort.stop == "margin"
+            and not self._heard_blocks % layout.WINDOW_BLOCKS
+        ):
             tally = self._weigh(readings)
-            window = min(self._heard // layout.WINDOW_BLOCKS, len(thresholds)) - 1
+            window = min(self._heard_blocks // layout.WINDOW_BLOCKS, len(thresholds)) - 1
             settled = tally.lead >= thresholds[window]
         else:
             return False
@@ -214,17 +248,15 @@ class AudioSource(Source):
         return tally
 
     def _report(self, readings: "array[int]") -> int:
-        self._reported = True
-        self.listening = False
-        self.listened_ms = self._heard * layout.BLOCK_MS
+        self._enter(_FOLLOWING)
+        self.listened_ms = self._heard_blocks * layout.BLOCK_MS
         self._read(readings)
         self._sensors.report_clipping()
         return SENSED if self.reads else COUNTED
 
-    def _end(self, readings: "array[int]") -> int:
+    def _end(self, readings: "array[int]", triggered: bool) -> int:
         vehicle = self.detector.vehicle
-        outcome = self._report(readings) if vehicle and not self._reported else NOTHING
-        self._reported = False
-        self.listening = True
-        self._rest_unless(not vehicle and self._expecting())
+        outcome = self._report(readings) if vehicle and self._state != _FOLLOWING else NOTHING
+        self._enter(_WAITING)
+        self._rest_unless(not vehicle and self._expecting(triggered))
         return outcome
