@@ -4,11 +4,11 @@ import json
 
 import numpy as np
 
-from wayside.acquire.margin import stop_section
 from wayside.audio import synthetic_recordings
 from wayside.cli import output
 from wayside.device import build
 from wayside.device.heap import node_files
+from wayside.learn.margin import stop_section
 from wayside.modelfile import Classifier, load, with_sections
 from wayside.shipped import shipped
 from wayside.training import TrainOptions, train

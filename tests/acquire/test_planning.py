@@ -10,7 +10,6 @@ import pytest
 from benchmarks import uci
 from tests.support.models import mixed_dataset
 from tests.support.reads import COSTS, planned
-from wayside.acquire import margin
 from wayside.acquire.costs import parse_costs
 from wayside.acquire.orders import Subsets
 from wayside.acquire.policies import AdaptiveGreedy, Problem
@@ -18,6 +17,7 @@ from wayside.acquire.prices import Prices
 from wayside.acquire.scores import Scores
 from wayside.acquire.trials import on_node
 from wayside.errors import WaysideError
+from wayside.learn import margin
 from wayside.learn.folds import folds
 from wayside.tables import load_dataset
 from wayside.training import TrainOptions, train

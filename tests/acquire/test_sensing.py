@@ -11,11 +11,11 @@ import pytest
 from tests.support import ROOT
 from tests.support.models import extreme_model
 from tests.support.reads import planned, problem_of, with_tree
-from wayside.acquire import margin
 from wayside.acquire.policies import AdaptiveDualGreedy, AdaptiveGreedy, FixedOrder
 from wayside.acquire.scores import Scores
 from wayside.acquire.trials import on_node
 from wayside.errors import WaysideError
+from wayside.learn import margin
 from wayside.modelfile import Classifier, load, with_sections
 from wayside.twin import Twin
 from wayside_node.energy.effort import Effort

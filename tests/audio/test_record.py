@@ -13,10 +13,10 @@ from hypothesis import strategies as st
 from tests.support.runtimes import require
 from tests.support.sound import tone, write_sound
 from wayside.audio import AudioOptions, load_recordings, read_clip
-from wayside.audio.capture import decode_block
-from wayside.audio.labels import parse_labels
-from wayside.audio.recorder import Recorder
 from wayside.errors import WaysideError
+from wayside.recording.capture import decode_block
+from wayside.recording.labels import parse_labels
+from wayside.recording.recorder import Recorder
 from wayside_node.audio.layout import BLOCK, SENSORS
 from wayside_sim.runtimes import Pico
 

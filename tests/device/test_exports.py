@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from tests.support import ROOT
 from tests.support.nodes import Bench, traffic
-from wayside.device import exports
-from wayside.device.dating import with_utc
 from wayside.errors import WaysideError
+from wayside.logs import exports
+from wayside.logs.dating import with_utc
 from wayside_node.store.reader import read_log
 
 NOON = 1_780_315_200  # 2026-06-01T12:00:00Z

@@ -13,9 +13,9 @@ from hypothesis import strategies as st
 from rich.console import Console as Screen
 
 from tests.support.nodes import Bench, traffic
+from wayside.cli.view import Dashboard, describe
 from wayside.device import ports, repl
 from wayside.device.console import Console, Line
-from wayside.device.view import Dashboard, describe
 from wayside.errors import WaysideError
 from wayside_node.console.protocol import decode, encode
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wayside.acquire import margin, orders
+from wayside.acquire import orders
 from wayside.acquire.costs import CostSheet
 from wayside.acquire.cover import Array
 from wayside.acquire.policies import AdaptiveDualGreedy, AdaptiveGreedy, Problem
@@ -15,6 +15,7 @@ from wayside.acquire.prices import Prices
 from wayside.acquire.scores import Scores
 from wayside.acquire.trials import on_node, sample
 from wayside.dataset import Dataset, Floats, Ints
+from wayside.learn import margin
 from wayside.learn.folds import inner_folds
 from wayside.modelfile import Classifier, with_sections
 from wayside_node.model import layout

@@ -2,11 +2,11 @@
 
 from wayside.audio.clips import AudioOptions, read_clip
 from wayside.audio.folder import is_sound
-from wayside.audio.hearing import feature_parity, stopped_rows
-from wayside.audio.labels import cut_recording
+from wayside.audio.hearing import stopped_rows
 from wayside.audio.model import load_clips, recording_rows, with_front_end
 from wayside.audio.recordings import Recordings, load_recordings, synthetic_recordings
 from wayside.audio.stopping import STOP_BYTES, with_margin_stop
+from wayside.moved import forward
 
 __all__ = [
     "STOP_BYTES",
@@ -24,3 +24,7 @@ __all__ = [
     "with_front_end",
     "with_margin_stop",
 ]
+
+forward(
+    __name__, cut_recording="wayside.recording.labels", feature_parity="wayside.answering.features"
+)

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wayside.acquire import margin
 from wayside.audio.recordings import Recordings
 from wayside.dataset import Ints
+from wayside.learn import margin
 from wayside.learn.folds import inner_folds
 from wayside.modelfile import Classifier, with_sections
 from wayside.twin import Twin

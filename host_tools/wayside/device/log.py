@@ -3,10 +3,10 @@
 from collections.abc import Callable
 
 from wayside.device.console import NoNode
-from wayside.device.dating import Record, with_utc
 from wayside.device.maintenance import DATA_FOLDER, await_node, stopped
 from wayside.device.ports import find_port
 from wayside.errors import WaysideError, warn
+from wayside.logs.dating import Record, with_utc
 from wayside_node.store.reader import read_log
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from wayside.errors import WaysideError
 from wayside.learn.layout import Column, bins_of
-from wayside.modelfile import size_bytes
+from wayside.learn.size import size_bytes
 from wayside_node.model import layout
 
 MAX_ENTRIES = 100_000_000

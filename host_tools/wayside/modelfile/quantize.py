@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 from wayside.dataset import Dataset, Floats, Ints
 from wayside.errors import WaysideError
 from wayside.learn.ensemble import Ensemble
+from wayside.learn.size import GOLDEN_VECTORS, size_bytes
 from wayside.modelfile.classifier import Classifier
-from wayside.modelfile.sections import GOLDEN_VECTORS, assemble, pack_names, size_bytes
+from wayside.modelfile.sections import assemble, pack_names
 from wayside.twin import Twin
 from wayside_node.engine.arithmetic import BIT
 from wayside_node.model import MAX_READING, MISSING, layout

@@ -6,9 +6,9 @@ from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
-from wayside.device.dating import with_utc
-from wayside.device.exports import as_csv, read_exports
 from wayside.errors import WaysideError, warn
+from wayside.logs.dating import with_utc
+from wayside.logs.exports import as_csv, read_exports
 from wayside.settings.power import DAY_S
 from wayside_node.store.reader import read_log
 from wayside_sim.mission import Outcome

@@ -7,8 +7,8 @@ from datetime import UTC, datetime, timedelta
 from itertools import groupby, pairwise
 from typing import Any
 
-from wayside.device.dating import Record
 from wayside.errors import WaysideError
+from wayside.logs.dating import Record
 
 OTHERS = ("unsure", "counted", "background")
 _HOUR_S = 3600
@@ -55,7 +55,7 @@ def start_of(hour: Record) -> datetime:
 
 
 def node_logs(records: Sequence[Record]) -> list[NodeLog]:
-    """Group merged records, as `wayside.device.exports.read_exports` gives them, by board."""
+    """Group merged records, as `wayside.logs.exports.read_exports` gives them, by board."""
     logs = []
     for board, group in groupby(records, key=lambda record: record["id"]):
         own = list(group)

@@ -22,7 +22,7 @@ def command(
 ) -> None:
     """Say what is missing on this computer, and fetch a runtime."""
     from wayside.cli import output
-    from wayside.device.doctor import examine
+    from wayside.doctor import examine
     from wayside.errors import CheckFailed
     from wayside_sim import runtimes
 

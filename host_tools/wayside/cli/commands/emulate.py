@@ -38,7 +38,7 @@ def command(
 
     road = None
     if play:
-        from wayside.device.road import Road
+        from wayside.planning.road import Road
 
         road = Road(play, seed)
     signal.signal(signal.SIGTERM, signal.default_int_handler)

@@ -27,9 +27,9 @@ def command(
 ) -> None:
     """Fetch a node's log as CSV or JSON Lines, or merge logs."""
     from wayside.cli import output
-    from wayside.device import exports
     from wayside.device.log import fetch_log
     from wayside.errors import WaysideError, suggest
+    from wayside.logs import exports
     from wayside_sim.files import write_atomically
 
     for name in kind or ():

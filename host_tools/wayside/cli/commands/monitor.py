@@ -27,7 +27,7 @@ def command(
 
     from rich.live import Live
 
-    from wayside.device.view import Dashboard, describe
+    from wayside.cli.view import Dashboard, describe
     from wayside.device.watch import watch
 
     live = sys.stdout.isatty() and not (as_json or plain)

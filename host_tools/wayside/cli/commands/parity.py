@@ -36,8 +36,8 @@ def command(
     """Compare runtimes with CPython bit for bit, and name the first difference."""
     from dataclasses import replace
 
-    from wayside import audio
     from wayside.answering import PoolOptions, parity, read_rows
+    from wayside.answering.features import feature_parity
     from wayside.cli import output
     from wayside.errors import CheckFailed
     from wayside.modelfile import load
@@ -52,7 +52,7 @@ def command(
         runs = [replace(run, stop="none") for run in runs] if names else runs
         found = list(parity(classifier, x, runs, runtimes, rows, port, progress))
         others = [name for name in runtimes if name in RUNTIMES]
-        heard = list(audio.feature_parity(classifier, data, others, stop, clips)) if names else []
+        heard = list(feature_parity(classifier, data, others, stop, clips)) if names else []
     output.say_table(
         ("Runtime", "Kernels", "Scheduler", "Rows", "Steps", "Against CPython"),
         (

@@ -42,20 +42,19 @@ def command(
     from wayside import audio
     from wayside.cli import output
     from wayside.errors import WaysideError
+    from wayside.recording.labels import cut_recording
 
     around_s = pre_roll, post_roll
     sensors = tuple(o.listed(channels))
     if recording and labels and not (classes or port):
         with output.progress("Cutting") as progress:
-            names = audio.cut_recording(
-                recording, labels, folder, outing, sensors, around_s, progress
-            )
+            names = cut_recording(recording, labels, folder, outing, sensors, around_s, progress)
     elif recording or labels:
         raise WaysideError("Give --from and --labels together, and without --classes or --port.")
     else:
-        from wayside.audio.capture import board_blocks
-        from wayside.audio.keys import key_presses
-        from wayside.audio.recorder import QUIT_KEY, UNDO_KEY, Recorder
+        from wayside.recording.capture import board_blocks
+        from wayside.recording.keys import key_presses
+        from wayside.recording.recorder import QUIT_KEY, UNDO_KEY, Recorder
 
         wired = {"microphone": microphone_pin, "geophone": geophone_pin}
         used = [name for name in wired if name in audio.AudioOptions(sensors).file_channels]

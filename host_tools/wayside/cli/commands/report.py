@@ -26,8 +26,8 @@ def command(
 ) -> None:
     """Count vehicles by hour and class, from the logs of one node or many."""
     from wayside.cli import output
-    from wayside.device.exports import read_exports
     from wayside.errors import WaysideError
+    from wayside.logs.exports import read_exports
     from wayside.planning import simulate
     from wayside.reports.log_page import headline, log_page
     from wayside.reports.logs import by_hour, classes_of, hour_table, node_logs

@@ -9,10 +9,10 @@ from pathlib import Path
 
 import numpy as np
 
-from wayside.audio.capture import Block
 from wayside.audio.clips import faults
-from wayside.audio.collection import UNDONE, Collection, check_class, check_rolls
 from wayside.errors import WaysideError
+from wayside.recording.capture import Block
+from wayside.recording.collection import UNDONE, Collection, check_class, check_rolls
 from wayside.tables.table import fold
 from wayside_node.audio.layout import BLOCK_MS, RATE_HZ
 from wayside_sim.sound.counts import MID_RAIL

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import soundfile
 
 from wayside.audio.clips import MAX_CLIP_S, AudioOptions, open_sound
-from wayside.audio.collection import Collection, check_class, check_rolls
 from wayside.audio.folder import MAX_CLIPS
 from wayside.errors import WaysideError
+from wayside.recording.collection import Collection, check_class, check_rolls
 from wayside.tables.streams import open_bytes, text_lines
 from wayside_node.audio.layout import BLOCK_MS
 

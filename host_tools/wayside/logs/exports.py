@@ -8,8 +8,8 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from wayside.device.dating import Record
 from wayside.errors import WaysideError
+from wayside.logs.dating import Record
 from wayside.text import csv_cell
 
 VERSION = 1

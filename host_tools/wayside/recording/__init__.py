@@ -1,0 +1,1 @@
+"""Capturing clips from a board, and cutting them from a long recording."""
