@@ -1,7 +1,6 @@
 # Wayside's launcher. `wayside flash` replaces this file, so keep your own code elsewhere.
 """Starts the node. Replacing this file is the one step that switches installations."""
 
-import gc
 import sys
 
 TYPE_CHECKING = False
@@ -20,18 +19,27 @@ class CodeFile:
 
     def __init__(self, path: str) -> None:
         self.path = path
+        self._index = b""
 
     def mount(self, readonly: bool, mkfs: bool) -> None:
         with open(self.path, "rb") as stream:
             header = stream.read(8)
         if header[:5] != b"WAYC\x01":
             raise ValueError("not code format 1")
-        self.index_bytes = int.from_bytes(header[5:], "little")
+        self._index_bytes = 8 + int.from_bytes(header[5:], "little")
+        self._index = self._read_index()
+
+    def _read_index(self) -> bytes:
+        with open(self.path, "rb") as stream:
+            return stream.read(self._index_bytes)
+
+    def forget_index(self) -> None:
+        """Once the node has booted imports are rare, and the RAM is worth more."""
+        self._index = b""
 
     def _start_of(self, name: str) -> int:
-        """Where a module starts; 0 for a package. The index is read anew, to save RAM."""
-        with open(self.path, "rb") as stream:
-            index = stream.read(8 + self.index_bytes)
+        """Where a module starts; 0 for a package."""
+        index = self._index or self._read_index()
         key = b"\n" + name.encode()
         at = index.find(key + b"\t")
         if at >= 0:
@@ -52,16 +60,16 @@ class CodeFile:
         return stream
 
 
-def mount_code(path: str) -> None:
+def mount_code(path: str) -> CodeFile:
     import vfs
 
-    vfs.mount(CodeFile(path), "/wayside_code")
+    code = CodeFile(path)
+    vfs.mount(code, "/wayside_code")
     sys.path.insert(0, "/wayside_code")
+    return code
 
 
 def start() -> None:
-    # Collecting while loading keeps the free heap in one piece, for the model.
-    gc.threshold(16384)  # type: ignore[attr-defined]
     try:
         if INSTALLED[0]:
             mount_code(INSTALLED[0])
