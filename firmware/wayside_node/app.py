@@ -119,8 +119,7 @@ def _boot(board: "PortableBoard", settings: Settings, path: str) -> "Node":
         retry = True
     else:
         node.meter.add_awake(board.maintenance_ms + ticks_since(node.meter.now, started))
-        for table in (settings.governor, settings.sensing, settings.audio, settings.inputs):
-            table.clear()  # each has been read by its part
+        settings.sensing, settings.inputs = None, {}  # each has been read by its part
         _tell_last_failure(board, node)
         node.journal.flush()  # now, before any source is running
         if board.reset_cause() in ("power", "reset") and settings.led_s:

@@ -61,7 +61,6 @@ def test_a_floor_measured_inside_a_vehicle_falls_in_time_for_the_next():
 @pytest.mark.parametrize(
     ("table", "named"),
     [
-        ({"onset_db": 3, "release_db": 4}, "audio.release_db"),
         ({"hang_ms": 0.5}, "audio.hang_ms"),
         ({"microphone_pin": 27}, "audio.geophone_pin"),
         ({"onset": 3}, "audio.onset is not a setting"),

@@ -25,7 +25,11 @@ def test_the_sample_of_format_1_is_read():
         ('{"version": 1, "gap": 5}', "gap is not a setting"),
         ('{"version": 1, "trigger_pin": -1}', "trigger_pin is needed"),
         ('{"version": 1, "rails": {"m": 16}}', "rails.m must be a pin other than"),
-        ('{"version": 1, "inputs": {"x": {"gain": 2}}}', "inputs.x takes a pin"),
+        ('{"version": 1, "inputs": {"x": {"gain": 2}}}', "inputs.x.pin is missing"),
+        ('{"version": 1, "audio": {"hang_ms": 0}}', "audio.hang_ms must be a whole number"),
+        ('{"version": 1, "governor": {"mission_s": 1}}', r"governor.\w+ is missing"),
+        ('{"version": 1, "cpu_mhz": 0}', "cpu_mhz is not a setting"),
+        ('{"version": 1, "__module__": "x"}', "__module__ is not a setting"),
     ],
 )
 def test_a_bad_file_is_refused_by_name(text, complaint):
@@ -33,7 +37,7 @@ def test_a_bad_file_is_refused_by_name(text, complaint):
         parse_settings(text, "s.json")
 
 
-KEYS = st.sampled_from([key for key in vars(Settings()) if key[0] != "_" and key != "cpu_mhz"])
+KEYS = st.sampled_from([key for key in dir(Settings()) if key[0] != "_" and key != "cpu_mhz"])
 VALUES = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=5),
     lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.just("pin"), inner),
@@ -46,5 +50,7 @@ def test_any_value_is_taken_with_its_type_or_refused_by_its_key(key, value):
     try:
         taken = getattr(parse_settings(json.dumps({"version": 1, key: value})), key)
     except WaysideError as error:
-        taken, refusal = None, str(error)
-    assert key in refusal if taken is None else type(taken) is type(getattr(Settings(), key))
+        refusal = str(error)
+    else:
+        refusal = ""
+    assert key in refusal if refusal else type(taken) is type(getattr(Settings(), key))

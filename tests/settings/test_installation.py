@@ -30,9 +30,9 @@ def test_the_first_version_opens_and_reaches_the_board():
     assert (board.scheduler, board.steps, board.cycles["step"]) == ("hybrid", 4, 300)
     assert (board.rails, board.supply_drop_mv) == ({"magnetometer": 18}, 300)
     assert board.sleep_uw == 6500 + (75 + 75) / 0.75
-    assert board.sensing["sensors"] == [["magnetometer", 0, 2000, 20, 300]]
+    assert board.sensing.sensors == [["magnetometer", 0, 2000, 20, 300]]
     # Two cells of 3 Ah at about 3.4 V past the diode, a fifth of it lost to the cold.
-    assert board.governor["capacity_mj"] == pytest.approx(6 * 0.8 * 3.4 * 3.6e6, rel=0.03)
+    assert board.governor.capacity_mj == pytest.approx(6 * 0.8 * 3.4 * 3.6e6, rel=0.03)
     assert installed.power.profiles["board"].origins["sleep_mw"] == "set in node.toml"
 
 
@@ -42,7 +42,7 @@ def test_a_microphone_with_no_power_pin_draws_its_power_in_sleep(tmp_path):
     path.write_text(path.read_text().replace("power_pin", "# power_pin"))
     always_on = parse_settings(installation(load(path)).settings)
     assert always_on.sleep_uw - switched.sleep_uw == 1700 / 0.8
-    assert (always_on.audio["warm_up_ms"], switched.audio["warm_up_ms"]) == (0, 200)
+    assert (always_on.audio.warm_up_ms, switched.audio.warm_up_ms) == (0, 200)
 
 
 def test_an_impossible_mission_names_the_smallest_pack_and_that_pack_lasts():

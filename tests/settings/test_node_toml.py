@@ -55,7 +55,7 @@ def refusal(tmp_path, text, *overrides):
         ("[governor]\nenabled = True", "in lower case"),
         ('[convoy]\nscheduler = "MMFI"', "Did you mean 'mmif'?"),
         ("[board.cycles]\nsetp = 3", "line 4: board.cycles.setp is 'setp'"),
-        ("[convoy]\ncapacity = 9999", "convoy.capacity must be a whole number from 1 to 256"),
+        ("[convoy]\ncapacity = 9999", "line 4: convoy.capacity is 9999. Write at most 256."),
         ("[truth]\ncapacity = [1.2, 0.8]", "or a range [low, high]"),
         ("[battery]\nseries = 4", "over the board's limit of 5.5 V"),
         ("[battery]\nseries = 1", "battery cannot start the board"),

@@ -3,7 +3,6 @@
 from wayside_node.audio import detector, layout, prices
 from wayside_node.audio.detector import Detector, blocks_in
 from wayside_node.audio.front_end import FrontEnd
-from wayside_node.audio.options import Options
 from wayside_node.audio.sensors import Sensors
 from wayside_node.compat import const
 from wayside_node.energy.effort import COUNTING
@@ -56,7 +55,7 @@ class AudioSource(Source):
         warn: "Callable[[str, str], None]",
         kernel: "Kernel | None" = None,
     ) -> None:
-        options = Options(settings.audio)
+        options = settings.audio
         self._board, self._model, self._ledger = board, model, ledger
         self._always = settings.wake == "always"
         self._front = FrontEnd(model)

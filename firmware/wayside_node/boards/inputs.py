@@ -13,13 +13,14 @@ if TYPE_CHECKING:
 
     from wayside_node.boards.hooks import Hooks
     from wayside_node.model import Model
+    from wayside_node.settings import Input
 
 
 class Inputs:
     def __init__(
         self,
         model: "Model",
-        wiring: "dict[str, Any]",
+        wiring: "dict[str, Input]",
         hooks: "Hooks",
         warn: "Callable[[str, str], None]",
     ) -> None:
@@ -37,7 +38,7 @@ class Inputs:
                     f"settings: inputs.{name} is not an attribute of the model. "
                     "Correct node.toml and flash again."
                 )
-            self._adcs[name] = (ADC(Pin(wire["pin"])), wire.get("gain", 1), wire.get("offset", 0))
+            self._adcs[name] = (ADC(Pin(wire.pin)), wire.gain, wire.offset)
 
     def read(self, sensor: str, attribute: int) -> int:
         name = self._names[attribute]

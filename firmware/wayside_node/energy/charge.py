@@ -6,7 +6,7 @@ from wayside_node.energy.effort import UNLIMITED
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from wayside_node.settings import Budget
 
 ADC_PERMILLE = const(30)  # how far a reading of the supply may be out, until it is calibrated
 _LOW_READINGS = const(3)
@@ -33,17 +33,9 @@ def scaled(a: int, b: int, c: int) -> int:
 class Charge:
     """After each `update`: `left_mj`, whether it is too `weak` for a heavy sensor, or `empty`."""
 
-    def __init__(self, table: "dict[str, Any]") -> None:
-        self._capacity_mj = int(table["capacity_mj"])
-        self._trusted_mj = scaled(self._capacity_mj, 100 - int(table["reserve_percent"]), 100)
-        self._tolerance_permille = int(table["tolerance_permille"])
-        self._empty_mv = int(table["empty_mv"])
-        self._weak_mv = int(table["weak_mv"])
-        self._weak_mj = int(table["weak_mj"])
-        # What a new battery reads, or 0 if that is not to be relied on.
-        self._fresh_mv = int(table["fresh_mv"])
-        # Rising millivolts at even steps of the energy left. Empty for a flat chemistry.
-        self._curve_mv = [int(mv) for mv in table["curve_mv"]]
+    def __init__(self, budget: "Budget") -> None:
+        self._budget = budget
+        self._trusted_mj = scaled(budget.capacity_mj, 100 - budget.reserve_percent, 100)
         self.restore(0, 0, 0, 0)
 
     def saved(self) -> "list[int]":
@@ -63,26 +55,27 @@ class Charge:
 
     def update(self, supply_mv: int, used_mj: int) -> None:
         """The count, less its reserve, holds unless the voltage promises more or disproves it."""
-        if supply_mv != UNKNOWN_MV and not self._first_mv and used_mj <= self._capacity_mj >> 10:
+        budget = self._budget
+        if supply_mv != UNKNOWN_MV and not self._first_mv and used_mj <= budget.capacity_mj >> 10:
             self._meet_battery(supply_mv)
         used_mj += min(self._gone_mj, UNLIMITED - used_mj)
         self.left_mj = max(0, self._trusted_mj - used_mj)
         if supply_mv == UNKNOWN_MV:
-            self.weak = self.left_mj < self._weak_mj
-            self._note_low(used_mj >= self._capacity_mj)
+            self.weak = self.left_mj < budget.weak_mj
+            self._note_low(used_mj >= budget.capacity_mj)
             return
         doubt = ADC_PERMILLE
-        if self._first_mv > 0 and self._fresh_mv:
-            supply_mv = scaled(supply_mv, self._fresh_mv, self._first_mv)
+        if self._first_mv > 0 and budget.fresh_mv:
+            supply_mv = scaled(supply_mv, budget.fresh_mv, self._first_mv)
             doubt = 0
-        doubt_mv = supply_mv * max(doubt, self._tolerance_permille) // 1000
-        self.weak = supply_mv - doubt_mv < self._weak_mv
+        doubt_mv = supply_mv * max(doubt, budget.tolerance_permille) // 1000
+        self.weak = supply_mv - doubt_mv < budget.weak_mv
         # A rested battery recovers a little. Only a real charge should end a shutdown.
-        recovery_mv = self._empty_mv >> 4 if self.empty else 0
-        self._note_low(supply_mv - doubt_mv < self._empty_mv + recovery_mv)
+        recovery_mv = budget.empty_mv >> 4 if self.empty else 0
+        self._note_low(supply_mv - doubt_mv < budget.empty_mv + recovery_mv)
 
         self._smooth_mv = smooth_mv = (3 * (self._smooth_mv or supply_mv) + supply_mv + 2) >> 2
-        if self._curve_mv:
+        if budget.curve_mv:
             if self.left_mj > self._by_voltage_mj(smooth_mv + doubt_mv, used_mj):
                 self._count_disproved = 1
             least_mj = self._by_voltage_mj(smooth_mv - doubt_mv, used_mj)
@@ -90,12 +83,13 @@ class Charge:
 
     def _meet_battery(self, supply_mv: int) -> None:
         """A new battery's voltage is known better than the converter's reference is."""
-        doubt_mv = max(supply_mv, self._fresh_mv) * ADC_PERMILLE // 1000 + 1
-        if abs(supply_mv - self._fresh_mv) <= doubt_mv:
+        budget = self._budget
+        doubt_mv = max(supply_mv, budget.fresh_mv) * ADC_PERMILLE // 1000 + 1
+        if abs(supply_mv - budget.fresh_mv) <= doubt_mv:
             self._first_mv = supply_mv
             return
         self._first_mv = -1
-        if self._curve_mv:
+        if budget.curve_mv:
             self._gone_mj = scaled(
                 self._trusted_mj, 1000 - self._permille(supply_mv - doubt_mv), 1000
             )
@@ -106,7 +100,7 @@ class Charge:
 
     def _permille(self, supply_mv: int) -> int:
         """The share of its energy that a battery has left at this voltage."""
-        curve = self._curve_mv
+        curve = self._budget.curve_mv
         steps = len(curve) - 1
         step = 0
         while step <= steps and curve[step] <= supply_mv:
@@ -124,5 +118,5 @@ class Charge:
         whole_mj = scaled(used_mj, 1000, 1000 - permille)
         # While little has been used that ratio is mostly noise, so it is kept within reason.
         least_mj = scaled(self._trusted_mj, permille, 1000)
-        whole_mj = max(least_mj, min(scaled(self._capacity_mj, 3, 2), whole_mj))
+        whole_mj = max(least_mj, min(scaled(self._budget.capacity_mj, 3, 2), whole_mj))
         return scaled(whole_mj, permille, 1000)

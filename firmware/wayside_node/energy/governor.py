@@ -17,7 +17,6 @@ from wayside_node.energy.effort import (
     Effort,
     Pacing,
 )
-from wayside_node.errors import WaysideError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -34,36 +33,22 @@ _SMOOTHING = const(8)  # a balance is worked off over about this many vehicles
 
 
 class Governor(Pacing):
-    """`settings.governor` holds integers that the host works out from node.toml."""
-
     def __init__(self, settings: "Settings") -> None:
         super().__init__(settings)
         self._effort = Effort(settings)
-        table = settings.governor
-        try:
-            self._mission_s = int(table["mission_s"])
-            self._floor_uw = int(table["floor_uw"])
-            # Self-discharge less sunlight: what the ledger cannot see.
-            self._unmetered_uw = int(table["unmetered_uw"])
-            self._vehicles_per_day = int(table["vehicles_per_day"])
-            # A vehicle's cheapest useful sensing, all its sensing, and all its arithmetic.
-            self._least_uj = int(table["least_uj"])
-            self._sensing_uj = min(_MOST_UJ, int(table["sensing_uj"]))
-            self._compute_uj = min(_MOST_UJ, int(table["compute_uj"]))
-            self._least_listen_ms = int(table["least_listen_ms"])
-            self._stop = str(table["stop"])
-            # The most that a vehicle can be given without waking a sensor that is a heavy load.
-            self._light_uj = int(table["light_uj"])
-            self.charge = Charge(table)
-        except (KeyError, TypeError, ValueError):
-            raise WaysideError("The governor's settings are damaged. Flash the node again.")
+        assert settings.governor
+        self._budget = budget = settings.governor
+        self._sensing_uj = min(_MOST_UJ, budget.sensing_uj)
+        self._compute_uj = min(_MOST_UJ, budget.compute_uj)
+        self.charge = Charge(budget)
         self.restore([])
 
     def saved(self) -> "list[int]":
         return [self._seen, self._seen_s] + self.charge.saved()
 
     def restore(self, saved: "list[int]") -> None:
-        saved = saved or [scaled(self._vehicles_per_day, _PRIOR_S, _DAY_S), _PRIOR_S, 0, 0, 0, 0]
+        prior = scaled(self._budget.vehicles_per_day, _PRIOR_S, _DAY_S)
+        saved = saved or [prior, _PRIOR_S, 0, 0, 0, 0]
         self._seen, self._seen_s = saved[:2]
         self.charge.restore(*saved[2:])
         self._reviewed_s = -1
@@ -83,7 +68,7 @@ class Governor(Pacing):
             self._effort.stage = SHUTDOWN
             return self._effort
         offer_uj = self.share_uj + self._balance_uj // _SMOOTHING
-        return self._offer(min(offer_uj, self._light_uj) if self.charge.weak else offer_uj)
+        return self._offer(min(offer_uj, self._budget.light_uj) if self.charge.weak else offer_uj)
 
     def _mark(self, gauge: "Gauge") -> None:
         self._marked_s = gauge.elapsed_s
@@ -99,44 +84,46 @@ class Governor(Pacing):
         self._seen += vehicles
         self._seen_s += seconds
         earned_uj = min(scaled(self.share_uj, vehicles, 1), _MOST_UJ * _SMOOTHING)
-        above_mj = spent_mj - scaled(self._floor_uw, seconds, 1000)
+        above_mj = spent_mj - scaled(self._budget.floor_uw, seconds, 1000)
         above_uj = max(-_MOST_UJ // 1000, min(_MOST_UJ // 125, above_mj)) * 1000
         most_uj = (self._sensing_uj + self._compute_uj) * _SMOOTHING
-        least_uj = -(self.share_uj + min(self._least_uj, _MOST_UJ)) * _SMOOTHING
+        least_uj = -(self.share_uj + min(self._budget.least_uj, _MOST_UJ)) * _SMOOTHING
         self._balance_uj = max(least_uj, min(most_uj, self._balance_uj + earned_uj - above_uj))
 
     def _review(self, gauge: "Gauge") -> None:
+        budget = self._budget
         self._reviewed_s = gauge.elapsed_s
         if self._seen_s > _MEMORY_S:
             self._seen >>= 1
             self._seen_s >>= 1
-        used_mj = scaled(self._unmetered_uw, gauge.elapsed_s, 1000)
+        used_mj = scaled(budget.unmetered_uw, gauge.elapsed_s, 1000)
         used_mj = max(0, gauge.spent_mj + min(used_mj, UNLIMITED - gauge.spent_mj))
         self.charge.update(gauge.supply_mv, used_mj)
 
-        left_s = max(0, self._mission_s - gauge.elapsed_s) + _MARGIN_S + (self._mission_s >> 6)
-        floor_mj = scaled(self._floor_uw + self._unmetered_uw, left_s, 1000)
+        left_s = max(0, budget.mission_s - gauge.elapsed_s) + _MARGIN_S + (budget.mission_s >> 6)
+        floor_mj = scaled(budget.floor_uw + budget.unmetered_uw, left_s, 1000)
         spare_mj = self.charge.left_mj - max(floor_mj, self.charge.left_mj - UNLIMITED)
         expected = scaled(self._seen + 1, left_s, self._seen_s) + 1
         self.share_uj = max(0, min(_MOST_UJ, scaled(spare_mj, 1000, expected)))
 
     def _offer(self, offer_uj: int) -> Effort:
+        budget = self._budget
         full = self.full_effort
         if offer_uj >= self._sensing_uj + self._compute_uj:
             return full
         effort = self._effort
-        if offer_uj < self._least_uj or not self.share_uj:
+        if offer_uj < budget.least_uj or not self.share_uj:
             effort.stage = COUNTING
             return effort
-        effort.stage = REDUCED if offer_uj >= 2 * self._least_uj else MINIMAL
+        effort.stage = REDUCED if offer_uj >= 2 * budget.least_uj else MINIMAL
         effort.sensor_uj = min(full.sensor_uj, offer_uj)
         longer_ms = scaled(
-            full.listen_ms - self._least_listen_ms,
-            offer_uj - self._least_uj,
-            max(1, self._sensing_uj - self._least_uj),
+            full.listen_ms - budget.least_listen_ms,
+            offer_uj - budget.least_uj,
+            max(1, self._sensing_uj - budget.least_uj),
         )
-        effort.listen_ms = min(full.listen_ms, self._least_listen_ms + min(longer_ms, 600_000))
-        effort.stop = self._stop if full.stop == "none" else full.stop
+        effort.listen_ms = min(full.listen_ms, budget.least_listen_ms + min(longer_ms, 600_000))
+        effort.stop = budget.stop if full.stop == "none" else full.stop
         effort.steps = full.steps
         # A SPODE costs thousands of times less than a second awake, so it is given up last.
         arithmetic_uj = max(offer_uj >> 4, offer_uj - self._sensing_uj)

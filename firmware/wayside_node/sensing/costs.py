@@ -11,6 +11,9 @@ if TYPE_CHECKING:
     from typing import Any
 
     from wayside_node.model import Model
+    from wayside_node.settings import CostTable
+
+    Table = CostTable | dict[str, Any]  # from the settings, or from a model's JSON
 
 VERSION = const(1)
 NO_SENSOR = const(-1)
@@ -48,7 +51,7 @@ class Sensor:
 class Costs:
     """For a model of `count` attributes. `table` is as docs/reads.md gives it, or empty."""
 
-    def __init__(self, count: int, table: "dict[str, Any] | None", name: str = "costs") -> None:
+    def __init__(self, count: int, table: "Table | None", name: str = "costs") -> None:
         self.awake_uw = DEFAULT_AWAKE_UW
         self.sensors: "list[Sensor]" = []
         self.sensor_of = array("h", [NO_SENSOR] * count)
@@ -66,7 +69,7 @@ class Costs:
         self.all_uj = sum(self.read_uj) + sum(sensor.price_uj for sensor in self.sensors)
         self.cheapest_uj = min(self.first_uj(attribute) for attribute in range(count))
 
-    def _fill(self, table: "dict[str, Any]", count: int, name: str) -> None:
+    def _fill(self, table: "Table", count: int, name: str) -> None:
         if table["version"] != VERSION:
             raise WaysideError(
                 f"{name}: the costs have format {table['version']}, and this reads format "
@@ -86,7 +89,7 @@ class Costs:
         return self.read_uj[attribute] + (self.sensors[sensor].price_uj if sensor >= 0 else 0)
 
 
-def load_costs(model: "Model", table: "dict[str, Any] | None" = None) -> Costs:
+def load_costs(model: "Model", table: "Table | None" = None) -> Costs:
     """The costs in `table` (the settings' `sensing`), or else the model's, or else equal ones."""
     if table:
         return Costs(model.attribute_count, table, "settings")

@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,8 @@ from wayside_node.sensing import costs as node
 
 _TOP = ("version", "awake_mw", "read_uj", "sensors", "attributes")
 _SENSOR = ("attributes", "wake_uj", "power_mw", "warmup_ms", "window_ms")
+
+Refuse = Callable[[str, str], WaysideError]  # from a dotted key, and what is wrong with it
 
 
 @dataclass(frozen=True)
@@ -101,8 +103,8 @@ class CostSheet:
 class _Keys:
     """One table of the file, which refuses unknown keys and wrong values by name."""
 
-    def __init__(self, source: str, path: str, table: Any, known: Sequence[str] = ()) -> None:
-        self.source, self.path = source, path
+    def __init__(self, refuse: Refuse, path: str, table: Any, known: Sequence[str] = ()) -> None:
+        self.refuse, self.path = refuse, path
         if not isinstance(table, Mapping):
             raise self.refusal("", f"must be a table. Write [{path}] on a line above its keys.")
         self.table = table
@@ -111,7 +113,7 @@ class _Keys:
                 raise self.refusal(key, f"is not a key. {suggest(key, known)}")
 
     def refusal(self, key: str, why: str) -> WaysideError:
-        return WaysideError(f"{self.source}: {'.'.join(filter(None, (self.path, key)))} {why}")
+        return self.refuse(".".join(filter(None, (self.path, key))), why)
 
     def number(self, key: str, default: int, most: int, scale: int = 1, least: int = 0) -> int:
         """The value times `scale`, as a whole number. The other arguments are already scaled."""
@@ -131,8 +133,8 @@ class _Keys:
         return whole
 
 
-def _sensor(source: str, name: str, table: Any) -> SensorCost:
-    keys = _Keys(source, f"sensors.{name}", table, _SENSOR)
+def _sensor(refuse: Refuse, name: str, table: Any) -> SensorCost:
+    keys = _Keys(refuse, f"sensors.{name}", table, _SENSOR)
     patterns = table.get("attributes")
     patterns = [patterns] if isinstance(patterns, str) else patterns
     if not (name and patterns and isinstance(patterns, list)) or not all(
@@ -149,20 +151,24 @@ def _sensor(source: str, name: str, table: Any) -> SensorCost:
     )
 
 
-def parse_costs(values: Mapping[str, Any], source: str = "costs") -> CostSheet:
+def parse_costs(
+    values: Mapping[str, Any], source: str = "costs", refuse: Refuse | None = None
+) -> CostSheet:
     """The sheet that a costs file's keys describe, wherever they were written."""
+    refuse = refuse or (lambda key, why: WaysideError(f"{source}: {key} {why}"))
     version = values.get("version", node.VERSION)
     if str(version) != str(node.VERSION):
-        raise WaysideError(
-            f"{source}: version is {version!r}, and this Wayside reads version {node.VERSION}. "
-            "Upgrade Wayside, or correct the number."
+        raise refuse(
+            "version",
+            f"is {version!r}, and this Wayside reads version {node.VERSION}. "
+            "Upgrade Wayside, or correct the number.",
         )
-    top = _Keys(source, "", values, _TOP)
-    sensors = _Keys(source, "sensors", values.get("sensors", {}))
-    own = _Keys(source, "attributes", values.get("attributes", {}))
+    top = _Keys(refuse, "", values, _TOP)
+    sensors = _Keys(refuse, "sensors", values.get("sensors", {}))
+    own = _Keys(refuse, "attributes", values.get("attributes", {}))
     return CostSheet(
         source,
-        tuple(_sensor(source, name, table) for name, table in sorted(sensors.table.items())),
+        tuple(_sensor(refuse, name, table) for name, table in sorted(sensors.table.items())),
         tuple((pattern, own.number(pattern, 0, node.MAX_READ_UJ)) for pattern in own.table),
         top.number("read_uj", node.DEFAULT_READ_UJ, node.MAX_READ_UJ),
         top.number("awake_mw", node.DEFAULT_AWAKE_UW, node.MAX_POWER_UW, 1000, least=1000),

@@ -29,7 +29,7 @@ def fixed_efforts(simulation: Simulation) -> dict[str, dict[str, Any]]:
     """A ladder of `[effort]` settings by title, from the least that classifies to the full one."""
     settings = parse_settings(simulation.installation.settings)
     rungs: dict[str, dict[str, Any]] = {}
-    if settings.audio:
+    if not settings.sensing:
         window_ms = WINDOW_BLOCKS * BLOCK_MS
         for listen_ms in range(window_ms, settings.listen_ms, window_ms):
             rungs[f"listen {listen_ms / 1000:.1f} s"] = {"listen_ms": listen_ms}

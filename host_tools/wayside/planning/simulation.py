@@ -126,7 +126,7 @@ def prepare(deployment: Deployment) -> Simulation:
     if traffic.replay:
         from wayside.planning.replay import replayed
 
-        road = replayed(road, deployment.file(traffic.replay), classes)
+        road = replayed(road, deployment.file(traffic.replay, "traffic.replay"), classes)
     return Simulation(deployment, installed, drawn_from, road)
 
 

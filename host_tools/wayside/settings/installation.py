@@ -4,10 +4,9 @@ import json
 import math
 import re
 from dataclasses import dataclass
-from typing import Any
 
 from wayside import modelfile
-from wayside.errors import WaysideError, suggest
+from wayside.errors import suggest
 from wayside.modelfile import Classifier
 from wayside.settings.governing import governor_settings
 from wayside.settings.power import Power, power
@@ -16,14 +15,11 @@ from wayside.settings.reader import Deployment
 from wayside.settings.sensors import Sensing, sensing
 from wayside.shipped import shipped
 from wayside.tables.table import fold
-from wayside_node import settings as node_settings
-from wayside_node.settings import Settings
+from wayside_node.settings import VERSION, Settings, parse_settings
 from wayside_node.store.log import totals_kb
 
 MODEL_SUFFIX = ".wsm"
 MAX_USER_FILE_BYTES = 256 * 1024
-_BOARD_KEYS = ("clock_hz", "watchdog", "led_s", "led_pin", "supply_pin", "supply_full_scale_mv")
-_WAKE_KEYS = ("trigger_pin", "trigger_high", "poll_ms", "quiet_ms", "holdoff_ms", "stuck_ms")
 
 
 @dataclass(frozen=True)
@@ -51,35 +47,33 @@ def installation(deployment: Deployment) -> Installation:
     values = deployment.values
     classifier = _model(deployment)
     board = profile("board", values.board.profile, values.board.given())
-    table = _stated(deployment) | {"awake_uw": round(board["awake_mw"] * 1000)}
-    try:
-        checked = Settings(table, str(deployment.path))
-        senses = sensing(deployment, classifier, board, checked.listen_ms)
-    except WaysideError as error:
-        raise _placed(deployment, error) from None
+    node = _stated(deployment)
+    node.awake_uw = round(board["awake_mw"] * 1000)
+    senses = sensing(deployment, classifier, board, node.listen_ms)
     _check_against_model(deployment, classifier, senses)
-    supply = power(deployment, board, senses, checked)
+    supply = power(deployment, board, senses, node)
 
-    table |= senses.settings
-    table["rails"] = {name: pin for name, pin in table["rails"].items() if name in senses.rails}
-    table["sleep_uw"] = round((supply.draw.sleep_mw + supply.draw.standby_mw) * 1000)
-    table["idle_uw"] = round((supply.draw.idle_mw + supply.draw.standby_mw) * 1000)
-    table["supply_drop_mv"] = round(supply.pack.drop_v * 1000)
-    # Writing stops where the battery is about to brown out, just below a governor's shutdown.
-    empty_v = supply.terminal_v(supply.brown_out_charge())
-    table.setdefault("cutoff_mv", round(empty_v * 1000))
-    table.setdefault(
-        "totals_kb", totals_kb(math.ceil(values.mission.days), len(classifier.classes))
-    )
+    draw, fitted = supply.draw, deployment.fitted
+    node.audio, node.sensing = senses.audio or node.audio, senses.costs
+    node.rails = {name: pin for name, pin in node.rails.items() if name in senses.rails}
+    node.sleep_uw = fitted("sleep_uw", (draw.sleep_mw + draw.standby_mw) * 1000, "board.sleep_mw")
+    node.idle_uw = fitted("idle_uw", (draw.idle_mw + draw.standby_mw) * 1000, "board.idle_mw")
+    node.supply_drop_mv = round(supply.pack.drop_v * 1000)
+    if values.log.cutoff_mv is None:
+        # Writing stops where the battery is about to brown out, just below a governor's shutdown.
+        empty_mv = supply.terminal_v(supply.brown_out_charge()) * 1000
+        node.cutoff_mv = fitted("cutoff_mv", empty_mv, "board.minimum_v")
+    if values.log.totals_kb is None:
+        needed_kb = totals_kb(math.ceil(values.mission.days), len(classifier.classes))
+        node.totals_kb = fitted("totals_kb", needed_kb, "mission.days")
     if values.governor.enabled:
-        table["governor"] = governor_settings(deployment, classifier, checked, senses, supply)
-    Settings(table, str(deployment.path))
+        node.governor = governor_settings(deployment, classifier, node, senses, supply)
 
     impossible = supply.why_impossible(values.mission.days, values.governor.enabled)
     notes = [classifier.info.get("demonstration")]
     notes.append(impossible and f"This mission is impossible. {impossible}")
     return Installation(
-        settings=json.dumps(table, separators=(",", ":"), ensure_ascii=False).encode(),
+        settings=_stored(node),
         model=classifier.blob,
         user_files=_user_files(deployment),
         name=values.name,
@@ -109,36 +103,31 @@ def _model(deployment: Deployment) -> Classifier:
     return modelfile.load(path)
 
 
-def _stated(deployment: Deployment) -> dict[str, Any]:
-    """The settings that node.toml gives as the board takes them."""
+def _stated(deployment: Deployment) -> Settings:
+    """The settings that node.toml gives. A key of these sections goes to the board by its name."""
     values = deployment.values
+    sections = (values.board, values.wake, values.convoy, values.effort, values.log)
+    stated = {key: value for section in sections for key, value in section.given().items()}
     sensors = values.sensors.items()
-    return {
-        "version": node_settings.VERSION,
-        "name": values.name,
-        "board": values.board.profile,
-        "wake": values.wake.mode,
-        **values.board.given(*_BOARD_KEYS, "cycles"),
-        **values.wake.given(*_WAKE_KEYS),
-        **values.convoy.given(),
-        **values.effort.given(),
-        **values.log.given(),
-        "rails": {name: s.power_pin for name, s in sensors if s.power_pin is not None},
-        "inputs": {name: wiring.given() for name, wiring in values.inputs.items()},
-    }
+    return Settings(
+        {
+            "name": values.name,
+            "board": values.board.profile,
+            "wake": values.wake.mode,
+            **{key: value for key, value in stated.items() if hasattr(Settings, key)},
+            "cycles": values.board.cycles,
+            "rails": {name: s.power_pin for name, s in sensors if s.power_pin is not None},
+            "inputs": {name: wiring.given() for name, wiring in values.inputs.items()},
+        }
+    )
 
 
-def _placed(deployment: Deployment, error: WaysideError) -> WaysideError:
-    """The firmware checks its own ranges, and names a key without its section or its file."""
-    text = str(error).replace(" and flash again", "")
-    if text.startswith("audio."):
-        return WaysideError(f"{deployment.path}: {text}")
-    start = f"{deployment.path}: "
-    key = text.removeprefix(start).partition(" ")[0]
-    for section in ("board", "wake", "convoy", "effort", "log"):
-        if key in type(getattr(deployment.values, section)).model_fields:
-            return WaysideError(f"{start}{section}.{text.removeprefix(start)}")
-    return WaysideError(re.sub(r": rails\.(.+) must", r": sensors.\1.power_pin must", text))
+def _stored(node: Settings) -> bytes:
+    """settings.json, which is read back so that no board is sent a file that it would refuse."""
+    table = {"version": VERSION} | {k: v for k, v in vars(node).items() if v is not None}
+    text = json.dumps(table, default=vars, separators=(",", ":"), ensure_ascii=False).encode()
+    parse_settings(text)
+    return text
 
 
 def _check_against_model(deployment: Deployment, classifier: Classifier, senses: Sensing) -> None:
@@ -157,7 +146,7 @@ def _check_against_model(deployment: Deployment, classifier: Classifier, senses:
                 'is "margin", and the model has no margin thresholds. Train it again on more '
                 'data, or choose "exact".',
             )
-    if values.wake.mode == "always" and "audio" not in senses.settings:
+    if values.wake.mode == "always" and not senses.audio:
         raise deployment.refusal(
             "wake.mode", 'is "always", which needs a model trained on recordings. Choose "pin".'
         )

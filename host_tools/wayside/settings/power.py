@@ -26,6 +26,7 @@ _WRITES_PER_FLUSH = 2  # the state, and the batch of records
 _LIGHT_LOAD = 0.1  # of the board's own power
 _CONFIRMING_BEATS = 5  # three low readings, the wait for the first, and one to spare
 _MOST_CELLS = 1000
+_VOLTAGE_KEYS = ("battery.cell", "battery.volts", "board.maximum_v")
 _SOLAR_COLUMNS = (Attribute("hour"), Attribute("mw"))
 
 
@@ -206,12 +207,15 @@ def _check_voltage(deployment: Deployment, found: Power, maximum_v: float) -> No
             "battery.series",
             f"is {pack.series}, and {pack} gives {fresh_v:.1f} V, over the board's limit of "
             f"{maximum_v:g} V. Put fewer cells in series.",
+            *_VOLTAGE_KEYS,
         )
     if found.shutdown_charge > 0.9:
         raise deployment.refusal(
             "battery",
             f"cannot start the board: under load, {pack} at {pack.temperature_c:g} C is too near "
             f"the {found.draw.minimum_v:g} V that it needs. Add cells, or choose another kind.",
+            "board.minimum_v",
+            "mission.temperature_c",
         )
 
 
@@ -219,12 +223,13 @@ def _solar(deployment: Deployment) -> Solar | None:
     stated = deployment.values.solar
     if stated.file is None:
         if stated.sunrise_hour >= stated.sunset_hour:
-            raise deployment.refusal("solar.sunrise_hour", "must come before sunset_hour.")
+            why = "must come before solar.sunset_hour."
+            raise deployment.refusal("solar.sunrise_hour", why, "solar.sunset_hour")
         daily = Solar.daily(stated.peak_mw, stated.sunrise_hour, stated.sunset_hour)
         return daily if stated.peak_mw else None
     if stated.peak_mw:
-        raise deployment.refusal("solar", "has both peak_mw and a file. Keep one.")
-    path = deployment.file(stated.file)
+        raise deployment.refusal("solar.peak_mw", "is set beside a file. Keep one.", "solar.file")
+    path = deployment.file(stated.file, "solar.file")
     hours, power_mw = match_columns(read_table(path), _SOLAR_COLUMNS).T
     sound = (np.diff(hours, prepend=-1e-9) > 0) & (power_mw >= 0) & (power_mw <= 20_000)
     sound &= hours < 24 * 3660

@@ -5,7 +5,7 @@ import re
 import tomllib
 import typing
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,9 @@ from pydantic import ValidationError
 
 from wayside.errors import WaysideError, suggest
 from wayside.settings.schema import VERSION, NodeToml, Section
+from wayside.settings.source import Source
 from wayside.tables.streams import read_text
+from wayside_node.settings_check import RANGES
 
 _MOST_MISTAKES = 5
 _FILE_KEYS = ("model", "costs", "solar.file", "traffic.data", "traffic.replay")
@@ -41,15 +43,29 @@ class Deployment:
 
     path: Path
     values: NodeToml
+    source: Source = field(default=Source(), compare=False, repr=False)
 
-    def file(self, name: str) -> Path:
-        """A file named in node.toml: relative to its folder, with either kind of slash."""
-        if "\0" in name:
-            raise WaysideError(f"{self.path}: {name!r} cannot be a file's name. Correct it.")
-        return self.path.parent / Path(name.replace("\\", "/")).expanduser()
+    def file(self, name: str, key: str = "") -> Path:
+        """A file named in node.toml: relative to its folder, with either kind of slash.
 
-    def refusal(self, key: str, why: str) -> WaysideError:
-        return WaysideError(f"{self.path}: {key} {why}")
+        Given the `key` that names it, the file must exist.
+        """
+        path = self.path.parent / os.path.expanduser(name.replace("\\", "/"))
+        if key and not os.path.exists(path):
+            raise self.refusal(key, f"names {path}, which does not exist. Correct it.")
+        return path
+
+    def refusal(self, key: str, why: str, *related: str) -> WaysideError:
+        """Placed where `key` was set, or else one of the `related` keys."""
+        return WaysideError(f"{self.source.where(self.path, key, *related)}: {key} {why}")
+
+    def fitted(self, setting: str, value: float, key: str) -> int:
+        """A board's setting that is worked out from `key`, if the board can take it."""
+        most = RANGES[setting][1]
+        if round(value) > most:
+            why = f"makes the node's {setting} {value:,.0f}, and the limit is {most:,}. Lower it."
+            raise self.refusal(key, why)
+        return round(value)
 
 
 def load(path: str | Path, overrides: Iterable[str] = (), name: str | None = None) -> Deployment:
@@ -62,27 +78,30 @@ def load(path: str | Path, overrides: Iterable[str] = (), name: str | None = Non
         path /= "node.toml"
     text = read_text(path, "a node.toml")
     values = _parsed(path, text)
-    overridden = [_override(values, override) for override in overrides]
+    flags = {".".join(_override(values, override)): "--set" for override in overrides}
     if name is not None:
-        values["name"] = name
+        values["name"], flags["name"] = name, "--name"
+    source = Source(text, flags)
     version = values.get("version", VERSION)
     if type(version) is int and version != VERSION:
         raise WaysideError(
-            f"{path}: has version {version}, and this Wayside reads version {VERSION}. "
-            "Upgrade Wayside, or correct the number."
+            f"{source.where(path, 'version')}: has version {version}, and this Wayside reads "
+            f"version {VERSION}. Upgrade Wayside, or correct the number."
         )
     try:
-        return Deployment(path, NodeToml.model_validate(values))
+        deployment = Deployment(path, NodeToml.model_validate(values), source)
     except ValidationError as invalid:
         # A mistyped key explains the missing one, so it comes first.
         errors = sorted(invalid.errors(), key=lambda error: error["type"] == "missing")
         lines = []
         for error in errors[:_MOST_MISTAKES]:
             place = [part for part in error["loc"] if isinstance(part, str) and part != "[key]"]
-            by_option = any(keys[: len(place)] == place for keys in overridden)
-            where = "--set" if by_option else f"{path}{_line_of(text, place)}"
-            lines.append(f"{where}: {'.'.join(place)} {_complaint(place, error)}")
+            key = ".".join(place)
+            lines.append(f"{source.where(path, key)}: {key} {_complaint(place, error)}")
         raise WaysideError("\n".join(dict.fromkeys(lines))) from None
+    for conflict in deployment.values.conflicts():
+        raise deployment.refusal(*conflict)
+    return deployment
 
 
 def _parsed(path: Path, text: str) -> dict[str, Any]:
@@ -142,21 +161,8 @@ def _override(values: dict[str, Any], override: str) -> list[str]:
 
 def _is_text(place: Sequence[str]) -> bool:
     section = _section_at(place[:-1])
-    field = section.model_fields.get(place[-1]) if section else None
-    return field is not None and field.annotation in (str, str | None)
-
-
-def _line_of(text: str, place: Sequence[str]) -> str:
-    """Where a key is written, if it is written in one of the usual ways."""
-    table = ""
-    for number, line in enumerate(text.split("\n"), 1):
-        if header := re.match(r"\s*\[+([^\]=]+)\]+\s*(#|$)", line):
-            written = table = header[1] + "."
-        else:
-            written = table + line.partition("=")[0] + "."
-        if re.sub(r"[\s\"']", "", written) == ".".join(place).replace(" ", "") + ".":
-            return f", line {number}"
-    return ""
+    found = section.model_fields.get(place[-1]) if section else None
+    return found is not None and found.annotation in (str, str | None)
 
 
 def _section_at(place: Sequence[str]) -> type[Section] | None:

@@ -1,21 +1,24 @@
 """Every key of node.toml, with its type and range. docs/settings.md says what they mean.
 
-A key that defaults to None takes its value from a profile, the model or the firmware.
+A key that defaults to None takes its value from a profile, the model or the firmware. One of type
+`OnBoard` has the range that the firmware gives to the setting of that name.
 """
 
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationInfo, field_validator
+from pydantic_core import PydanticKnownError
 
 from wayside.errors import suggest
 from wayside.settings.profiles import catalogue
-from wayside_node.energy.effort import STOP_RULES, UNLIMITED
+from wayside_node.energy.effort import STOP_RULES
 from wayside_node.energy.meter import CYCLES as NODE_CYCLES
 from wayside_node.engine.prices import CYCLES as ENGINE_CYCLES
 from wayside_node.engine.schedulers import SCHEDULERS
-from wayside_node.settings import MAX_NAME_LENGTH, WAKE_MODES
+from wayside_node.settings import MAX_NAME_LENGTH, WAKE_MODES, Options, Settings
+from wayside_node.settings_check import COUNT, OPERATION_CYCLES, PIN, RANGES
 from wayside_sim.world.traffic import RHYTHMS
 
 VERSION = 1
@@ -51,8 +54,17 @@ def _span(least: float, most: float) -> AfterValidator:
     return AfterValidator(check)
 
 
-Pin = Annotated[int, _within(0, 63)]
-Count = Annotated[int, _within(0, UNLIMITED)]
+def _as_on_board(value: int, field: ValidationInfo) -> int:
+    least, most = RANGES.get(str(field.field_name), COUNT)
+    if value < least:
+        raise PydanticKnownError("greater_than_equal", {"ge": least})
+    if value > most:
+        raise PydanticKnownError("less_than_equal", {"le": most})
+    return value
+
+
+Pin = Annotated[int, _within(*PIN)]
+OnBoard = Annotated[int, AfterValidator(_as_on_board)]
 Hour = Annotated[float, _within(0, 24)]
 Milliwatts = Annotated[float, _within(0, 1000)]
 Share = Annotated[float, _within(0, 1)]
@@ -63,6 +75,13 @@ StopRule = Annotated[str, _choice(lambda: STOP_RULES)]
 
 class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True, frozen=True, allow_inf_nan=False)
+
+    @field_validator("model", "user_files", "costs", "file", "data", "replay", check_fields=False)
+    @classmethod
+    def _file_names(cls, value: Any) -> Any:
+        if any("\0" in str(name) for name in (value if isinstance(value, list) else [value])):
+            raise ValueError(f"is {value!r}, which cannot be a file's name. Correct it.")
+        return value
 
     def given(self, *keys: str) -> dict[str, Any]:
         """Those of `keys`, or of all keys, that have a value."""
@@ -113,13 +132,13 @@ class Solar(Section):
 
 
 class Board(Section):
-    profile: Annotated[str, _choice(lambda: catalogue("board"))] = "pico"
+    profile: Annotated[str, _choice(lambda: catalogue("board"))] = Settings.board
     clock_hz: Annotated[int, _within(10_000_000, 1_000_000_000)] | None = None
     watchdog: bool | None = None
-    led_s: Count | None = None
+    led_s: OnBoard | None = None
     led_pin: Pin | None = None
     supply_pin: Pin | None = None
-    supply_full_scale_mv: Count | None = None
+    supply_full_scale_mv: OnBoard | None = None
     sleep_mw: Annotated[float, _within(0.001, 1000)] | None = None
     awake_mw: Annotated[float, _within(1, 900)] | None = None
     idle_mw: Annotated[float, _within(1, 900)] | None = None
@@ -127,19 +146,19 @@ class Board(Section):
     maximum_v: Annotated[float, _within(0.5, 60)] | None = None
     regulator_efficiency: Annotated[float, _within(0.1, 1)] | None = None
     flash_write_ms: Annotated[int, _within(0, 1000)] | None = None
-    cycles: dict[Operation, Annotated[int, _within(0, 10**8)]] = {}
+    cycles: dict[Operation, Annotated[int, _within(*OPERATION_CYCLES)]] = {}
 
 
 class Wake(Section):
-    mode: Annotated[str, _choice(lambda: WAKE_MODES)] = "pin"
+    mode: Annotated[str, _choice(lambda: WAKE_MODES)] = Settings.wake
     circuit: Annotated[str, _choice(lambda: catalogue("wake"))] | None = None
     standby_mw: Milliwatts | None = None
     trigger_pin: Pin | None = None
     trigger_high: bool | None = None
-    poll_ms: Count | None = None
-    quiet_ms: Count | None = None
-    holdoff_ms: Count | None = None
-    stuck_ms: Count | None = None
+    poll_ms: OnBoard | None = None
+    quiet_ms: OnBoard | None = None
+    holdoff_ms: OnBoard | None = None
+    stuck_ms: OnBoard | None = None
 
 
 class Sensor(Section):
@@ -159,46 +178,46 @@ class Input(Section):
 class Audio(Section):
     microphone_pin: Pin | None = None
     geophone_pin: Pin | None = None
-    onset_db: Count | None = None
-    release_db: Count | None = None
-    hang_ms: Count | None = None
-    min_vehicle_ms: Count | None = None
-    max_vehicle_ms: Count | None = None
+    onset_db: OnBoard | None = None
+    release_db: OnBoard | None = None
+    hang_ms: OnBoard | None = None
+    min_vehicle_ms: OnBoard | None = None
+    max_vehicle_ms: OnBoard | None = None
 
 
 class Convoy(Section):
     scheduler: Annotated[str, _choice(lambda: SCHEDULERS)] | None = None
-    capacity: Count | None = None
-    gap_ms: Count | None = None
-    hold_ms: Count | None = None
-    deadline_ms: Count | None = None
-    settled_bits: Count | None = None
+    capacity: OnBoard | None = None
+    gap_ms: OnBoard | None = None
+    hold_ms: OnBoard | None = None
+    deadline_ms: OnBoard | None = None
+    settled_bits: OnBoard | None = None
     background: str | None = None
     unsure_percent: Annotated[int, _within(0, 100)] | None = None
 
 
 class Effort(Section):
-    listen_ms: Count | None = None
-    sensor_uj: Count | None = None
+    listen_ms: OnBoard | None = None
+    sensor_uj: OnBoard | None = None
     stop: StopRule | None = None
-    steps: Count | None = None
-    allowance_uj: Count | None = None
+    steps: OnBoard | None = None
+    allowance_uj: OnBoard | None = None
 
 
 class Governor(Section):
     enabled: bool = True
-    reserve_percent: Annotated[int, _within(0, 90)] = 25
+    reserve_percent: OnBoard = 25
     tolerance_percent: Annotated[float, _within(0.1, 20)] = 1
     starts_full: bool = True
     stop: StopRule | None = None
 
 
 class Log(Section):
-    heartbeat_s: Count | None = None
-    flush_s: Count | None = None
-    log_kb: Count | None = None
-    totals_kb: Count | None = None
-    cutoff_mv: Count | None = None
+    heartbeat_s: OnBoard | None = None
+    flush_s: OnBoard | None = None
+    log_kb: OnBoard | None = None
+    totals_kb: OnBoard | None = None
+    cutoff_mv: OnBoard | None = None
 
 
 class Traffic(Section):
@@ -246,7 +265,7 @@ class Truth(Section):
 
 class NodeToml(Section):
     version: int = VERSION
-    name: Annotated[str, Field(min_length=1, max_length=MAX_NAME_LENGTH)] = "node"
+    name: Annotated[str, Field(min_length=1, max_length=MAX_NAME_LENGTH)] = Settings.name
     model: str
     user_files: list[str] = []
     costs: Any = None
@@ -265,3 +284,22 @@ class NodeToml(Section):
     log: Log = Log()
     traffic: Traffic = Traffic()
     truth: Truth = Truth()
+
+    def conflicts(self) -> Iterator[tuple[str, str, str]]:
+        """Each pair of keys that disagree: the first, what to say of it, and the second."""
+        trigger_pin = self.wake.given().get("trigger_pin", Settings.trigger_pin)
+        for name, sensor in self.sensors.items():
+            if sensor.power_pin == trigger_pin:
+                why = f"is {trigger_pin}, and so is wake.trigger_pin. Give each a pin of its own."
+                yield f"sensors.{name}.power_pin", why, "wake.trigger_pin"
+        audio = Options()
+        vars(audio).update(self.audio.given())
+        if audio.geophone_pin == audio.microphone_pin:
+            why = "is the same as audio.microphone_pin. Give each a pin of its own."
+            yield "audio.geophone_pin", why, "audio.microphone_pin"
+        if (self.audio.release_db or 0) > audio.onset_db:
+            why = f"is above audio.onset_db. Write at most {audio.onset_db}."
+            yield "audio.release_db", why, "audio.onset_db"
+        if audio.max_vehicle_ms < audio.min_vehicle_ms:
+            why = f"is below audio.min_vehicle_ms. Write at least {audio.min_vehicle_ms}."
+            yield "audio.max_vehicle_ms", why, "audio.min_vehicle_ms"

@@ -10,9 +10,9 @@ from wayside.settings.profiles import OVERRIDDEN, Profile, profile
 from wayside.settings.reader import Deployment
 from wayside_node.audio import layout
 from wayside_node.audio.front_end import TAG, FrontEnd
-from wayside_node.audio.options import Options
 from wayside_node.sensing import costs as node_costs
 from wayside_node.sensing.plan import AFTER_READS, AFTER_WINDOWS, Plan, margin_thresholds
+from wayside_node.settings import CostTable, Options
 from wayside_sim.mission import Rail
 
 _AUDIO_PARTS = {"microphone": "electret-max4466", "geophone": "geophone-ina333"}
@@ -24,8 +24,6 @@ class Sensing:
     parts: dict[str, Profile]
     """The sensors that name a part or state a figure."""
     rails: dict[str, Rail]
-    settings: dict[str, Any]
-    """The `audio` or the `sensing` table of the board's settings."""
     least_uj: int
     """The cheapest sensing that says anything about a vehicle."""
     full_uj: int
@@ -33,6 +31,15 @@ class Sensing:
     waking_uj: dict[str, int]
     """For each sensor, the least that a vehicle must be allowed for it to be woken."""
     least_listen_ms: int = 0
+    audio: Options | None = None
+    """For a model that listens."""
+    costs: CostTable | None = None
+    """For a table model."""
+
+    @property
+    def settings(self) -> dict[str, dict[str, Any]]:
+        """Whichever of those there is, as it stands in settings.json."""
+        return {"audio": vars(self.audio)} if self.audio else {"sensing": vars(self.costs)}
 
 
 def sensing(deployment: Deployment, model: Classifier, board: Profile, listen_ms: int) -> Sensing:
@@ -82,22 +89,26 @@ def _by_ear(deployment: Deployment, model: Classifier, board: Profile, listen_ms
     parts = _parts(deployment, dict(_AUDIO_PARTS))
     parts = {name: _as_wired(deployment, name, parts[name]) for name in used}
     rails = {name: Rail(parts[name]["on_mw"] / board["regulator_efficiency"]) for name in used}
-    table = values.audio.given()
-    table["warm_up_ms"] = max(part["warm_up_ms"] for part in parts.values())
-    table |= {f"{name}_uw": round(rail.on_mw * 1000) for name, rail in rails.items()}
-    warm_up_ms = Options(table).warm_up_ms
+    audio = Options(values.audio.given())
+    audio.warm_up_ms = warm_up_ms = max(
+        deployment.fitted("warm_up_ms", part["warm_up_ms"], f"sensors.{name}.warm_up_ms")
+        for name, part in parts.items()
+    )
+    for name, rail in rails.items():
+        power_uw = deployment.fitted(f"{name}_uw", rail.on_mw * 1000, f"sensors.{name}.on_mw")
+        setattr(audio, f"{name}_uw", power_uw)
     # As the source prices it: whole blocks, at whole milliwatts.
     power_mw = int(board["awake_mw"] + sum(rail.on_mw for rail in rails.values())) + 1
     least_ms = min(listen_ms, _LEAST_LISTEN_MS)
     return Sensing(
         parts,
         rails,
-        {"audio": table},
         least_uj=power_mw * (warm_up_ms + least_ms),
         full_uj=power_mw * (warm_up_ms + listen_ms + layout.BLOCK_MS),
         has_margin=margin_thresholds(model.model, AFTER_WINDOWS) is not None,
         waking_uj=dict.fromkeys(used, 1),
         least_listen_ms=least_ms,
+        audio=audio,
     )
 
 
@@ -106,9 +117,10 @@ def _stated_costs(deployment: Deployment, model: Classifier, board: Profile) -> 
     if stated is None:
         return node_costs.load_costs(model.model)
     if isinstance(stated, str):
-        sheet = read_costs(deployment.file(stated))
+        sheet = read_costs(deployment.file(stated, "costs"))
     elif isinstance(stated, dict):
-        sheet = parse_costs(stated, f"{deployment.path}: costs")
+        source = f"{deployment.source.where(deployment.path, 'costs')}: costs"
+        sheet = parse_costs(stated, source, lambda k, why: deployment.refusal(f"costs.{k}", why))
     else:
         raise deployment.refusal("costs", "must be a file's name in quotes, or a table.")
     names = [attribute.name for attribute in model.attributes]
@@ -130,16 +142,16 @@ def _by_table(deployment: Deployment, model: Classifier, board: Profile) -> Sens
         # A costs file states power at the supply pin, and a part on the 3.3 V rail.
         on_mw = own["on_mw"] / board["regulator_efficiency"] if "on_mw" in own else None
         power_uw = sensor.power_uw if on_mw is None else round(on_mw * 1000)
+        if power_uw > node_costs.MAX_POWER_UW:
+            why = "comes to over 1 W at the supply pin, which is the limit. Lower it."
+            raise deployment.refusal(f"sensors.{sensor.name}.on_mw", why)
         warm_up_ms = own.get("warm_up_ms", sensor.warmup_ms)
         sensors.append([sensor.name, sensor.wake_uj, power_uw, warm_up_ms, sensor.window_ms])
         rails[sensor.name] = Rail(power_uw / 1000, sensor.wake_uj)
-    table = {
-        "version": node_costs.VERSION,
-        "awake_uw": round(board["awake_mw"] * 1000),
-        "sensors": sensors,
-        "sensor_of": list(stated.sensor_of),
-        "read_uj": list(stated.read_uj),
-    }
+    table = CostTable()
+    table.version, table.awake_uw = node_costs.VERSION, round(board["awake_mw"] * 1000)
+    table.sensors = sensors
+    table.sensor_of, table.read_uj = list(stated.sensor_of), list(stated.read_uj)
     costs = node_costs.Costs(len(names), table, str(deployment.path))
     first = Plan(model.model).order[0]
     least_uj = costs.first_uj(first) + sum(
@@ -149,4 +161,4 @@ def _by_table(deployment: Deployment, model: Classifier, board: Profile) -> Sens
     )
     has_margin = margin_thresholds(model.model, AFTER_READS) is not None
     waking_uj = {sensor.name: sensor.price_uj for sensor in costs.sensors}
-    return Sensing(parts, rails, {"sensing": table}, least_uj, costs.all_uj, has_margin, waking_uj)
+    return Sensing(parts, rails, least_uj, costs.all_uj, has_margin, waking_uj, costs=table)
