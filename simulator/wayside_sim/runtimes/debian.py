@@ -1,6 +1,5 @@
 """MicroPython for the Pico, built from Debian's packages alone, for machines with no internet."""
 
-import os
 import re
 import shutil
 import tempfile
@@ -8,14 +7,15 @@ from collections.abc import Callable
 from pathlib import Path
 
 from wayside_node.errors import WaysideError
-from wayside_sim.runtimes.cache import cache_folder, run_tool
-from wayside_sim.runtimes.uf2 import pack_uf2
+from wayside_sim.runtimes.building import build_uf2, check_toolchain
+from wayside_sim.runtimes.cache import locked, run_tool
+from wayside_sim.runtimes.uf2 import PICO
 
 _SUITE = "trixie"  # has MicroPython 1.25, and the Pico SDK and TinyUSB that match it
 _KEYRING = Path("/usr/share/keyrings/debian-archive-keyring.gpg")
-_TOOLCHAIN = (
-    "cmake make gcc-arm-none-eabi libnewlib-arm-none-eabi libstdc++-arm-none-eabi-newlib xz-utils"
-)
+_USE_RELEASE = "Download RPI_PICO's .uf2 file from micropython.org and give it with --uf2."
+# MicroPython's own list, less the drivers of micropython-lib, which Debian's source lacks.
+_MANIFEST = 'freeze("$(PORT_DIR)/modules")\ninclude("$(MPY_DIR)/extmod/asyncio")\n'
 _LIBRARIES = {"pico-sdk-source": "pico-sdk", "tinyusb-source": "tinyusb"}
 # Debian's source has no mbedtls, so TLS goes. SHA-256, which mpremote uses, stays.
 _WITHOUT_TLS = {
@@ -29,33 +29,26 @@ _WITHOUT_TLS = {
 }
 
 
-def _check_machine() -> None:
+def _check_machine(cure: str) -> None:
     if not (shutil.which("apt-get") and _KEYRING.is_file()):
-        raise WaysideError(
-            "The Pico's image can be built only on Debian. Download the .uf2 file for the board "
-            "RPI_PICO from micropython.org and give it with --uf2."
-        )
-    if not all(map(shutil.which, ("cmake", "make", "xz", "arm-none-eabi-g++"))):
-        raise WaysideError(
-            "Building the Pico's image needs an ARM toolchain. Get it with: "
-            f"apt-get install --no-install-recommends {_TOOLCHAIN}"
-        )
+        raise WaysideError(f"The Pico's image can be built only on Debian. {cure}")
+    check_toolchain()
 
 
-def _mirror(work: Path) -> str:
+def _mirror(work: Path, cure: str) -> str:
     """The Debian mirror that this machine already uses."""
     listing = ["apt-get", "indextargets", "--no-release-info", "--format", "$(REPO_URI)"]
     for uri in run_tool(listing, work).split():
         if uri.rstrip("/").endswith("/debian"):
             return uri
-    raise WaysideError("apt has no Debian mirror among its sources. Add one, or use --uf2.")
+    raise WaysideError(f"apt has no Debian mirror among its sources. {cure}")
 
 
-def _fetch(work: Path) -> None:
+def _fetch(work: Path, cure: str) -> None:
     """Download with apt lists of our own, which needs no root and changes nothing outside."""
     for folder in ("lists/partial", "archives/partial", "no-parts"):
         (work / folder).mkdir(parents=True)
-    entry = f"[signed-by={_KEYRING}] {_mirror(work)} {_SUITE} main\n"
+    entry = f"[signed-by={_KEYRING}] {_mirror(work, cure)} {_SUITE} main\n"
     (work / "sources.list").write_text(f"deb {entry}deb-src {entry}", encoding="utf-8")
     settings = {
         "Dir::Etc::SourceList": work / "sources.list",
@@ -82,6 +75,7 @@ def _unpack(work: Path) -> Path:
     (tree / "lib" / "micropython-lib").mkdir(exist_ok=True)
     (tree / "lib" / "micropython-lib" / "README.md").touch()
     port = tree / "ports" / "rp2"
+    (port / "boards" / "manifest.py").write_text(_MANIFEST, encoding="utf-8")
     for name, edits in _WITHOUT_TLS.items():
         text = (port / name).read_text(encoding="utf-8")
         for pattern, replacement in edits:
@@ -90,34 +84,23 @@ def _unpack(work: Path) -> Path:
     return tree
 
 
-def fetch_source(work: Path) -> Path:
+def fetch_source(work: Path, cure: str = _USE_RELEASE) -> Path:
     """MicroPython's source tree, unpacked in the empty folder `work` and ready to build."""
-    _check_machine()
-    _fetch(work)
+    _check_machine(cure)
+    _fetch(work, cure)
     return _unpack(work)
 
 
-def build_image(note: Callable[[str], None]) -> bytes:
-    """The image as UF2."""
-    import mpy_cross
+def cached_source(note: Callable[[str], None], cure: str = _USE_RELEASE) -> Path:
+    """That tree in the cache. `cure` is what to do on a machine that cannot fetch it."""
+    with locked(f"micropython-source-{_SUITE}") as tree:
+        if not tree.is_dir():
+            note(f"Fetching MicroPython's source from Debian {_SUITE}.")
+            with tempfile.TemporaryDirectory(dir=tree.parent, prefix="draft-") as work:
+                fetch_source(Path(work), cure).rename(tree)
+    return tree
 
-    with tempfile.TemporaryDirectory(dir=cache_folder(), prefix="draft-") as folder:
-        work = Path(folder)
-        note(f"Fetching MicroPython's source from Debian {_SUITE}.")
-        port = fetch_source(work) / "ports" / "rp2"
-        manifest = work / "manifest.py"
-        manifest.write_text(
-            'freeze("$(PORT_DIR)/modules")\ninclude("$(MPY_DIR)/extmod/asyncio")\n',
-            encoding="utf-8",
-        )
-        note("Building MicroPython for the Pico. This takes a few minutes, once.")
-        environment = {"MICROPY_MPYCROSS": str(mpy_cross.mpy_cross)}
-        options = [
-            "-DMICROPY_BOARD=RPI_PICO",
-            f"-DMICROPY_FROZEN_MANIFEST={manifest}",
-            "-DPICO_NO_PICOTOOL=1",
-            "-DPICO_BUILD_DOCS=0",
-        ]
-        run_tool(["cmake", "-S", port, "-B", "build", *options], work, environment)
-        run_tool(["cmake", "--build", "build", f"-j{os.cpu_count() or 1}"], work, environment)
-        return pack_uf2((work / "build" / "firmware.bin").read_bytes())
+
+def build_image(note: Callable[[str], None]) -> bytes:
+    """The stock image as UF2."""
+    return build_uf2(cached_source(note), PICO, 'include("$(PORT_DIR)/boards/manifest.py")', note)

@@ -1,6 +1,7 @@
 """UF2, the form in which a Pico's firmware is published (github.com/microsoft/uf2)."""
 
 import struct
+from typing import NamedTuple
 
 from wayside_node.errors import WaysideError
 
@@ -11,8 +12,23 @@ _BLOCK = struct.Struct("<8I476sI")
 _MAGIC = (0x0A324655, 0x9E5D5157, 0x0AB16F30)
 _HAS_FAMILY = 0x2000
 _RP2040 = 0xE48BFF56
+_RP2350_ARM = 0xE48BFF59
 _PAGE = 256
 _CURE = "Give MicroPython's .uf2 file for the board RPI_PICO."
+
+
+class Board(NamedTuple):
+    name: str  # as MicroPython calls it
+    family: int
+    firmware_bytes: int  # the flash below the file system
+
+
+PICO = Board("RPI_PICO", _RP2040, FIRMWARE_BYTES)
+BOARDS = {
+    "pico": PICO,
+    "pico_w": Board("RPI_PICO_W", _RP2040, (2048 - 848) * 1024),
+    "pico2": Board("RPI_PICO2", _RP2350_ARM, 1024 * 1024),
+}
 
 
 def unpack_uf2(data: bytes, name: str) -> bytes:
@@ -33,12 +49,17 @@ def unpack_uf2(data: bytes, name: str) -> bytes:
     return bytes(firmware)
 
 
-def pack_uf2(firmware: bytes) -> bytes:
+def pack_uf2(firmware: bytes, board: Board = PICO) -> bytes:
+    if len(firmware) > board.firmware_bytes:
+        raise WaysideError(
+            f"The image has {len(firmware):,} bytes, and {board.name} has room for "
+            f"{board.firmware_bytes:,}. It would overwrite the board's files. Build less into it."
+        )
     starts = range(0, len(firmware), _PAGE)
     return b"".join(
         _BLOCK.pack(
             *_MAGIC[:2],
-            *(_HAS_FAMILY, _FLASH_START + start, _PAGE, number, len(starts), _RP2040),
+            *(_HAS_FAMILY, _FLASH_START + start, _PAGE, number, len(starts), board.family),
             firmware[start : start + _PAGE],
             _MAGIC[2],
         )
