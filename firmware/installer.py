@@ -27,6 +27,18 @@ def read(path: str, start: int, count: int) -> str:
         return binascii.b2a_base64(stream.read(count)).decode()
 
 
+def frozen() -> str:
+    """The fingerprint of the firmware that is frozen into this MicroPython, if any is."""
+    path = sys.path[:]
+    sys.path[:] = [".frozen"]
+    try:
+        return str(__import__("wayside_frozen").FINGERPRINT)
+    except ImportError:
+        return ""
+    finally:
+        sys.path[:] = path
+
+
 def survey() -> "dict[str, Any]":
     try:
         with open("main.py", "rb") as stream:
@@ -44,6 +56,7 @@ def survey() -> "dict[str, Any]":
         "blocks": blocks,
         "free_blocks": free_blocks,
         "main": main,
+        "frozen": frozen(),
     }
 
 

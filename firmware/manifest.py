@@ -5,6 +5,8 @@
 MicroPython's build runs this file, and supplies `include`, `package` and `module`.
 """
 
+# mypy: disable-error-code=name-defined
+
 import atexit
 import hashlib
 import os

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from wayside.device import build, fit, update
+from wayside.device import build, fit, freeze, update
 from wayside.device.console import Console
 from wayside.device.maintenance import DATA_FOLDER, StoppedBoard, await_node, stopped
 from wayside.device.ports import find_port
@@ -25,28 +25,34 @@ class Flashed:
     copied_bytes: int
     log_kb: int  # 0 with a short log
     days_of_detail: int  # of single vehicles, at the traffic of node.toml
+    frozen: bool = False  # the firmware is in the board's MicroPython, and was not sent
 
 
-def _code(installation: Installation, arch: str | None) -> bytes:
-    modules = build.compile_firmware(arch)
+def _code(installation: Installation, arch: str | None, frozen: bool = False) -> bytes:
+    modules = {} if frozen else build.compile_firmware(arch)
     for name, source in installation.user_files.items():
         if name.endswith(".py"):
             modules[f"{name.removesuffix('.py')}.mpy"] = build.compile_module(source, name, arch)
-    return update.pack_code(modules)
+    return update.pack_code(modules) if modules else b""
 
 
 def _prepare(
-    board: StoppedBoard, installation: Installation, in_place: bool, short_log: bool
+    board: StoppedBoard,
+    survey: update.Survey,
+    installation: Installation,
+    in_place: bool,
+    short_log: bool,
 ) -> tuple[update.Plan, int]:
     """Everything that can refuse. Returns the plan, and the log's room as `fit.log_kb` has it."""
-    survey = update.Survey.of(board)
     fit.check_board(survey, installation.board)
+    freeze.check_frozen(survey.frozen)
     fit.check_model(survey, installation.classifier.model)
-    code = _code(installation, build.architecture(survey.mpy_flags))
+    arch = build.architecture(survey.mpy_flags)
+    code = _code(installation, arch, bool(survey.frozen))
     data = {n: content for n, content in installation.user_files.items() if n[-3:] != ".py"}
 
     def plan_with(settings: bytes) -> update.Plan:
-        files = update.installation_files(code, settings, installation.model, data)
+        files = update.installation_files(code, settings, installation.model, data, survey.frozen)
         return update.plan_update(board, survey, files, in_place)
 
     settings = installation.settings
@@ -54,7 +60,8 @@ def _prepare(
     wanted = parse_settings(settings)
     logged = board.call("sizes", DATA_FOLDER).values()
     room_blocks = plan.free_blocks + sum(map(survey.blocks_freed_by, logged))
-    log_kb = fit.log_kb(survey, wanted, room_blocks, len(code))
+    # A frozen board leaves room for the whole firmware too, so that it can go back to stock.
+    log_kb = fit.log_kb(survey, wanted, room_blocks, len(_code(installation, arch)))
     if not log_kb and not short_log:
         raise WaysideError(
             f"That would leave {survey.kb(room_blocks):,} KB of flash for the log, too little for "
@@ -101,7 +108,8 @@ def flash(
     _code(installation, "armv6m")  # a mistake in the user's file need not stop the node
     port = find_port(port)
     with stopped(port, note) as board:
-        plan, log_kb = _prepare(board, installation, in_place, short_log)
+        survey = update.Survey.of(board)
+        plan, log_kb = _prepare(board, survey, installation, in_place, short_log)
         if plan.drops_old_model:
             note(
                 "The flash cannot hold both models, so the old one goes first. If this is "
@@ -118,7 +126,8 @@ def flash(
     final = parse_settings(installation.settings)
     final.log_kb = log_kb
     days = days_of_detail(final, round(installation.vehicles_per_day)) if log_kb else 0
-    return Flashed(port, status, sum(map(len, plan.to_copy.values())), log_kb, days)
+    copied_bytes = sum(map(len, plan.to_copy.values()))
+    return Flashed(port, status, copied_bytes, log_kb, days, bool(survey.frozen))
 
 
 def export(installation: Installation, folder: str | Path) -> list[Path]:

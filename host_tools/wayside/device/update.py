@@ -41,6 +41,7 @@ class Survey:
     blocks: int
     free_blocks: int
     main: bytes  # the start of main.py, if there is one
+    frozen: str = ""  # the fingerprint of the firmware in its MicroPython image, if any
 
     @classmethod
     def of(cls, board: Target) -> "Survey":
@@ -97,13 +98,25 @@ def parts_named_by(launcher: bytes) -> list[str]:
 
 
 def installation_files(
-    code: bytes, settings: bytes, model: bytes, data: Mapping[str, bytes] | None = None
+    code: bytes,
+    settings: bytes,
+    model: bytes,
+    data: Mapping[str, bytes] | None = None,
+    frozen: str = "",
 ) -> dict[str, bytes]:
-    """What to copy to `FOLDER`. The user's `data`, and last the launcher, go on to the root."""
+    """What to copy to `FOLDER`. The user's `data`, and last the launcher, go on to the root.
+
+    With the fingerprint of a `frozen` firmware, `code` is the user's alone, or empty.
+    """
     parts = (("code-{}.bin", code), ("settings-{}.json", settings), ("model-{}.bin", model))
     files = {name.format(_digest(content)[:12]): content for name, content in parts}
-    line = f"INSTALLED = {tuple(f'{FOLDER}/{name}' for name in files)!r}".encode()
-    launcher = re.sub(rb"(?m)^INSTALLED = .*$", line, launcher_source())
+    paths = [f"{FOLDER}/{name}" for name in files]
+    if not code:
+        del files[next(iter(files))]
+        paths[0] = ""
+    launcher = launcher_source()
+    for name, value in (("INSTALLED", tuple(paths)), ("FROZEN", frozen)):
+        launcher = re.sub(f"(?m)^{name} = .*$".encode(), f"{name} = {value!r}".encode(), launcher)
     for_root = {**(data or {}), "main.py": launcher}
     return files | {_FOR_ROOT + name: content for name, content in for_root.items()}
 

@@ -54,6 +54,8 @@ def command(
     )
     status = done.status
     output.say(f"{status['name']} is running on board {status['id']} at {done.port}.")
+    if done.frozen:
+        output.say("Its firmware is the one frozen into its MicroPython.")
     output.say(f"Model {status['model']} passed its self-test on the {status['kernels']} kernels.")
     output.say(
         f"The log keeps {done.days_of_detail:,} days of single vehicles at "
