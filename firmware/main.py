@@ -71,13 +71,12 @@ def mount_code(path: str) -> CodeFile:
 
 def start() -> None:
     try:
-        if INSTALLED[0]:
-            mount_code(INSTALLED[0])
+        code = mount_code(INSTALLED[0]) if INSTALLED[0] else None
         from wayside_node.app import main
     except Exception as error:
         print("Wayside cannot start:", repr(error), "- run `wayside flash` again.")
         return
-    main(INSTALLED[1], INSTALLED[2])
+    main(INSTALLED[1], INSTALLED[2], code.forget_index if code else None)
 
 
 if __name__ == "__main__":

@@ -1,8 +1,9 @@
-"""How much of an emulated Pico's heap an installed node takes."""
+"""How soon an installed node starts on the emulated Pico, and how much heap it takes."""
 
 import json
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from wayside.device.build import compile_firmware
 from wayside.device.update import FOLDER, installation_files, pack_code
@@ -13,6 +14,14 @@ from wayside_node.store.reader import read_log
 from wayside_sim.runtimes import Pico
 
 _BOOT_MS = 30_000
+_OFTEN = {"heartbeat_s": 5, "flush_s": 5, "cutoff_mv": 0}
+
+
+class Boot(NamedTuple):
+    listening_ms: float | None  # from reset until a sensor's rail is first powered, if it is
+    used_bytes: int  # on its battery, its model included
+    free_bytes: int
+    paged: bool  # whether the model's tables stayed in flash
 
 
 def node_files(model: bytes, settings: Mapping[str, Any] | None = None) -> dict[str, bytes]:
@@ -35,21 +44,35 @@ def status_of(pico: Pico) -> dict[str, Any]:
     return status
 
 
-def installed_heap(model: bytes, settings: Mapping[str, Any] | None = None) -> tuple[int, int]:
-    """The bytes that a node uses on its battery, its model included, and those that stay free.
+def measure_boot(
+    model: bytes,
+    settings: Mapping[str, Any] | None = None,
+    uf2: str | Path | None = None,
+    files: Callable[[bytes, Mapping[str, Any]], Mapping[str, bytes]] = node_files,
+) -> Boot:
+    """Boot on USB, ask for the status as `flash` does, unplug, and read a heartbeat's free heap.
 
-    What MicroPython takes before anything is imported counts as neither.
+    What MicroPython takes before anything is imported counts as neither used nor free.
     """
-    with Pico() as blank:
+    with Pico(uf2=uf2) as blank:
         available = int(blank.execute("import gc\ngc.collect()\nprint(gc.mem_free())"))
-    often = {"heartbeat_s": 5, "flush_s": 5, "cutoff_mv": 0}
-    with Pico(node_files(model, {**(settings or {}), **often})) as pico:
+    stated = {**(settings or {}), **_OFTEN}
+    with Pico(files(model, stated), uf2=uf2) as pico:
         pico.run(_BOOT_MS, until="W1 ")
-        status_of(pico)  # as `flash` does
+        paged = bool(status_of(pico)["paged"])
         pico.set_usb("unplugged")
         pico.run(12_000)
         entries = read_log(
             {n: c for n, c in pico.files().items() if n.startswith("wayside_data/")}
         )
+        rails = stated.get("rails", {}).values()
+        rises_ms = (each.time_ms for each in pico.pin_changes() if each.high and each.pin in rails)
+        listening_ms = next(rises_ms, None)
     free = [entry["free_heap"] for entry in entries if entry["kind"] == "heartbeat"][-1]
-    return available - free, free
+    return Boot(listening_ms, available - free, free, paged)
+
+
+def installed_heap(model: bytes, settings: Mapping[str, Any] | None = None) -> tuple[int, int]:
+    """The bytes that a node uses on its battery, its model included, and those that stay free."""
+    boot = measure_boot(model, settings)
+    return boot.used_bytes, boot.free_bytes

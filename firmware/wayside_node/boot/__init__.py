@@ -1,0 +1,136 @@
+"""From reset to a running node: `open_board`, then `start_node`. Then it is all unloaded."""
+
+import gc
+import sys
+
+from wayside_node.boards import health
+from wayside_node.compat import const, ticks_since
+from wayside_node.errors import WaysideError
+from wayside_node.faults import CRASH_FILE, STOP_FILE, describe
+from wayside_node.settings import Settings, parse_settings
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import NoReturn
+
+    from wayside_node.boards.portable import PortableBoard
+    from wayside_node.node import Node
+
+_BLINK_MS = const(150)
+# Loading leaves garbage between what stays. Collecting this often keeps the free heap in one
+# piece, and each collection takes about 15 ms.
+_GARBAGE_BYTES = const(32_768)
+
+
+def open_board(settings_path: str) -> "tuple[PortableBoard, Settings, str]":
+    """The board, its settings, and what is wrong with them. Safe mode needs a board even then."""
+    gc.threshold(_GARBAGE_BYTES)  # type: ignore[attr-defined]
+    problem = ""
+    try:
+        settings = _read_settings(settings_path)
+    except WaysideError as error:
+        problem = str(error)
+        settings = Settings({"board": "pico" if sys.platform == "rp2" else "portable"})
+    board = _adapter_for(settings)
+    if board.kind != settings.board and not problem:
+        problem = f'settings: board is "{settings.board}", but this is a "{board.kind}". '
+        problem += "Correct node.toml and flash again."
+    return board, settings, problem
+
+
+def start_node(
+    board: "PortableBoard", settings: Settings, problem: str, model_path: str
+) -> "Node | None":
+    """None if the last run asked for the REPL. A node that cannot run stays in safe mode."""
+    if _take(board, STOP_FILE):
+        board.health.note(health.STOPPED)
+        return None
+    board.wait(board.maintenance_ms)
+    board.start_watchdog()
+    if board.health.barred(health.RUNNING) or board.health.barred(health.CRASHED):
+        last = board.health.hang() or _take(board, CRASH_FILE)
+        _safe_mode(board, settings, "The node keeps failing: " + last, True)
+    if problem:
+        _safe_mode(board, settings, problem, False)
+    started = board.ticks_ms()
+    node = _load(board, settings, model_path)
+    node.meter.add_awake(board.maintenance_ms + ticks_since(node.meter.now, started))
+    gc.threshold(-1)  # type: ignore[attr-defined]
+    settings.sensing, settings.inputs = None, {}  # each has been read by its part
+    _tell_last_failure(board, node)
+    node.journal.flush()  # now, before any source is running
+    if board.reset_cause() in ("power", "reset") and settings.led_s:
+        _show_verdict(board, node)
+    return node
+
+
+def _read_settings(path: str) -> Settings:
+    try:
+        with open(path, "rb") as file:
+            return parse_settings(file.read(), path)
+    except (OSError, MemoryError):
+        raise WaysideError(f"{path} is missing or unreadable. Flash the node again.")
+
+
+def _adapter_for(settings: Settings) -> "PortableBoard":
+    from wayside_node.boards.portable import PortableBoard
+
+    if settings.board == "portable" or sys.platform != "rp2":
+        return PortableBoard(settings)
+    from wayside_node.boards.rp2 import adapter
+
+    return adapter()(settings)
+
+
+def _load(board: "PortableBoard", settings: Settings, model_path: str) -> "Node":
+    retry = False
+    try:
+        from wayside_node.boot.loading import load_node
+
+        return load_node(board, settings, model_path)
+    except WaysideError as error:
+        problem = str(error)
+    except MemoryError:
+        problem = "Out of RAM. Train with a smaller --max-bytes, or lower the buffer's capacity."
+    except Exception as error:
+        problem = "Booting failed: " + describe(error)
+        retry = True
+    _safe_mode(board, settings, problem, retry)
+
+
+def _tell_last_failure(board: "PortableBoard", node: "Node") -> None:
+    if board.health.hang():
+        node.journal.warn("watchdog", "The last run " + board.health.hang() + ".")
+    crash = _take(board, CRASH_FILE) if node.journal.writable else ""
+    if crash:
+        node.journal.warn("crash", crash)
+
+
+def _show_verdict(board: "PortableBoard", node: "Node") -> None:
+    """One blink for the self-test, or two if only the plain kernels passed it."""
+    for half in range(3 if node.kernels.NAME == "plain" else 1):
+        board.led(not half % 2)
+        board.sleep(_BLINK_MS, False)
+    board.led(False)
+
+
+def _take(board: "PortableBoard", name: str) -> str:
+    """A note that the last run left, which is then deleted."""
+    try:
+        with board.storage.open(name) as file:
+            text = file.read().decode()
+        board.storage.remove(name)
+        return text
+    except (OSError, UnicodeError):
+        return ""
+
+
+def _safe_mode(board: "PortableBoard", settings: Settings, why: str, retry: bool) -> "NoReturn":
+    """What may be a passing fault is tried again after an hour."""
+    board.detach()
+    gc.collect()
+    from wayside_node.service.safe import safe_mode
+
+    safe_mode(board, settings, why, health.FORGIVE_S if retry else 0)
+    board.health.note(health.STOPPED)
+    board.restart()

@@ -1,0 +1,44 @@
+"""Fitting the model and the node into a small heap that never compacts."""
+
+import gc
+
+from wayside_node.compat import const
+from wayside_node.errors import WaysideError
+from wayside_node.model import RESIDENT_BYTES, Model
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from wayside_node.boards.portable import PortableBoard
+    from wayside_node.node import Node
+    from wayside_node.settings import Settings
+
+# Left free by booting, whose own code then makes more room, for commands, lines and frames.
+_WORKING_BYTES = const(4000)
+
+
+def load_node(board: "PortableBoard", settings: "Settings", model_path: str) -> "Node":
+    """With the model's tables in RAM if the rest then fits, and otherwise read from flash."""
+    try:
+        stream = open(model_path, "rb")
+    except OSError:
+        raise WaysideError(f"{model_path} is missing. Flash the node again.")
+
+    def attempt(resident_bytes: int) -> "Node":
+        board.feed()
+        gc.collect()
+        # The tables need one piece, so they come before the code that would cut the heap up.
+        model = Model(stream, model_path, resident_bytes)
+        room = bytearray(_WORKING_BYTES)  # held only to be sure that it will be there
+        board.feed()
+        from wayside_node.node import Node
+
+        board.feed()
+        node = Node(board, settings, model)
+        del room
+        return node
+
+    try:
+        return attempt(RESIDENT_BYTES)
+    except MemoryError:
+        board.detach()
+    return attempt(0)
