@@ -9,6 +9,8 @@ if TYPE_CHECKING:
 
 # Code, settings and model. With no code file, `wayside_node` is on the path, as mip leaves it.
 INSTALLED = ("", "settings.json", "model.bin")
+# The fingerprint of the firmware, if that is frozen into MicroPython and not in the code file.
+FROZEN = ""
 
 
 class CodeFile:
@@ -67,6 +69,14 @@ def mount_code(path: str) -> CodeFile:
     vfs.mount(code, "/wayside_code")
     sys.path.insert(0, "/wayside_code")
     return code
+
+
+def use_frozen() -> None:
+    sys.path.insert(0, ".frozen")  # ahead of any copy among the files
+    from wayside_frozen import FINGERPRINT
+
+    if FINGERPRINT != FROZEN:
+        raise ValueError("other firmware is frozen in")
 
 
 def start() -> None:
