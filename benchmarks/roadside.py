@@ -2,12 +2,14 @@
 
 import io
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from wayside.modelfile import Classifier
 from wayside_node.audio.layout import BLOCK_MS, MICROPHONE
+from wayside_node.audio.source import AudioSource
 from wayside_node.board import Board, Stream
 from wayside_node.model import Model
 from wayside_node.node import Node
@@ -35,11 +37,15 @@ class Roadside(Board):
         self._end_us = len(levels) * _BLOCK_US
         self._loud_us = np.append(np.flatnonzero(levels > 100 * trigger_db) * _BLOCK_US, 1 << 60)
         self._playback = Playback([], lambda: self.now_us, self._pass, road)
-        self.audio_kernel = self._playback
+        self.kernel: Playback | None = self._playback
 
     def run(self, classifier: Classifier, **settings: Any) -> Node:
         """Boot a node, and let it run to the end of the road."""
-        node = Node(self, Settings(settings), Model(io.BytesIO(classifier.blob)))
+        model, source = (
+            Model(io.BytesIO(classifier.blob)),
+            partial(AudioSource, kernel=self.kernel),
+        )
+        node = Node(self, Settings(settings), model, make_source=source)
         while self.now_us < self._end_us:
             node.step()
         node.stop()

@@ -37,8 +37,6 @@ class Board:
     # The longest single `sleep`. A board without a watchdog may raise it.
     sleep_slice_ms = SLEEP_SLICE_MS
     storage: "Storage"
-    # A simulator's cached equal of the audio front end's kernel.
-    audio_kernel: "Any" = None
     # Called with each vehicle's fields, as on the console. It may return microjoules to charge.
     on_result: "Callable[[dict[str, Any]], int | None] | None" = None
 
@@ -60,9 +58,6 @@ class Board:
     def wait(self, duration_ms: int) -> None:
         """Stay awake for the whole of this time, feeding the watchdog: a warm-up, a window."""
         raise NotImplementedError
-
-    def worked(self, use: int, duration_us: int) -> None:
-        """The ledger counted work. A simulated clock advances by it; a real one already has."""
 
     def feed(self) -> None:
         """Feed the watchdog. Call it at least every four seconds."""

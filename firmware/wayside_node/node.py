@@ -1,21 +1,20 @@
 """The node: sleep, sense, buffer, refine and report, one small step at a time."""
 
-import sys
 from array import array
 
-from wayside_node.compat import MICROPYTHON, const, ticks_since
-from wayside_node.energy.effort import COUNTING, SHUTDOWN, STAGE_NAMES, UNLIMITED, Pacing
-from wayside_node.energy.ledger import AWAKE, LISTEN, SENSORS, SLEEP, USES
+from wayside_node.compat import const, ticks_since, unload
+from wayside_node.convoy import Convoy
+from wayside_node.energy.effort import COUNTING, FULL, SHUTDOWN, UNLIMITED, Pacing
+from wayside_node.energy.ledger import AWAKE, LISTEN, SENSORS, SLEEP
 from wayside_node.energy.meter import Meter
-from wayside_node.engine.pool import Pool as Convoy
+from wayside_node.engine.pool import Pool
 from wayside_node.engine.schedulers import DEFAULT
 from wayside_node.engine.selftest import choose_kernels
-from wayside_node.pool import Pool
 from wayside_node.report.journal import Journal
 from wayside_node.sensing.source import COUNTED, NOTHING, SENSED
 from wayside_node.sensing.trigger import Trigger
-from wayside_node.store import frames
 from wayside_node.store.log import BATCH_BYTES
+from wayside_node.vehicle import Vehicle
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -71,8 +70,8 @@ class Node:
         self.ledger = meter.ledger
         self.gauge = meter.gauge
         self.kernels = kernels or choose_kernels(model)
-        # The buffer is large, so it is made before imports cut up what the model left of the heap.
-        convoy = Convoy(
+        # The pool is large, so it is made before imports cut up what the model left of the heap.
+        self.pool = Pool(
             model,
             self.ledger,
             settings.capacity,
@@ -82,14 +81,15 @@ class Node:
             settings.settled_bits,
         )
         self.pacing = _pacing_for(settings)
-        self.journal = journal = Journal(board, settings, model, meter, self.pacing)
+        self.stage = FULL
+        self.journal = journal = Journal(board, settings, model, meter, self.flush)
         self._restore()
         board.attach(model, journal.warn)
         make_source = make_source or _source_for(model)
-        self.gauge.on_usb = board.on_usb()
-        journal.read_supply()
+        meter.read_usb()
+        self.read_supply()
         self.source = make_source(board, model, self.ledger, settings, journal.warn)
-        self.pool = Pool(board, settings, convoy, meter, journal, self.source)
+        self.convoy = Convoy(board, settings, self.pool, meter, journal, self.source)
         self._attending = False
         self.trigger = Trigger(board, settings, journal.warn, meter.now)
         self.early_wakes = 0
@@ -101,7 +101,7 @@ class Node:
         self._fired = False
         self._lit_at = -1
         self._heartbeat_due_s = settings.heartbeat_s
-        self._due_s = 0
+        self._due_s = self._flush_due_s = 0
         journal.booted(self.kernels.NAME)
         self.plan()
 
@@ -120,7 +120,7 @@ class Node:
             self._supply_changed()
         if source.active or self._woken():
             self._sense()
-        if self.pool.vehicles or self.pool.untold:
+        if self.convoy.vehicles or self.convoy.untold:
             self._tend_convoy()
         if meter.uptime_s >= self._due_s:
             self._keep_house()
@@ -129,7 +129,7 @@ class Node:
         if self._lit_at >= 0 and ticks_since(meter.now, self._lit_at) >= _LED_MS:
             self._lit_at = -1
             board.led(False)
-        if source.active or self._fired or self.pool.untold:
+        if source.active or self._fired or self.convoy.untold:
             board.feed()
         else:
             self._sleep()
@@ -144,56 +144,55 @@ class Node:
         meter = self.meter
         source = self.source
         effort = self.effort
-        on_battery = not self.gauge.on_usb
         if self._fired:
             self._fired = False
-            self.gauge.wakes += on_battery
+            meter.count_wake()
         meter.charge(AWAKE)
-        if effort.stage == COUNTING and not self._always:
-            outcome = COUNTED
-        else:
-            outcome = source.sense(self._readings, effort)
+        asked = effort.stage != COUNTING or self._always
+        outcome = source.sense(self._readings, effort) if asked else COUNTED
         elapsed_ms = meter.charge(self._sensing_use)
         if not (source.active and source.listening):
             self.journal.hour.add_deaf(elapsed_ms)
         if not source.active:
             self.trigger.hold_off(meter.now)
-        if outcome != NOTHING:
-            self.gauge.detections += on_battery
-            if meter.uptime_s < self.settings.led_s:
-                self._lit_at = meter.now
-                self.board.led(True)
-            self.pool.add(self._readings if outcome == SENSED else None, effort)
+        if outcome == NOTHING:
+            return
+        vehicle = Vehicle(meter.uptime_s, meter.ms, effort.stage)
+        if asked:
+            source.fill(vehicle, outcome)
+        meter.count_vehicle()
+        if meter.uptime_s < self.settings.led_s:
+            self._lit_at = meter.now
+            self.board.led(True)
+        self.convoy.add(vehicle, self._readings if outcome == SENSED else None, effort)
 
     def _tend_convoy(self) -> None:
-        pool = self.pool
+        convoy = self.convoy
         if self.source.active:
             # It cannot wait for a whole convoy's lines and callbacks.
-            closed = pool.vehicles and pool.tend(self.source.slack_ms // 2, None)
-            pool.tell(2)
+            closed = convoy.vehicles and convoy.tend(self.source.slack_ms // 2, None)
+            convoy.tell(2)
         else:
             interrupt = self._interrupt if self.trigger.armed else None
-            closed = pool.vehicles and pool.tend(_BURST_MS, interrupt)
-            pool.tell(UNLIMITED)
+            closed = convoy.vehicles and convoy.tend(_BURST_MS, interrupt)
+            convoy.tell(UNLIMITED)
         if closed:
             self.plan()
             if self.journal.writable and self.journal.log.batch_bytes > BATCH_BYTES // 2:
-                self.journal.flush_due_s = self._due_s = min(self._due_s, self.meter.uptime_s)
+                self._flush_due_s = self._due_s = min(self._due_s, self.meter.uptime_s)
 
     def plan(self) -> None:
         """Ask the pacing what effort to make from now on."""
-        journal = self.journal
         self.meter.charge(AWAKE)
         self.meter.post()
         self.effort = self.pacing.plan(self.gauge)
-        stage = self.effort.stage
-        before = journal.stage
-        journal.stage = stage
-        journal.hour.stage = max(journal.hour.stage, stage)
+        before = self.stage
+        self.stage = stage = self.effort.stage
+        self.journal.hour.reach(stage)
         # With no trigger there is nothing to count.
         self._attending = stage < (COUNTING if self.settings.wake == "timer" else SHUTDOWN)
         if stage == SHUTDOWN and before != SHUTDOWN:
-            journal.warn("shutdown", "The battery is spent. The log is closed.")
+            self.journal.warn("shutdown", "The battery is spent. The log is closed.")
             self.stop()
         elif stage == COUNTING and self.source.active and not self._always:
             self._quench()
@@ -207,49 +206,45 @@ class Node:
             return
         if uptime_s >= self._heartbeat_due_s:
             self._heartbeat_due_s = uptime_s + self.settings.heartbeat_s
-            self._heartbeat()
+            self.heartbeat()
         self._due_s = self._heartbeat_due_s
-        if journal.stage != SHUTDOWN:
-            if uptime_s >= journal.flush_due_s or uptime_s >= journal.hour_ends_s:
-                journal.flush()
-            self._due_s = min(self._due_s, journal.flush_due_s, journal.hour_ends_s)
+        if self.stage != SHUTDOWN:
+            if uptime_s >= self._flush_due_s or uptime_s >= journal.hour_ends_s:
+                self.flush()
+            self._due_s = min(self._due_s, self._flush_due_s, journal.hour_ends_s)
 
-    def _heartbeat(self) -> None:
-        journal = self.journal
-        journal.read_supply()
-        self.meter.count_heartbeat()
+    def heartbeat(self) -> None:
+        self.read_supply()
+        self.ledger.charge_cycles(AWAKE, self.meter.cycles["heartbeat"])
         self.plan()
-        if journal.stage < COUNTING and self.trigger.armed and not self.source.active:
+        if self.stage < COUNTING and self.trigger.armed and not self.source.active:
             self.source.check()
-        gauge = self.gauge
-        if journal.stage != SHUTDOWN:
-            battery = (gauge.supply_mv, gauge.on_usb, gauge.spent_mj)
-            faults = (self.early_wakes, journal.port.dropped_lines, journal.log.lost)
-            numbers = (self.meter.uptime_s, journal.stage) + battery + (self.board.free_heap(),)
-            journal.log.add(frames.record(frames.HEARTBEAT, numbers + faults))
+        if self.stage != SHUTDOWN:
+            self.journal.heartbeat(self.stage, self.early_wakes)
         if self.board.listened_to():
-            journal.send("heartbeat", self.vitals())
+            self.journal.send("heartbeat", self.vitals())
 
     def vitals(self) -> "list[tuple[str, Any]]":
         """The fields of a heartbeat line."""
-        gauge = self.gauge
-        journal = self.journal
-        energy_mj = {name: self.meter.spent_mj(use) for use, name in enumerate(USES)}
-        return [
-            ("uptime_s", self.meter.uptime_s),
-            ("stage", STAGE_NAMES[journal.stage]),
-            ("supply_mv", gauge.supply_mv),
-            ("usb", int(gauge.on_usb)),
-            ("spent_mj", gauge.spent_mj),
-            ("elapsed_s", gauge.elapsed_s),
-            ("detections", self.pool.detections),
-            ("buffered", self.pool.convoy.count),
-            ("free_heap", self.board.free_heap()),
-            ("early_wakes", self.early_wakes),
-            ("dropped_lines", journal.port.dropped_lines),
-            ("lost_records", journal.log.lost),
-            ("energy_mj", energy_mj),
-        ] + sorted(self.source.status().items())
+        own = (self.stage, self.early_wakes, self.convoy.detections, self.pool.count)
+        return self.journal.vitals(*own) + sorted(self.source.status().items())
+
+    def read_supply(self) -> None:
+        self.journal.heed_supply(self.meter.read_supply())
+
+    def flush(self) -> bool:
+        """Save everything, if the supply allows. False if that could not be done."""
+        meter = self.meter
+        meter.charge(AWAKE)
+        meter.post()
+        self.read_supply()
+        self._flush_due_s = meter.uptime_s + self.settings.flush_s
+        return self.journal.flush(self.stage, self.pacing.saved())
+
+    def anchor(self, utc_s: int) -> bool:
+        """Record that it is now this many seconds after 1970, and flush."""
+        self.journal.anchor(utc_s)
+        return self.flush()
 
     def _serve_console(self) -> None:
         words = self.journal.port.command()
@@ -271,7 +266,7 @@ class Node:
             board.sleep_slice_ms,
             (self._due_s - meter.uptime_s) * 1000 - meter.ms,
             self.trigger.wait_ms(now) if self._attending else UNLIMITED,
-            self.pool.wait_ms(now) if self.pool.vehicles else UNLIMITED,
+            self.convoy.wait_ms(now) if self.convoy.vehicles else UNLIMITED,
         )
         if self._lit_at >= 0:
             duration_ms = min(duration_ms, _LED_MS - ticks_since(now, self._lit_at))
@@ -289,13 +284,12 @@ class Node:
 
     def _supply_changed(self) -> None:
         self.meter.post()
-        self.gauge.on_usb = not self.gauge.on_usb
-        if self._commands and MICROPYTHON:
+        self.meter.read_usb()
+        if self._commands:
             # A deployed node needs neither them nor a pool of fed rows, and the heap is small.
             self._commands = None
-            del sys.modules["wayside_node.service.commands"]
-            sys.modules["wayside_node.service"].commands = None  # type: ignore[attr-defined]
-        self.journal.read_supply()
+            unload("wayside_node.service.commands")
+        self.read_supply()
         self.plan()
 
     def _quench(self) -> None:
@@ -309,8 +303,8 @@ class Node:
         """After an error in `step`: everything off, say so, and rest before trying again."""
         self._quench()
         self.journal.warn("exception", text)
-        self.pool.close()
-        self.pool.tell(UNLIMITED)
+        self.convoy.close()
+        self.convoy.tell(UNLIMITED)
         meter = self.meter
         meter.charge(AWAKE)
         started = meter.now
@@ -324,6 +318,6 @@ class Node:
     def stop(self) -> None:
         """Switch the sensors off, report the open convoy and save everything."""
         self._quench()
-        self.pool.close()
-        self.pool.tell(UNLIMITED)
-        self.journal.flush()
+        self.convoy.close()
+        self.convoy.tell(UNLIMITED)
+        self.flush()

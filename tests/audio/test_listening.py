@@ -61,7 +61,7 @@ def test_each_vehicle_is_counted_once_and_most_are_named(wake, stop):
 
 def test_playbacks_answers_are_those_of_the_firmwares_own_kernel():
     boards = [Roadside(road(VEHICLES[:2])[0], TRIGGER_DB) for _ in range(2)]
-    boards[1].audio_kernel = None
+    boards[1].kernel = None
     nodes = [board.run(sound_model(), stop="margin") for board in boards]
     assert [node.source.status()["audio_kernel"] for node in nodes] == ["twin", "plain"]
     assert len(boards[0].results) == 2

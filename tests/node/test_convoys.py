@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from tests.support.nodes import Bench, small_model, traffic
 from wayside_node.energy.effort import COUNTING, SHUTDOWN
 from wayside_node.energy.ledger import NB, SPODES, USER, Energy, Ledger
-from wayside_node.engine.convoy import Convoy
+from wayside_node.engine.pool import Pool
 from wayside_node.errors import WaysideError
 from wayside_node.model import Model
 from wayside_node.sensing.source import NOTHING, SENSED, Source
@@ -18,11 +18,11 @@ from wayside_node.sensing.source import NOTHING, SENSED, Source
 
 def engine_answers(count, steps):
     classifier, rows = small_model()
-    convoy = Convoy(Model(io.BytesIO(classifier.blob)), Ledger(), count)
+    pool = Pool(Model(io.BytesIO(classifier.blob)), Ledger(), count)
     for row in rows[:count]:
-        convoy.admit(array("i", row))
-    convoy.refine(steps)
-    return [(classifier.classes[convoy.label(slot)], convoy.spodes(slot)) for slot in range(count)]
+        pool.admit(array("i", row))
+    pool.refine(steps)
+    return [(classifier.classes[pool.label(slot)], pool.spodes(slot)) for slot in range(count)]
 
 
 def answers(bench):
@@ -47,7 +47,7 @@ def test_counted_work_never_overspends(count, allowance_uj, capacity, scheduler)
         traffic(count), allowance_uj=allowance_uj, capacity=capacity, scheduler=scheduler
     ).run(40)
     counted = bench.node.ledger.counted
-    each_nj = max(allowance_uj * 1000, bench.node.pool.convoy.nb_nj)
+    each_nj = max(allowance_uj * 1000, bench.node.pool.nb_nj)
     assert counted[NB].nanojoules + counted[SPODES].nanojoules <= count * each_nj
     assert sorted(line["number"] for line in bench.lines("vehicle")) == list(range(1, count + 1))
     assert all(line["spent_uj"] <= line["allowance_uj"] for line in bench.lines("convoy"))
@@ -63,7 +63,7 @@ def test_a_convoy_pools_its_steps_and_the_first_to_come_cannot_take_them_all():
 
 def test_refining_starts_between_arrivals():
     bench = Bench(traffic(2), steps=4).run(2)
-    assert bench.node.pool.convoy.spodes(0) == 2
+    assert bench.node.pool.spodes(0) == 2
     assert not bench.lines("vehicle")
 
 
@@ -86,11 +86,11 @@ def test_the_next_vehicle_interrupts_refining_and_joins_the_convoy():
 
 def test_a_full_buffer_reports_its_most_settled_vehicle_early():
     classifier, rows = small_model()
-    convoy = Convoy(Model(io.BytesIO(classifier.blob)), Ledger(), 4)
+    pool = Pool(Model(io.BytesIO(classifier.blob)), Ledger(), 4)
     for row in rows[1:5]:
-        convoy.admit(array("i", row))
+        pool.admit(array("i", row))
     bench = Bench(traffic(6)[1:], capacity=4, steps=0).run(12)
-    assert [line["number"] for line in bench.lines("vehicle")] == [convoy.most_settled() + 1]
+    assert [line["number"] for line in bench.lines("vehicle")] == [pool.most_settled() + 1]
     assert len(bench.run(20).lines("vehicle")) == 5
 
 

@@ -80,7 +80,7 @@ for count, (at, data) in enumerate(flash.journal):
         image[at : at + len(part)] = part
         node = boot(Flash(bytearray(image)), ())
         spent_mj = node.gauge.spent_mj
-        assert node.journal.flush()
+        assert node.flush()
         cuts.append([count, spent_mj, summary(node.board.storage)])
         vfs.umount("/flash")
 print(json.dumps([marks, cuts]))
@@ -131,8 +131,8 @@ board = BenchBoard(traffic(100_000, 1000), Storage("data"))
 board.write = lambda data, asked: True
 node = Node(board, Settings({"log_kb": 64, "totals_kb": 8}), model)
 for mark in range(5000, 100_001, 5000):
-    while node.pool.detections < mark or node.pool.vehicles:
-        board.console = node.pool.number % 10 == 0
+    while node.convoy.detections < mark or node.convoy.vehicles:
+        board.console = node.convoy.number % 10 == 0
         node.step()
     gc.collect()
     print(gc.mem_free())

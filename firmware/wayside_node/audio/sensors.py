@@ -36,7 +36,7 @@ class Sensors:
         self._board, self._ledger, self._options, self._warn = board, ledger, options, warn
         self._channels = channels
         self._pins = tuple(options.pins[channel.sensor] for channel in channels)
-        self.kernel = kernel or board.audio_kernel or choose_kernel()
+        self.kernel = kernel or choose_kernel()
         self.overruns = 0  # blocks lost since the node started
         self._stream: "Stream | None" = None
         self._powered = self._power_uw = self._warming = self._seen_overruns = 0

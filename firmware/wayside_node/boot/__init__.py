@@ -58,7 +58,7 @@ def start_node(
     gc.threshold(-1)  # type: ignore[attr-defined]
     settings.sensing, settings.inputs = None, {}  # each has been read by its part
     _tell_last_failure(board, node)
-    node.journal.flush()  # now, before any source is running
+    node.flush()  # now, before any source is running
     if board.reset_cause() in ("power", "reset") and settings.led_s:
         _show_verdict(board, node)
     return node

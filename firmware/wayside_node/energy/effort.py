@@ -20,7 +20,7 @@ UNLIMITED = const(0x3FFFFFFF)
 
 
 class Effort:
-    """What each vehicle may cost. A convoy pools its vehicles' `steps` and `allowance_uj`."""
+    """What each vehicle may cost. A convoy shares its vehicles' `steps` and `allowance_uj`."""
 
     def __init__(self, settings: "Settings") -> None:
         self.stage = FULL
@@ -39,8 +39,12 @@ class Pacing:
     """
 
     def __init__(self, settings: "Settings") -> None:
-        # The console's `allowance` command changes this; a governor takes it as its ceiling.
+        # A governor takes this as its ceiling.
         self.full_effort = Effort(settings)
+
+    def allow(self, key: str, amount: int) -> None:
+        """Change the full effort's `steps` or `allowance_uj`."""
+        setattr(self.full_effort, key, amount)
 
     def plan(self, gauge: "Gauge") -> Effort:
         """The effort from now on. Asked at boot, after each convoy and at each heartbeat."""

@@ -4,7 +4,7 @@ from wayside_node.board import UNKNOWN_MV
 
 
 class Gauge:
-    """Brought up to date before each `Pacing.plan`. Time and energy on USB are left out."""
+    """The meter's record, up to date at each `Pacing.plan`. What happens on USB is left out."""
 
     def __init__(self) -> None:
         self.supply_mv = UNKNOWN_MV

@@ -86,7 +86,7 @@ class Ledger:
     `counted` is the same on every runtime. `timed` follows the board's clock. Counted work takes
     time as well, so whoever charges time awake first deducts `take_worked_ms()`.
 
-    `worked(use, duration_us)` hears of all counted work; a simulated board moves its clock by it.
+    `worked(use, duration_us)` is told of all counted work.
     """
 
     def __init__(

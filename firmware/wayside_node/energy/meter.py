@@ -1,6 +1,5 @@
-"""The node's clock, and the charging of its time to the ledger and the gauge."""
+"""The node's clock and its supply, and the charging of its time to the ledger and the gauge."""
 
-from wayside_node.board import SLEEP_SLICE_MS
 from wayside_node.compat import TICKS_MASK, const
 from wayside_node.energy.effort import UNLIMITED
 from wayside_node.energy.gauge import Gauge
@@ -21,14 +20,14 @@ CYCLES = {
 }
 # Counted work may run ahead of the clock by this much before the difference is forgotten.
 _MOST_OWED_MS = const(100)
-_LATE_MS = const(8)
 
 
 class Meter:
     """`now`, `uptime_s` and `ms` stand still between charges."""
 
     def __init__(self, board: "Board", settings: "Settings") -> None:
-        self.ledger = Ledger(settings.awake_uw, settings.cpu_mhz, board.worked)
+        # Version 0.1.0 let a board ask to be told of counted work.
+        self.ledger = Ledger(settings.awake_uw, settings.cpu_mhz, getattr(board, "worked", None))
         self.gauge = Gauge()
         self.cycles = {name: settings.cycles.get(name, price) for name, price in CYCLES.items()}
         self.now = board.ticks_ms()
@@ -39,7 +38,6 @@ class Meter:
         self._power_uw[SLEEP] = settings.sleep_uw
         self._power_uw[LISTEN] = settings.idle_uw
         self._unposted_ms = [0] * len(USES)
-        self._spared_wakes = 0
         self._gauged_s = self._gauged_mj = self._gauged_sleep_mj = 0
 
     def charge(self, use: int) -> int:
@@ -52,21 +50,24 @@ class Meter:
         self.ms = ms % 1000
         if use == SLEEP:
             self._unposted_ms[SLEEP] += elapsed_ms
-            self._spared_wakes += elapsed_ms // (SLEEP_SLICE_MS + _LATE_MS)
             self.ledger.charge_cycles(AWAKE, self.cycles["wake"])
         else:
             self._unposted_ms[use] += elapsed_ms - self.ledger.take_worked_ms()
         return elapsed_ms
 
-    def count_heartbeat(self) -> None:
-        self.ledger.charge_cycles(AWAKE, self.cycles["heartbeat"])
-        self.count_spared_wakes()
+    def count_wake(self) -> None:
+        self.gauge.wakes += not self.gauge.on_usb
 
-    def count_spared_wakes(self) -> None:
-        """Pay for the wakes that a simulated board spared the node by sleeping for longer than
-        a watchdog allows. Paid for at once, they would delay the vehicle that woke it."""
-        self.ledger.charge_cycles(AWAKE, self.cycles["wake"], self._spared_wakes)
-        self._spared_wakes = 0
+    def count_vehicle(self) -> None:
+        self.gauge.detections += not self.gauge.on_usb
+        self.ledger.charge_cycles(AWAKE, self.cycles["vehicle"])
+
+    def read_usb(self) -> None:
+        self.gauge.on_usb = self._board.on_usb()
+
+    def read_supply(self) -> int:
+        self.gauge.supply_mv = self._board.supply_mv()
+        return self.gauge.supply_mv
 
     def add_awake(self, duration_ms: int) -> None:
         """Time from before there was a meter: booting."""

@@ -5,18 +5,19 @@ from wayside_node.board import UNKNOWN_MV
 from wayside_node.compat import const
 from wayside_node.console.port import Port
 from wayside_node.energy.effort import FULL, STAGE_NAMES
-from wayside_node.energy.ledger import AWAKE, FLASH, USER
-from wayside_node.report.hour import HOUR_S, OTHER_COUNTS, Hour
+from wayside_node.energy.ledger import AWAKE, FLASH, USER, USES
+from wayside_node.report.hour import HOUR_S, Hour
 from wayside_node.store import frames
 from wayside_node.store.frames import record
 from wayside_node.store.log import BATCH_BYTES, Log
+from wayside_node.vehicle import NAMES, Vehicle, in_words
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
 
     from wayside_node.board import Board
-    from wayside_node.energy.effort import Pacing
     from wayside_node.energy.meter import Meter
     from wayside_node.model import Model
     from wayside_node.settings import Settings
@@ -30,28 +31,29 @@ _DAY_S = const(86_400)
 
 
 class Journal:
+    """It builds every record of the log. When its batch is nearly full it calls `make_room`."""
+
     def __init__(
         self,
         board: "Board",
         settings: "Settings",
         model: "Model",
         meter: "Meter",
-        pacing: "Pacing",
+        make_room: "Callable[[], bool]",
     ) -> None:
         self.port = Port(board)
         self.send = self.port.send
         self.model_hash = "%08x" % model.crc
         self.last_error = ""
-        self.stage = FULL
         self.writable = False
         self.hour = Hour(len(model.classes), 0, FULL)
         self.hour_ends_s = HOUR_S
-        self.flush_due_s = 0
         self._board = board
         self._settings = settings
         self._classes = model.classes
         self._meter = meter
-        self._pacing = pacing
+        self._make_room = make_room
+        self._anchor = b""
         self._warned: dict[str, list[int]] = {}
         identity = [board.unique_id, settings.name, self.model_hash, model.classes]
         self.log = Log(board.storage, settings, identity, self.warn)
@@ -90,83 +92,84 @@ class Journal:
         fields = (("code", code), ("uptime_s", uptime_s), ("count", count), ("text", text))
         self.send("error", fields)
 
-    def vehicle(
-        self,
-        arrival: "tuple[int, int, int, int, int, int]",
-        convoy: int,
-        result: int,
-        label: int,
-        confidence: int,
-        spodes: int,
-    ) -> None:
-        number, uptime_s, ms, stage, reads, listened_ms = arrival
-        self.hour.counts[result - 1 if result else OTHER_COUNTS + label] += 1
+    def vehicle(self, vehicle: Vehicle) -> None:
+        self.hour.count(vehicle)
         if self.writable and self.log.batch_bytes > BATCH_BYTES - 256:
-            self.flush()
-        self.log.add_vehicle(
-            number, convoy, uptime_s, ms, result, stage,
-            label, confidence, spodes, reads, listened_ms,
-        )  # fmt: skip
+            self._make_room()
+        self.log.add_vehicle(vehicle)
         board = self._board
         callback = board.on_result
-        if not (callback or board.listened_to()):
+        listened_to = board.listened_to()
+        if not (callback or listened_to):
             return
-        fields = (
-            ("number", number),
-            ("convoy", convoy),
-            ("uptime_s", uptime_s),
-            ("ms", ms),
-            ("result", frames.RESULTS[result]),
-            ("label", "" if label == frames.NO_LABEL else self._classes[label]),
-            ("confidence", confidence),
-            ("spodes", spodes),
-            ("reads", reads),
-            ("listened_ms", listened_ms),
-            ("stage", STAGE_NAMES[stage]),
-        )
-        self.send("vehicle", fields)
+        fields = in_words({name: getattr(vehicle, name) for name in NAMES}, self._classes)
+        if listened_to:
+            self.send("vehicle", [(name, fields[name]) for name in NAMES])
         if callback:
             board.feed()
             self._meter.charge(AWAKE)
-            spent_uj = callback(dict(fields))
+            spent_uj = callback(fields)
             self._meter.charge(USER)
             if type(spent_uj) is int and spent_uj > 0:
                 self._meter.ledger.charge_uj(USER, min(spent_uj, _MAX_CALLBACK_UJ))
 
-    def read_supply(self) -> None:
-        """Measure the supply, and decide whether the flash may be written."""
-        supply_mv = self._meter.gauge.supply_mv = self._board.supply_mv()
+    def heartbeat(self, stage: int, early_wakes: int) -> None:
+        gauge = self._meter.gauge
+        battery = (gauge.supply_mv, gauge.on_usb, gauge.spent_mj)
+        health = (self._board.free_heap(), early_wakes, self.port.dropped_lines, self.log.lost)
+        self.log.add(record(frames.HEARTBEAT, (self._meter.uptime_s, stage) + battery + health))
+
+    def vitals(
+        self, stage: int, early_wakes: int, detections: int, buffered: int
+    ) -> "list[tuple[str, Any]]":
+        meter = self._meter
+        gauge = meter.gauge
+        return [
+            ("uptime_s", meter.uptime_s),
+            ("stage", STAGE_NAMES[stage]),
+            ("supply_mv", gauge.supply_mv),
+            ("usb", int(gauge.on_usb)),
+            ("spent_mj", gauge.spent_mj),
+            ("elapsed_s", gauge.elapsed_s),
+            ("detections", detections),
+            ("buffered", buffered),
+            ("free_heap", self._board.free_heap()),
+            ("early_wakes", early_wakes),
+            ("dropped_lines", self.port.dropped_lines),
+            ("lost_records", self.log.lost),
+            ("energy_mj", {name: meter.spent_mj(use) for use, name in enumerate(USES)}),
+        ]
+
+    def heed_supply(self, supply_mv: int) -> None:
+        """Decide whether the flash may be written."""
         least_mv = self._settings.cutoff_mv + (0 if self.writable else _HYSTERESIS_MV)
         self.writable = supply_mv == UNKNOWN_MV or supply_mv >= least_mv
         if not self.writable:
             self.warn("supply", f"At {supply_mv} mV the flash is not written. Change the battery.")
 
-    def anchor(self, utc_s: int) -> bool:
-        """Record that it is now this many seconds after 1970, and start hours on the hour."""
+    def anchor(self, utc_s: int) -> None:
+        """The next flush records that it is now this time. Hours then start on the hour."""
         uptime_s = self._meter.uptime_s
         self.hour_ends_s = uptime_s + HOUR_S - utc_s % HOUR_S
-        return self.flush(record(frames.ANCHOR, (uptime_s, utc_s // _DAY_S, utc_s % _DAY_S)))
+        self._anchor = record(frames.ANCHOR, (uptime_s, utc_s // _DAY_S, utc_s % _DAY_S))
 
-    def flush(self, totals: bytes = b"") -> bool:
-        """Save everything, and close the hour if it is over. False if that could not be done."""
+    def flush(self, stage: int, pacing: "list[int]") -> bool:
+        """Write everything, and close the hour if it is over. False if that could not be done."""
         meter = self._meter
-        meter.charge(AWAKE)
-        meter.post()
-        self.read_supply()
         uptime_s = meter.uptime_s
-        self.flush_due_s = uptime_s + self._settings.flush_s
+        totals, self._anchor = self._anchor, b""
         hour = self.hour
         if uptime_s >= self.hour_ends_s:
             self.hour_ends_s += ((uptime_s - self.hour_ends_s) // HOUR_S + 1) * HOUR_S
             totals += hour.record(uptime_s, meter.gauge)
-            hour = Hour(len(self._classes), uptime_s, self.stage)
+            hour = Hour(len(self._classes), uptime_s, stage)
         if not self.writable:
             return False
         self._board.feed()
         lost = self.log.lost
         open_hour = hour.record(uptime_s, meter.gauge)
         # An hour that cannot be written stays open, so that its counts are written later.
-        kept = self.log.flush(meter.gauge.saved(), self._pacing.saved(), open_hour, totals)
+        kept = self.log.flush(meter.gauge.saved(), pacing, open_hour, totals)
         if kept:
             self.hour = hour
         meter.ledger.charge_cycles(FLASH, meter.cycles["flush"])

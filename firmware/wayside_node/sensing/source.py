@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from wayside_node.energy.effort import Effort
+    from wayside_node.vehicle import Vehicle
 
 NOTHING = const(0)  # no vehicle yet, or a false trigger
 SENSED = const(1)  # one vehicle, with its readings
@@ -41,6 +42,15 @@ class Source:
         it is called only on a node that is always listening, and should give COUNTED.
         """
         raise NotImplementedError
+
+    def fill(self, vehicle: "Vehicle", outcome: int) -> None:
+        """Add what is known of the vehicle that `sense` has just given. It is stamped with now.
+
+        A source that has found several gives one a call, and may `backdate` each.
+        """
+        if outcome == SENSED:
+            vehicle.reads = self.reads
+            vehicle.listened_ms = self.listened_ms if self.listened_ms < 0xFFFF else 0xFFFF
 
     def check(self) -> None:
         """Called at each heartbeat while idle. It may set `active`, to test a sensor, say."""

@@ -66,12 +66,12 @@ class Commands:
         node = self._node
         self._feeder = None
         try:
-            bytearray(4 * len(node.pool.convoy.work) + _ROOM_BYTES)
+            bytearray(4 * len(node.pool.work) + _ROOM_BYTES)
         except MemoryError:
             if not node.model.paged:
-                node.pool.close()
+                node.convoy.close()
                 node.model.page_out()
-                node.pool.convoy.follow_tables()
+                node.pool.follow_tables()
 
     def _rows(self, words: "list[str]") -> None:
         if words[:1] == ["begin"]:
@@ -93,7 +93,7 @@ class Commands:
 
     def _status(self) -> None:
         node = self._node
-        node.journal.read_supply()
+        node.read_supply()
         node.meter.post()
         effort = node.pacing.full_effort
         more = [
@@ -101,7 +101,7 @@ class Commands:
             ("kernels", node.kernels.NAME),
             ("classes", node.model.classes),
             ("paged", node.model.paged),
-            ("scheduler", node.pool.convoy.scheduler),
+            ("scheduler", node.pool.scheduler),
             ("allowance_uj", None if effort.allowance_uj == UNLIMITED else effort.allowance_uj),
             ("steps", None if effort.steps == UNLIMITED else effort.steps),
             ("last_error", node.journal.last_error),
@@ -109,7 +109,7 @@ class Commands:
         self._port.reply("status", node.journal.identity() + more + node.vitals())
 
     def _scheduler(self, name: str) -> "list[Any]":
-        self._node.pool.convoy.schedule_by(name[:40])
+        self._node.pool.schedule_by(name[:40])
         return [("scheduler", name)]
 
     def _allowance(self, unit: str, word: str) -> "list[Any]":
@@ -117,7 +117,7 @@ class Commands:
             raise self._misused("allowance")
         amount = UNLIMITED if word == "unlimited" else min(_number(word), UNLIMITED)
         key = "allowance_uj" if unit == "uj" else "steps"
-        setattr(self._node.pacing.full_effort, key, amount)
+        self._node.pacing.allow(key, amount)
         self._node.plan()
         return [(key, None if amount == UNLIMITED else amount)]
 
@@ -128,7 +128,7 @@ class Commands:
         node.meter.post()
         node.gauge.restore([])
         node.pacing.restore([])
-        node.journal.read_supply()
+        node.read_supply()
         node.plan()
         return self._flush()
 
@@ -146,7 +146,7 @@ class Commands:
         self._port.reply("bench", bench_fields(self._node))
 
     def _flush(self) -> "list[Any]":
-        if not self._node.journal.flush():
+        if not self._node.flush():
             raise WaysideError(_NOT_SAVED)
         return []
 
@@ -154,6 +154,6 @@ class Commands:
         node = self._node
         utc_s = _number(word)
         uptime_s = node.meter.uptime_s
-        if not node.journal.anchor(utc_s):
+        if not node.anchor(utc_s):
             raise WaysideError(_NOT_SAVED)
         return [("boot", node.journal.log.boot), ("uptime_s", uptime_s), ("utc_s", utc_s)]

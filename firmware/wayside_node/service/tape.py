@@ -33,9 +33,8 @@ class FileStream(Stream):
 
 
 class _Deck(Board):
-    def __init__(self, stream: Stream, kernel: "Any") -> None:
+    def __init__(self, stream: Stream) -> None:
         self._stream = stream
-        self.audio_kernel = kernel
 
     def wait(self, duration_ms: int) -> None:
         """A clip needs no warm-up."""
@@ -52,7 +51,7 @@ def hear(
     listen_ms = blocks * layout.BLOCK_MS
     settings = Settings({"wake": "always", "stop": stop, "listen_ms": listen_ms, "audio": audio})
     ledger, effort = Ledger(), Effort(settings)
-    source = AudioSource(_Deck(stream, kernel), model, ledger, settings, lambda *_: None)
+    source = AudioSource(_Deck(stream), model, ledger, settings, lambda *_: None, kernel)
     # A floor below silence makes every block the vehicle's.
     source.detector.settle(0)
     source.detector.floor = -10_000

@@ -31,17 +31,6 @@ IDENTITY = const(7)
 GAUGE = const(8)
 PACING = const(9)
 
-# A vehicle's record is packed, since there are so many. The rest are 32-bit numbers or text.
-# The format and the size take in the record's header.
-VEHICLE_FORMAT = "<BHIIIHBBHBHHH"
-VEHICLE_BYTES = const(28)
-CLASSIFIED = const(0)
-BACKGROUND = const(1)
-UNSURE = const(2)
-COUNTED = const(3)
-RESULTS = ("vehicle", "background", "unsure", "counted")
-NO_LABEL = const(0xFFFF)
-
 
 def record(kind: int, numbers: "Sequence[int]", text: str = "") -> bytes:
     body = struct.pack("<%di" % len(numbers), *numbers) + text.encode()

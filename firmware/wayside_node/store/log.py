@@ -8,8 +8,9 @@ from wayside_node.compat import const
 from wayside_node.errors import WaysideError
 from wayside_node.report.hour import FIXED_NUMBERS, OTHER_COUNTS
 from wayside_node.store import frames
-from wayside_node.store.frames import VEHICLE, VEHICLE_BYTES, VEHICLE_FORMAT, frame, record
+from wayside_node.store.frames import VEHICLE, frame, record
 from wayside_node.store.segments import FILES, Segments
+from wayside_node.vehicle import LOG_CODES, LOGGED, Vehicle
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,6 +22,9 @@ if TYPE_CHECKING:
 
 BATCH_BYTES = const(2048)
 STATE_FILE = "state.bin"
+# A vehicle's record is packed, since there are so many. The rest are 32-bit numbers or text.
+_VEHICLE_FORMAT = "<BH" + LOG_CODES
+VEHICLE_BYTES = struct.calcsize(_VEHICLE_FORMAT)
 _HEARTBEAT_BYTES = const(39)
 _ENOSPC = const(28)
 _DAY_S = const(86_400)
@@ -84,13 +88,13 @@ class Log:
         if self.boot > 1:
             self._warn("state", "The saved state is unreadable; the energy count starts again.")
 
-    def add_vehicle(self, *fields: int) -> None:
-        """The fields in the order of docs/log-format.md."""
+    def add_vehicle(self, vehicle: Vehicle) -> None:
         at = self.batch_bytes
         if at + VEHICLE_BYTES > BATCH_BYTES:
             self.lost += 1
             return
-        struct.pack_into(VEHICLE_FORMAT, self._batch, at, VEHICLE, VEHICLE_BYTES - 3, *fields)
+        fields = [getattr(vehicle, name) for name in LOGGED]
+        struct.pack_into(_VEHICLE_FORMAT, self._batch, at, VEHICLE, VEHICLE_BYTES - 3, *fields)
         self.batch_bytes = at + VEHICLE_BYTES
         self._batched += 1
 

@@ -6,15 +6,14 @@ import struct
 from wayside_node.energy.effort import STAGE_NAMES
 from wayside_node.report.hour import FIXED_NUMBERS, OTHER_COUNTS
 from wayside_node.store import frames
+from wayside_node.vehicle import LOG_CODES, LOGGED, in_words, named
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
+    from collections.abc import Callable
     from typing import Any
 
-_VEHICLE_FIELDS = (
-    "number convoy uptime_s ms result stage label confidence spodes reads listened_ms"
-)
+_VEHICLE_FORMAT = "<" + LOG_CODES
 # Each kind's name, its numbers, and the text that follows them, split at spaces.
 _LAYOUTS = {
     frames.HEARTBEAT: (
@@ -34,24 +33,12 @@ _LAYOUTS = {
 _NOBODY: "list[Any]" = ["", "", "", []]
 
 
-def _named(names: "Sequence[str]", index: int, kind: str) -> str:
-    return names[index] if 0 <= index < len(names) else f"{kind} {index}"
-
-
-def _vehicle(body: bytes, classes: "list[str]") -> "dict[str, Any]":
-    values = struct.unpack_from("<" + frames.VEHICLE_FORMAT[3:], body)
-    fields: dict[str, Any] = dict(zip(_VEHICLE_FIELDS.split(), values))
-    fields["result"] = _named(frames.RESULTS, fields["result"], "result")
-    label = fields["label"]
-    fields["label"] = "" if label == frames.NO_LABEL else _named(classes, label, "class")
-    return fields
-
-
 def _decode(kind: int, body: bytes, classes: "list[str]") -> "tuple[str, dict[str, Any]] | None":
     if kind == frames.VEHICLE:
-        return (
-            ("vehicle", _vehicle(body, classes)) if len(body) >= frames.VEHICLE_BYTES - 3 else None
-        )
+        if len(body) < struct.calcsize(_VEHICLE_FORMAT):
+            return None
+        values = struct.unpack_from(_VEHICLE_FORMAT, body)
+        return "vehicle", in_words(dict(zip(LOGGED, values)), classes)
     if kind not in _LAYOUTS:
         return None
     name, number_names, text_names = _LAYOUTS[kind]
@@ -64,9 +51,11 @@ def _decode(kind: int, body: bytes, classes: "list[str]") -> "tuple[str, dict[st
         texts = text_names.split()
         words = body[4 * len(keys) :].decode("utf-8", "replace").split(" ", len(texts) - 1)
         fields.update(zip(texts, words + [""] * len(texts)))
+    if "stage" in fields:
+        fields["stage"] = named(STAGE_NAMES, fields["stage"], "stage")
     if kind == frames.HOUR:
         counts = numbers[FIXED_NUMBERS + OTHER_COUNTS :]
-        fields["counts"] = {_named(classes, at, "class"): n for at, n in enumerate(counts)}
+        fields["counts"] = {named(classes, at, "class"): n for at, n in enumerate(counts)}
     elif kind == frames.ANCHOR:
         fields["utc_s"] += fields.pop("utc_day") * 86_400
     return name, fields
@@ -118,8 +107,6 @@ def read_log(
             continue
         entry = {"kind": decoded[0], "id": board, "name": name, "model": model, "boot": boot}
         entry.update(decoded[1])
-        if "stage" in entry:
-            entry["stage"] = _named(STAGE_NAMES, decoded[1]["stage"], "stage")
         key = (boot, kind, entry["uptime_s"] if kind == frames.HOUR else body)
         if key not in entries or (kind == frames.HOUR and _extent(entry) > _extent(entries[key])):
             entries[key] = entry

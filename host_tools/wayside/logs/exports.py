@@ -11,6 +11,7 @@ from typing import Any
 from wayside.errors import WaysideError
 from wayside.logs.dating import Record
 from wayside.text import csv_cell
+from wayside_node import vehicle
 
 VERSION = 1
 _FORMAT = "wayside_log"  # the first column or key, which holds the version
@@ -19,9 +20,11 @@ _TEXTS = {
     *("kind", "utc", "id", "name", "model", "result", "stage", "label"),
     *("firmware", "kernels", "cause", "code", "text"),
 }
+_ANSWER = ("label", "confidence", "result")
+_DETAILS = [name for name in vehicle.NAMES if name not in _COMMON + _ANSWER]
 # Each kind's own fields. They are the CSV's columns too, in this order.
 FIELDS = {
-    "vehicle": "label confidence result number convoy ms spodes reads listened_ms stage",
+    "vehicle": " ".join([*_ANSWER, *_DETAILS]),
     "hour": "length_s deaf_s stage supply_mv spent_mj elapsed_s background unsure counted",
     "heartbeat": "stage supply_mv usb spent_mj free_heap early_wakes dropped_lines lost_records",
     "boot": "supply_mv firmware kernels cause",

@@ -3,10 +3,11 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from wayside_node.board import UNKNOWN_MV, Board
+from wayside_node.board import SLEEP_SLICE_MS, UNKNOWN_MV, Board
 from wayside_node.compat import TICKS_MASK
 from wayside_node.energy.ledger import FLASH, SENSORS, SLEEP
 from wayside_node.model import MISSING
+from wayside_node.sensing.source import Source
 from wayside_sim.mission.flash import Flash
 from wayside_sim.mission.scenario import Rail, Scenario
 from wayside_sim.mission.supply import Supply
@@ -18,6 +19,7 @@ _NO_MORE = Passage(NEVER_US, NEVER_US, NO_VEHICLE)
 _NO_RAIL = Rail()
 # Ticks start a minute before they wrap, so that every run crosses a wrap.
 _FIRST_TICK_MS = TICKS_MASK - 60_000
+_WAKE_EVERY_MS = SLEEP_SLICE_MS + 8  # a real board's sleep ends a little late
 
 
 class SimBoard(Board):
@@ -28,6 +30,7 @@ class SimBoard(Board):
 
     kind = "simulated"
     storage: Flash
+    make_source: Callable[..., Source] | None = None
 
     def __init__(
         self,
@@ -42,6 +45,8 @@ class SimBoard(Board):
         self.now_us = 0
         self.alarm_us = 0
         self.awake_us = 0
+        self.spared_wakes = 0
+        """Those that a real board's watchdog would have forced on it during long sleeps."""
         self.cause = "power"
         self.subject = NOBODY
         """The passage that the sensors are aimed at."""
@@ -86,6 +91,7 @@ class SimBoard(Board):
                 until_us = self.coming.start_us
         if until_us > now_us:
             self._used_us[SLEEP] += until_us - now_us
+            self.spared_wakes += (until_us // 1000 - now_us // 1000) // _WAKE_EVERY_MS
             self.now_us = until_us
 
     def wait(self, duration_ms: int) -> None:

@@ -2,12 +2,14 @@
 
 from array import array
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from wayside_node.audio.channel import Channel
 from wayside_node.audio.layout import BLOCK, BLOCK_MS, SENSORS
+from wayside_node.audio.source import AudioSource
 from wayside_node.board import Stream
 from wayside_sim.mission.board import SimBoard
 from wayside_sim.mission.scenario import Scenario
@@ -37,7 +39,8 @@ class HearingBoard(SimBoard):
         super().__init__(scenario, supply, passages, heard)
         clips = scenario.examples.clips
         self._playback = Playback(clips, lambda: self.now_us, self._idle, pins=pins)
-        self.audio_kernel = _Failing(self._playback, self) if self._fails_us else self._playback
+        kernel = _Failing(self._playback, self) if self._fails_us else self._playback
+        self.make_source = partial(AudioSource, kernel=kernel)
 
     def _idle(self, duration_us: int) -> None:
         self._supply.idle_us += duration_us

@@ -38,6 +38,21 @@ def road_of(scenario: Scenario) -> Iterator[Passage]:
     return takewhile(lambda passage: passage.start_us < end_us, road)
 
 
+class _Node(Node):
+    """The firmware's node, paying for the wakes that the simulated board spares it."""
+
+    board: SimBoard
+
+    def pay_spared_wakes(self) -> None:
+        self.ledger.charge_cycles(AWAKE, self.meter.cycles["wake"], self.board.spared_wakes)
+        self.board.spared_wakes = 0
+
+    def heartbeat(self) -> None:
+        # Paid for after each sleep, they would delay the vehicle that ended it.
+        self.pay_spared_wakes()
+        super().heartbeat()
+
+
 class _Mission:
     def __init__(self, scenario: Scenario, story: bool) -> None:
         self.scenario = scenario
@@ -68,24 +83,27 @@ class _Mission:
             return HearingBoard(scenario, self.supply, within, self.score.passed, pins)
         return SimBoard(scenario, self.supply, within, self.score.passed)
 
-    def boot(self) -> Node:
-        self.board.rails_off()
+    def boot(self) -> _Node:
+        board = self.board
+        board.rails_off()
+        board.spared_wakes = 0
         self.score.forget()
-        self.board.worked(AWAKE, _BOOT_US)
-        node = Node(self.board, self.settings, self.model, cached_kernels(self.scenario.model))
+        board.worked(AWAKE, _BOOT_US)
+        kernels = cached_kernels(self.scenario.model)
+        node = _Node(board, self.settings, self.model, kernels, board.make_source)
         node.meter.add_awake(_BOOT_US // 1000)
         if not self.resets:
-            node.journal.anchor(_FIRST_MIDNIGHT_UTC_S + self.scenario.road.start_hour * 3600)
+            node.anchor(_FIRST_MIDNIGHT_UTC_S + self.scenario.road.start_hour * 3600)
         if self.storyteller:
-            self.storyteller.watch(node.pool.convoy)
+            self.storyteller.watch(node.pool)
         return node
 
     def advance(self, node: Node, until_us: int) -> None:
         """Step the node until a time, or until the battery is due to be brought up to date."""
-        board, score, pool, journal = self.board, self.score, node.pool, node.journal
+        board, score, convoy = self.board, self.score, node.convoy
         stage_us, results, step = self.stage_us, score.results, node.step
         awake_step_us = self.supply.awake_step_us
-        detections = pool.detections
+        detections = convoy.detections
         board.alarm_us = until_us
         while (now_us := board.now_us) < until_us and board.awake_us <= awake_step_us:
             if board.coming.start_us <= now_us:
@@ -93,9 +111,9 @@ class _Mission:
             latest = board.latest
             board.subject = latest if now_us < latest.end_us + _LINGER_US else NOBODY
             step()
-            stage_us[journal.stage] += board.now_us - now_us
-            if pool.detections != detections:
-                detections = pool.detections
+            stage_us[node.stage] += board.now_us - now_us
+            if convoy.detections != detections:
+                detections = convoy.detections
                 score.detected(detections, board.subject)
             if results:
                 score.tally()
@@ -115,7 +133,7 @@ class _Mission:
             step_us = min(supply.step_us, max(self.end_us // _MOMENTS + 1, _LEAST_STEP_US))
             self.advance(node, min(until_us, board.now_us + step_us))
             board.settle()
-            stage = node.journal.stage
+            stage = node.stage
             self.note(stage)
             progress(board.now_us // 3_600_000_000, self.end_us // 3_600_000_000)
             powered = supply.carries_peak()
@@ -151,7 +169,7 @@ class _Mission:
                 if not self.wait_for_sun():
                     break
             elif board.now_us >= self.end_us:
-                node.meter.count_spared_wakes()
+                node.pay_spared_wakes()
                 node.stop()
                 self.score.tally()
                 board.settle()
@@ -159,7 +177,7 @@ class _Mission:
             else:
                 board.cause = "watchdog"
             self.resets += 1
-        self.note(node.journal.stage, last=True)
+        self.note(node.stage, last=True)
         board.now_us = max(board.now_us, self.end_us)
         board.catch_up()
         if self.storyteller:

@@ -4,7 +4,7 @@ from wayside_node.compat import const, ticks_since
 from wayside_node.energy.effort import UNLIMITED
 from wayside_node.energy.ledger import AWAKE, Energy
 from wayside_node.errors import WaysideError
-from wayside_node.store import frames
+from wayside_node.vehicle import BACKGROUND, CLASSIFIED, UNSURE, Vehicle
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from wayside_node.board import Board
     from wayside_node.energy.effort import Effort
     from wayside_node.energy.meter import Meter
-    from wayside_node.engine.convoy import Convoy
+    from wayside_node.engine.pool import Pool
     from wayside_node.report.journal import Journal
     from wayside_node.sensing.source import Source
     from wayside_node.settings import Settings
@@ -24,31 +24,31 @@ _MOST_UJ = const(1_000_000)  # more than any vehicle can use, and still small in
 _ONE = const(16_384)
 
 
-class Pool:
-    """Each vehicle brings its allowance, and its naive Bayes is paid from that at once.
+class Convoy:
+    """The vehicles that are passing together. They wait for their answers in the engine's `pool`.
 
-    Half of the rest may be spent between arrivals. The other half waits until the convoy is
-    whole or the buffer is full, so that the first to arrive cannot take it all. The same goes
-    for steps, and for the time that the deadline allows.
+    Each brings its allowance, and its naive Bayes is paid from that at once. Half of the rest may
+    be spent between arrivals. The other half waits until the convoy is whole or the pool is full,
+    so that the first to arrive cannot take it all. The same goes for steps, and for the time that
+    the deadline allows.
     """
 
     def __init__(
         self,
         board: "Board",
         settings: "Settings",
-        convoy: "Convoy",
+        pool: "Pool",
         meter: "Meter",
         journal: "Journal",
         source: "Source",
     ) -> None:
-        self.convoy = convoy
+        self.pool = pool
         self._board = board
         self._settings = settings
         self._meter = meter
         self._journal = journal
-        self._source = source
         self._background = source.background
-        classes = convoy.model.classes
+        classes = pool.model.classes
         if settings.background:
             if settings.background not in classes:
                 raise WaysideError(
@@ -61,8 +61,8 @@ class Pool:
             self._unsure_below = settings.unsure_percent * _ONE // 100
         self.number = 0
         self.detections = 0
-        self._waiting: list[tuple[int, int, int, int, int, int]] = []
-        # Finished vehicles (tuples) and convoys (lists of fields), until there is time to tell.
+        self._waiting: list[Vehicle] = []  # by their slots in the pool
+        # Finished vehicles and convoys (lists of fields), until there is time to tell.
         self.untold: list[Any] = []
         self._allowance = Energy()
         self._held = Energy()
@@ -78,37 +78,31 @@ class Pool:
         self._refined_us = 0
         self._arrived = False
 
-    def add(self, readings: "array[int] | None", effort: "Effort") -> None:
+    def add(self, vehicle: Vehicle, readings: "array[int] | None", effort: "Effort") -> None:
         """A vehicle has been sensed, or, with no readings, only counted."""
-        meter = self._meter
-        convoy = self.convoy
+        pool = self.pool
+        self._last_at = self._meter.now
         if not self.vehicles:
             self.number += 1
-            self._first_at = meter.now
-        self._last_at = meter.now
+            self._first_at = self._last_at
         self.vehicles += 1
-        self.detections += 1
-        meter.ledger.charge_cycles(AWAKE, meter.cycles["vehicle"])
+        vehicle.number = self.detections = self.detections + 1
+        vehicle.convoy = self.number
         if readings is None:
-            arrival = (self.detections, meter.uptime_s, meter.ms, effort.stage, 0, 0)
-            self.untold.append((arrival, self.number, frames.COUNTED, frames.NO_LABEL, 0, 0))
+            self.untold.append(vehicle)
             return
-        if convoy.count == convoy.capacity:
-            slot = convoy.most_settled()
+        if pool.count == pool.capacity:
+            slot = pool.most_settled()
             self._finish(slot)
             self._waiting.pop(slot)
-            convoy.remove(slot)
-        convoy.admit(readings)
-        reads = self._source.reads
-        listened_ms = min(self._source.listened_ms, 0xFFFF)
-        self._waiting.append(
-            (self.detections, meter.uptime_s, meter.ms, effort.stage, reads, listened_ms)
-        )
+            pool.remove(slot)
+        pool.admit(readings)
+        self._waiting.append(vehicle)
         self._classified += 1
         self._arrived = True
 
-        spare_nj = max(0, min(effort.allowance_uj, _MOST_UJ) * 1000 - convoy.nb_nj)
-        brought_uj = (spare_nj + convoy.nb_nj + 999) // 1000
+        spare_nj = max(0, min(effort.allowance_uj, _MOST_UJ) * 1000 - pool.nb_nj)
+        brought_uj = (spare_nj + pool.nb_nj + 999) // 1000
         self._allowance_uj = min(UNLIMITED - brought_uj, self._allowance_uj) + brought_uj
         self._allowance.add(spare_nj >> 1)
         self._held.add(spare_nj - (spare_nj >> 1))
@@ -137,8 +131,8 @@ class Pool:
         while most and self.untold:
             most -= 1
             finished = self.untold.pop(0)
-            if type(finished) is tuple:
-                self._journal.vehicle(*finished)
+            if type(finished) is Vehicle:
+                self._journal.vehicle(finished)
             else:
                 self._journal.send("convoy", finished)
 
@@ -146,9 +140,9 @@ class Pool:
         self, whole: bool, within_ms: int, interrupted: "Callable[[], bool] | None"
     ) -> bool:
         """True if it stopped for want of work, steps, energy or time before the deadline."""
-        convoy = self.convoy
+        pool = self.pool
         left_us = self._settings.deadline_ms * 1000
-        if whole or convoy.count == convoy.capacity:
+        if whole or pool.count == pool.capacity:
             self._steps += self._held_steps
             self._held_steps = 0
             self._allowance.add_energy(self._held)
@@ -160,27 +154,27 @@ class Pool:
             return True
         ticks_us = self._board.ticks_us
         started_us = ticks_us()
-        within_us = min(left_us, max(within_ms * 1000, 2 * convoy.step_us))
-        steps = convoy.refine(self._steps, self._allowance, within_us, ticks_us, interrupted)
+        within_us = min(left_us, max(within_ms * 1000, 2 * pool.step_us))
+        steps = pool.refine(self._steps, self._allowance, within_us, ticks_us, interrupted)
         self._refined_us += ticks_since(ticks_us(), started_us)
         self._steps -= steps
         self._steps_run += steps
         if interrupted and interrupted():
             return False
-        return not steps or within_us == left_us or not convoy.wanting()
+        return not steps or within_us == left_us or not pool.wanting()
 
     def _finish(self, slot: int) -> None:
-        convoy = self.convoy
-        label = convoy.label(slot)
-        probability = convoy.probabilities(slot)[label]
-        result = frames.CLASSIFIED
+        pool = self.pool
+        vehicle = self._waiting[slot]
+        vehicle.label = label = pool.label(slot)
+        probability = pool.probabilities(slot)[label]
         if label == self._background:
-            result = frames.BACKGROUND
-        elif probability < self._unsure_below:
-            result = frames.UNSURE
-        percent = (probability * 100 + _ONE // 2) // _ONE
-        arrival = self._waiting[slot]
-        self.untold.append((arrival, self.number, result, label, percent, convoy.spodes(slot)))
+            vehicle.result = BACKGROUND
+        else:
+            vehicle.result = UNSURE if probability < self._unsure_below else CLASSIFIED
+        vehicle.confidence = (probability * 100 + _ONE // 2) // _ONE
+        vehicle.spodes = pool.spodes(slot)
+        self.untold.append(vehicle)
 
     def close(self) -> None:
         """End the convoy, each vehicle with the answer that it has."""
@@ -194,19 +188,19 @@ class Pool:
                 self.untold.append(self._summary())
         finally:
             self._waiting.clear()
-            self.convoy.clear()
+            self.pool.clear()
             self._empty()
 
     def _summary(self) -> "list[tuple[str, Any]]":
-        convoy = self.convoy
+        pool = self.pool
         spent = Energy()
-        spent.add(convoy.nb_nj, self._classified)
-        spent.add(convoy.step_nj, self._steps_run)
+        spent.add(pool.nb_nj, self._classified)
+        spent.add(pool.step_nj, self._steps_run)
         return [
             ("number", self.number),
             ("uptime_s", self._meter.uptime_s),
             ("vehicles", self.vehicles),
-            ("scheduler", convoy.scheduler),
+            ("scheduler", pool.scheduler),
             ("steps", self._steps_run),
             ("spent_uj", spent.microjoules()),
             ("allowance_uj", self._allowance_uj),

@@ -1,0 +1,71 @@
+"""One vehicle, from its detection to its line in the log, and the one table of its fields."""
+
+from wayside_node.compat import const
+from wayside_node.energy.effort import STAGE_NAMES
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from typing import Any
+
+CLASSIFIED = const(0)
+BACKGROUND = const(1)
+UNSURE = const(2)
+COUNTED = const(3)
+RESULTS = ("vehicle", "background", "unsure", "counted")
+NO_LABEL = const(0xFFFF)
+
+# Each field's name, and its first byte and `struct` code in the log. The console, the user's
+# callback and the exports list them in this order. A new field takes the next free byte.
+FIELDS = (
+    ("number", 0, "I"),
+    ("convoy", 4, "I"),
+    ("uptime_s", 8, "I"),
+    ("ms", 12, "H"),
+    ("result", 14, "B"),
+    ("label", 16, "H"),
+    ("confidence", 18, "B"),
+    ("spodes", 19, "H"),
+    ("reads", 21, "H"),
+    ("listened_ms", 23, "H"),
+    ("stage", 15, "B"),
+)
+NAMES = [field[0] for field in FIELDS]
+LOGGED = [field[0] for field in sorted(FIELDS, key=lambda field: field[1])]
+LOG_CODES = "".join([FIELDS[NAMES.index(name)][2] for name in LOGGED])
+
+
+class Vehicle:
+    """The node makes it, its source fills it in, and its convoy numbers and answers it.
+
+    `uptime_s` and `ms` are when it passed. Until it is answered it is only counted.
+    """
+
+    number = convoy = confidence = spodes = reads = listened_ms = 0
+    result = COUNTED
+    label = NO_LABEL
+
+    def __init__(self, uptime_s: int, ms: int, stage: int) -> None:
+        self.uptime_s = uptime_s
+        self.ms = ms
+        self.stage = stage
+
+    def backdate(self, ago_ms: int) -> None:
+        """It passed this long before it was noticed, though not before the boot."""
+        seconds, ms = divmod(self.ms - ago_ms, 1000)
+        seconds += self.uptime_s
+        self.uptime_s, self.ms = (seconds, ms) if seconds >= 0 else (0, 0)
+
+
+def named(names: "Sequence[str]", index: int, kind: str) -> str:
+    """A log may hold a number that this version has no name for."""
+    return names[index] if 0 <= index < len(names) else f"{kind} {index}"
+
+
+def in_words(fields: "dict[str, Any]", classes: "Sequence[str]") -> "dict[str, Any]":
+    """The same dictionary, with names for the numbers that stand for them."""
+    label = fields["label"]
+    fields["label"] = "" if label == NO_LABEL else named(classes, label, "class")
+    fields["result"] = named(RESULTS, fields["result"], "result")
+    fields["stage"] = named(STAGE_NAMES, fields["stage"], "stage")
+    return fields
