@@ -81,6 +81,8 @@ def use_frozen() -> None:
 
 def start() -> None:
     try:
+        if FROZEN:
+            use_frozen()
         code = mount_code(INSTALLED[0]) if INSTALLED[0] else None
         from wayside_node.app import main
     except Exception as error:
