@@ -19,7 +19,7 @@ from wayside_sim.sound import synthetic_background, synthetic_clips
 
 _KERNELS = f"""
 import json, machine, micropython
-from wayside_node.audio import channel, kernel
+from wayside_node.audio import channel, kernel, selftest
 from wayside_node.service import audio_bench as bench
 
 def cycles(work):
@@ -30,8 +30,8 @@ def cycles(work):
     micropython.heap_unlock()
     return (machine.mem32[counter] - before) % 2**29
 
-block, microphone = kernel.swelling_noise(), channel.Channel(0)
-for name in kernel.KERNELS:
+block, microphone = selftest.swelling_noise(), channel.Channel(0)
+for name in ("thumb", "viper", "plain"):
     chosen = kernel.Kernel(name)
     level = cycles(lambda: chosen.measure(block, microphone, False)) // 4
     frame = cycles(lambda: chosen.measure(block, microphone, True)) // 4
@@ -40,7 +40,7 @@ for name in kernel.KERNELS:
 """
 _SOURCE = f"""
 import machine
-from wayside_node.audio import kernel
+from wayside_node.audio import kernel, selftest
 from wayside_node.service import tape
 from wayside_node.model import Model
 
@@ -53,7 +53,7 @@ class Timed(tape.FileStream):
         return self._block
 
 starts, stream = [], Timed(None, 1)
-stream._block = kernel.swelling_noise()
+stream._block = selftest.swelling_noise()
 counted_uj = [tape.hear(model, stream, blocks, "none", chosen)[2][0] for blocks in (4, 12)]
 print((starts[-1] - starts[-9]) % 2**29, counted_uj[1] - counted_uj[0])
 """

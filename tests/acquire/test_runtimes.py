@@ -35,8 +35,8 @@ for name, stops, rows in cases:
             for row in rows:
                 print(replay.sense(array("i", row)))
             print([(use.joules, use.nanojoules) for use in ledger.counted + ledger.timed])
-        kernels = Tally(model, ledger).kernels.__name__
-    print(kernels.replace("_viper", " in viper"))
+        kernels = Tally(model, ledger).kernels.NAME
+    print(kernels)
 """
 
 
@@ -60,8 +60,8 @@ def test_reads_their_order_and_energy_equal_cpythons(runtime, tmp_path, monkeypa
     with contextlib.redirect_stdout(io.StringIO()) as expected:
         exec(TRACE, {})
     found = run_firmware(runtime, TRACE, files)
-    assert found.count(" in viper") == len(cases)
-    assert found.replace(" in viper", "").splitlines() == expected.getvalue().splitlines()
+    assert found.count("viper") == len(cases)
+    assert found.replace("viper", "plain").splitlines() == expected.getvalue().splitlines()
 
 
 @pytest.mark.pico

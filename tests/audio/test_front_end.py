@@ -13,8 +13,10 @@ from benchmarks.float_front_end import float_measures
 from tests.support.runtimes import RUNTIMES, run_firmware
 from tests.support.sound import clips, tone
 from wayside.audio.features import NAMES, codes_of, running_rows
-from wayside_node.audio import kernel, layout, spectrum_plain
+from wayside_node.audio import kernel, layout
+from wayside_node.audio import plain as plain_kernels
 from wayside_node.audio.channel import Channel
+from wayside_node.engine.kernels import FASTEST_FIRST
 from wayside_node.errors import WaysideError
 from wayside_sim.sound import to_counts, twin
 from wayside_sim.sound.counts import to_swing
@@ -80,7 +82,7 @@ for name in NAMES:
 @pytest.mark.parametrize("runtime", RUNTIMES)
 def test_every_kernel_equals_the_twin_and_the_best_allocates_nothing(runtime):
     counts = np.column_stack([hard_blocks(), 4095 - hard_blocks()])
-    names = kernel.KERNELS if runtime == "pico" else kernel.KERNELS[1:]
+    names = FASTEST_FIRST if runtime == "pico" else FASTEST_FIRST[1:]
     printed = run_firmware(runtime, f"NAMES = {names}{EVERY_KERNEL}", {"blocks": counts.tobytes()})
     chosen, *lines = printed.splitlines()
     assert chosen == names[0]
@@ -97,9 +99,9 @@ def test_every_kernel_equals_the_twin_and_the_best_allocates_nothing(runtime):
 
 @pytest.mark.parametrize("runtime", RUNTIMES)
 def test_a_kernel_that_gives_a_wrong_answer_is_passed_over(runtime):
-    best, next_best = kernel.KERNELS[:2] if runtime == "pico" else kernel.KERNELS[1:]
+    best, next_best = FASTEST_FIRST[:2] if runtime == "pico" else FASTEST_FIRST[1:]
     script = (
-        f"from wayside_node.audio import kernel, spectrum_{best} as faulty\n"
+        f"from wayside_node.audio import kernel, {best} as faulty\n"
         "faulty.fft = lambda work, hann: None\n"
         "print(kernel.choose_kernel().name)"
     )
@@ -107,7 +109,7 @@ def test_a_kernel_that_gives_a_wrong_answer_is_passed_over(runtime):
 
 
 def test_with_no_right_kernel_the_node_says_so(monkeypatch):
-    monkeypatch.setattr(spectrum_plain, "fft", lambda work, hann: None)
+    monkeypatch.setattr(plain_kernels, "fft", lambda work, hann: None)
     with pytest.raises(WaysideError, match="No audio kernel"):
         kernel.choose_kernel()
 

@@ -9,8 +9,11 @@ from tests.support.models import extreme_model, mixed_dataset, paper_model
 from tests.support.runtimes import RUNTIMES, require, run_firmware
 from wayside.answering import PoolOptions, first_difference
 from wayside.answering.firmware import answer_with_firmware
+from wayside_node.audio import layout
+from wayside_node.audio import plain as audio
 from wayside_node.engine import workspace
 from wayside_node.engine.schedulers import SCHEDULERS
+from wayside_node.sensing import plain as sensing
 
 KERNELS = [
     pytest.param("micropython", "viper", marks=pytest.mark.micropython),
@@ -63,7 +66,7 @@ import micropython, time
 from wayside_node.energy.ledger import Energy, Ledger
 from wayside_node.engine.pool import Pool
 from wayside_node.engine.schedulers import SCHEDULERS
-from wayside_node.engine.selftest import FASTEST_FIRST, load_kernels
+from wayside_node.engine.kernels import FASTEST_FIRST, load
 from wayside_node.model import Model
 
 def work(pool, rows, allowance):
@@ -79,7 +82,7 @@ def work(pool, rows, allowance):
 for resident_bytes in (100_000, 0):
     model = Model(open("model", "rb"), "model", resident_bytes)
     rows = [vector[0] for vector in model.golden_vectors()]
-    for kernels in filter(None, map(load_kernels, FASTEST_FIRST)):
+    for kernels in filter(None, [load("engine", name) for name in FASTEST_FIRST]):
         for name in SCHEDULERS:
             print(work(Pool(model, Ledger(), 4, name, kernels), rows, Energy(5)))
 """
@@ -106,10 +109,38 @@ while True:
     assert chosen == ["thumb", "viper", "plain"][runtime != "pico" :]
 
 
-@pytest.mark.parametrize("module", ["viper.py", "thumb.py", "pool.py"])
-def test_repeated_constants_equal_the_workspaces(module):
-    source = Path(workspace.__file__).with_name(module).read_text()
+@pytest.mark.micropython
+def test_choosing_leaves_only_the_chosen_kernels_loaded():
+    script = """
+import sys
+from wayside_node.engine.kernels import choose
+from wayside_node.model import Model
+
+choose("engine", Model(open("model", "rb"))), choose("audio"), choose("sensing")
+for name in sys.modules:
+    if name.split(".")[-1] in ("plain", "viper", "selftest"):
+        print(name)
+from wayside_node.sensing import viper
+viper.certain = lambda *_: 1
+print(choose("sensing").__name__)
+"""
+    files = {"model": paper_model(mixed_dataset())[1].blob}
+    *loaded, fallback = run_firmware("micropython", script, files).split()
+    assert set(loaded) == {f"wayside_node.{each}.viper" for each in ("engine", "audio", "sensing")}
+    assert fallback == "wayside_node.sensing.plain"
+
+
+REPEATS = {
+    **{f"engine/{name}": vars(workspace) for name in ("viper", "thumb", "keys_thumb", "pool")},
+    **{f"audio/{name}": vars(layout) | vars(audio) for name in ("viper", "kernel")},
+    **{f"sensing/{name}": vars(sensing) for name in ("viper", "tally")},
+}
+
+
+@pytest.mark.parametrize("module", REPEATS)
+def test_repeated_constants_equal_their_originals(module):
+    source = (Path(workspace.__file__).parents[1] / f"{module}.py").read_text()
     constants = re.findall(r"^_(\w+) = const\((?:4 \* )?(\w+)\)", source, re.M)
-    repeated = {name: int(value, 0) for name, value in constants if hasattr(workspace, name)}
-    assert len(repeated) >= 3
-    assert repeated == {name: getattr(workspace, name) for name in repeated}
+    repeated = {name: int(value, 0) for name, value in constants if name in REPEATS[module]}
+    assert len(repeated) >= 2
+    assert repeated == {name: REPEATS[module][name] for name in repeated}

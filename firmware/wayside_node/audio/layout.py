@@ -1,7 +1,7 @@
 """The sizes, tables and array layouts that every kernel and the host's twin share.
 
 Logarithms are of power, in hundredths of a decibel (cdB). The viper and assembly kernels repeat
-the indices below as private constants, since only those are folded into machine code.
+the indices below, and those of a frame's state in `plain`, as private constants or byte offsets.
 """
 
 import math
@@ -30,12 +30,6 @@ EDGES = (
     bytes((1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 14, 16, 19, 22, 25, 28, 32)),
 )
 
-# A frame's state:
-#   0 next sample   1 stride   2 fold   3 lowest   4 highest   5 crossings   6 headroom in bits
-#   7 energy   8 peak squared   9-40 each band's power and strongest bin   41-56 last band logs
-#   57 frames finished in this block   58 bands in use: 16, or 0 for none
-STATE_SIZE = const(59)
-
 # A block's measures, each summed over its frames. None is ever negative.
 LEVEL = const(0)
 BAND = const(1)
@@ -49,7 +43,7 @@ MEASURES = const(29)
 
 # A vehicle's totals: the measures' sums, then these two runs for the level and the bands.
 MOVED = const(29)  # how far each has moved from block to block
-TOTALS_SIZE = const(63)  # the last 17 hold the previous block's
+TOTALS_SIZE = const(63)  # from 46 on: the previous block's
 
 # No entry of these tables is near a rounding tie, so 32-bit floats give the same ones.
 # The Hann window in Q13 is the twiddle table too: in Q12, cos is 4096 - HANN[k] and sin is

@@ -1,5 +1,5 @@
 # mypy: ignore-errors
-"""measures_plain in Thumb assembly. Offsets into the arrays of layout.py are in bytes."""
+"""From powers to measures and totals, in Thumb assembly. Offsets into arrays are in bytes."""
 
 import micropython
 

@@ -1,5 +1,5 @@
 # mypy: ignore-errors
-"""spectrum_plain in Thumb assembly for the Cortex-M0+. Offsets into `state` are in bytes.
+"""From samples to band powers, in Thumb assembly. Offsets into `state` are in bytes.
 
 The prologue that MicroPython adds saves r4-r7 and lr, so lr and r12 serve as spare registers.
 """

@@ -70,8 +70,8 @@ class Pool:
         model, work = self.model, self.work
         work[ws.PAGE] = model.row_bytes if model.paged else 0
         # What the kernels are passed for the workspace and the tables.
-        handle = getattr(self.kernels, "handle", None)
-        self.buffers = (handle(work), handle(model.tables)) if handle else (work, model.tables)
+        bind = getattr(self.kernels, "bind", None)
+        self.buffers = bind(work, model.tables) if bind else (work, model.tables)
         self._page_cycles = prices.page_cycles(self._prices, model)
         self.schedule_by(self._wanted)
 

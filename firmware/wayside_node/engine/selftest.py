@@ -1,10 +1,8 @@
-"""Choosing the fastest kernels that give the model's golden answers on this board."""
+"""The golden answers of a model, which the engine's kernels must give."""
 
-import sys
-
-from wayside_node.compat import MICROPYTHON
 from wayside_node.energy.ledger import Ledger
 from wayside_node.engine import workspace as ws
+from wayside_node.engine.kernels import FASTEST_FIRST, choose
 from wayside_node.engine.pool import Pool
 from wayside_node.engine.schedulers import SCHEDULERS
 from wayside_node.model import ModelError
@@ -14,22 +12,6 @@ if TYPE_CHECKING:
     from typing import Any
 
     from wayside_node.model import Model
-
-FASTEST_FIRST = ("thumb", "viper", "plain")
-
-
-def load_kernels(name: str) -> "Any":
-    """The kernel module of that name, or None if this runtime cannot run it."""
-    if name != "plain" and not MICROPYTHON:
-        return None
-    module = "wayside_node.engine." + name
-    try:
-        __import__(module)
-    except Exception:  # not installed, built for another processor, or with no compiler here
-        if name == "plain":
-            raise
-        return None
-    return sys.modules[module]
 
 
 def passes(model: "Model", kernels: "Any") -> bool:
@@ -54,13 +36,13 @@ def passes(model: "Model", kernels: "Any") -> bool:
     return all(tuple(pool.costs(slot)) == vector[2] for slot, vector in enumerate(vectors))
 
 
-def choose_kernels(model: "Model", names: "tuple[str, ...]" = FASTEST_FIRST) -> "Any":
-    """The first of `names` that loads and passes. Its NAME says which it is."""
-    for name in names:
-        kernels = load_kernels(name)
-        if kernels and passes(model, kernels):
-            return kernels
-    raise ModelError(
+def failure(model: "Model") -> ModelError:
+    return ModelError(
         f"{model.name}: fails its self-test, because its tables do not give its golden answers. "
         "Train the model again."
     )
+
+
+def choose_kernels(model: "Model", names: "tuple[str, ...]" = FASTEST_FIRST) -> "Any":
+    """The fastest of `names` that gives this model's golden answers. Its NAME says which."""
+    return choose("engine", model, names)

@@ -2,16 +2,13 @@
 
 from array import array
 
-from wayside_node.compat import MICROPYTHON, const
+from wayside_node.compat import const
 from wayside_node.energy.ledger import DECIDE
+from wayside_node.engine.kernels import choose
 from wayside_node.model import layout
-from wayside_node.sensing import kernels
-from wayside_node.sensing.kernels import CHECKS, SCANNED
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
-
     from wayside_node.energy.ledger import Ledger
     from wayside_node.model import Model
 
@@ -23,7 +20,9 @@ _ADD_CLASS_CYCLES = const(50)
 _CHECK_CYCLES = const(6000)
 _SCAN_CYCLES = const(140)
 
-_SELF_TEST_READS = const(8)
+# Words of the kernels' state.
+_CHECKS = const(6)
+_SCANNED = const(7)
 
 
 class Tally:
@@ -44,35 +43,8 @@ class Tally:
         self._cycles = 0
         # How much less the leading class costs than the next, in the model's entry units.
         self.lead = 0
-        self._use(kernels)
-        if MICROPYTHON:
-            self._try_viper()
-
-    def _use(self, module: "Any") -> None:
-        self.kernels = module
-        self._add = module.add
-        self._certain = module.certain
-
-    def _try_viper(self) -> None:
-        try:
-            from wayside_node.sensing import kernels_viper
-        except (ImportError, ValueError, SyntaxError):  # not built for this processor
-            return
-        expected = self._trial()
-        self._use(kernels_viper)
-        if self._trial() != expected:
-            self._use(kernels)
-
-    def _trial(self) -> "list[int]":
-        self.start()
-        answers = []
-        for attribute in range(len(self._unread)):
-            self.add(attribute, 0)
-            if attribute + _SELF_TEST_READS >= len(self._unread):
-                answers += [self.lead, self.certain()]
-        answers += list(self._state)
-        self._cycles = self._state[CHECKS] = self._state[SCANNED] = 0
-        return answers
+        self.kernels = choose("sensing", None, ("viper", "plain"))
+        self._add, self._certain = self.kernels.add, self.kernels.certain
 
     def start(self) -> None:
         """Forget the last vehicle: every attribute is unread."""
@@ -93,14 +65,12 @@ class Tally:
     def certain(self) -> int:
         """True if nothing that is still unread could change naive Bayes's label."""
         model, state = self._model, self._state
-        if (
-            state[SCANNED] > 1_000_000
-        ):  # only a huge model scans so much, but cycles must stay small
+        if state[_SCANNED] > 1_000_000:  # only in a huge model, but cycles must stay small
             self.charge()
         return self._certain(state, model.tables, model.first_entry, model.bins, self._unread)
 
     def charge(self) -> None:
         state = self._state
-        cycles = self._cycles + _CHECK_CYCLES * state[CHECKS] + _SCAN_CYCLES * state[SCANNED]
-        self._cycles = state[CHECKS] = state[SCANNED] = 0
+        cycles = self._cycles + _CHECK_CYCLES * state[_CHECKS] + _SCAN_CYCLES * state[_SCANNED]
+        self._cycles = state[_CHECKS] = state[_SCANNED] = 0
         self._ledger.charge_cycles(DECIDE, cycles)

@@ -5,8 +5,9 @@ from array import array
 from wayside_node.audio import layout
 from wayside_node.audio.channel import FEATURES, Channel
 from wayside_node.audio.detector import Detector
-from wayside_node.audio.kernel import Kernel, choose_kernel, swelling_noise
+from wayside_node.audio.kernel import Kernel, choose_kernel
 from wayside_node.audio.options import Options
+from wayside_node.audio.selftest import swelling_noise
 from wayside_node.compat import const
 
 TYPE_CHECKING = False

@@ -1,4 +1,4 @@
-"""Naive Bayes one read at a time, in plain Python: the specification of kernels_viper.py.
+"""Naive Bayes one read at a time, in plain Python: the specification of `viper`.
 
 `state` is 32-bit words, none negative: the fields below, then each class's cost so far.
 """
@@ -8,6 +8,8 @@ from wayside_node.compat import const
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from array import array
+
+NAME = "plain"
 
 CLASSES = const(0)
 ATTRIBUTES = const(1)

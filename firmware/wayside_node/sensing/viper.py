@@ -1,8 +1,10 @@
 # mypy: ignore-errors
-"""The kernels of kernels.py in viper, which takes its constants only from this module."""
+"""The kernels of `plain` in viper, which takes its constants only from this module."""
 
 import micropython
 from micropython import const
+
+NAME = "viper"
 
 _CLASSES = const(0)
 _ATTRIBUTES = const(1)
