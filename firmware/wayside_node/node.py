@@ -7,9 +7,9 @@ from wayside_node.convoy import Convoy
 from wayside_node.energy.effort import COUNTING, FULL, SHUTDOWN, UNLIMITED, Pacing
 from wayside_node.energy.ledger import AWAKE, LISTEN, SENSORS, SLEEP
 from wayside_node.energy.meter import Meter
+from wayside_node.engine.kernels import choose
 from wayside_node.engine.pool import Pool
 from wayside_node.engine.schedulers import DEFAULT
-from wayside_node.engine.selftest import choose_kernels
 from wayside_node.report.journal import Journal
 from wayside_node.sensing.source import COUNTED, NOTHING, SENSED
 from wayside_node.sensing.trigger import Trigger
@@ -69,7 +69,7 @@ class Node:
         self.meter = meter = Meter(board, settings)
         self.ledger = meter.ledger
         self.gauge = meter.gauge
-        self.kernels = kernels or choose_kernels(model)
+        self.kernels = kernels or choose("engine", model)
         # The pool is large, so it is made before imports cut up what the model left of the heap.
         self.pool = Pool(
             model,

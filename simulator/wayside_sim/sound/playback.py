@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from wayside_node.audio import measures_plain
+from wayside_node.audio import plain
 from wayside_node.audio.channel import Channel
 from wayside_node.audio.layout import BLOCK, BLOCK_MS
 from wayside_node.board import Stream
@@ -49,8 +49,8 @@ class Playback(Stream):
     """
 
     name = "twin"
-    accumulate = staticmethod(measures_plain.accumulate)
-    cepstrum = staticmethod(measures_plain.cepstrum)
+    accumulate = staticmethod(plain.accumulate)
+    cepstrum = staticmethod(plain.cepstrum)
 
     def __init__(
         self,
