@@ -15,8 +15,8 @@ from wayside.modelfile import Classifier
 from wayside.training import TrainOptions, train
 from wayside_node.audio import detector
 from wayside_node.audio.layout import BLOCK_MS, MICROPHONE
-from wayside_node.audio.options import Options
 from wayside_node.energy.ledger import Energy
+from wayside_node.settings import Options
 from wayside_sim.sound import Counts, twin
 
 # The comparator is set 4 dB over the rain's rms; that was chosen on the tuning half.

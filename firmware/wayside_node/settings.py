@@ -54,7 +54,8 @@ class Options(Record):
 
     def __init__(self, values: "Any" = None, place: str = "audio.") -> None:
         super().__init__(values, place)
-        self.release_db = min(self.release_db, self.onset_db)
+        if self.release_db > self.onset_db:
+            self.release_db = self.onset_db
 
     @property
     def pins(self) -> "tuple[int, int]":

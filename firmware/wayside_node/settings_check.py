@@ -47,8 +47,9 @@ def _check_whole(key: str, value: "Any", span: "tuple[int, int]") -> None:
 
 
 def _table(key: str, values: "Any") -> "dict[str, Any]":
-    if not isinstance(values, dict):
-        raise _refusal(key, "must be a table")
+    # MicroPython's json takes any value as a key.
+    if not (isinstance(values, dict) and all(type(name) is str for name in values)):
+        raise _refusal(key, "must be a table of names")
     return values
 
 
@@ -75,7 +76,7 @@ def fill(record: kinds.Record, values: "Any", place: str) -> None:
 
 
 def fill_settings(settings: kinds.Settings, values: "dict[str, Any]", place: str) -> None:
-    values.pop("version", None)
+    _table(place + "its text", values).pop("version", None)
     settings.rails, inputs, settings.cycles, audio, sensing, governor = (
         _table(place + key, values.pop(key, {}))
         for key in ("rails", "inputs", "cycles", "audio", "sensing", "governor")

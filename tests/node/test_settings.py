@@ -5,6 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support import ROOT
+from tests.support.runtimes import run_firmware
+from wayside.settings import installation, load
 from wayside_node.errors import WaysideError
 from wayside_node.settings import Settings, parse_settings
 
@@ -54,3 +56,23 @@ def test_any_value_is_taken_with_its_type_or_refused_by_its_key(key, value):
     else:
         refusal = ""
     assert key in refusal if refusal else type(taken) is type(getattr(Settings(), key))
+
+
+DAMAGE = """
+from wayside_node.errors import WaysideError
+from wayside_node.settings import parse_settings
+for at in range(len(text)):
+    for other in "0", "-", "[":
+        try:
+            parse_settings(text[:at] + other + text[at + 1 :])
+        except WaysideError as error:
+            print(str(error).split()[0])
+"""
+
+
+@pytest.mark.micropython
+def test_on_micropython_a_file_damaged_anywhere_is_taken_or_refused_by_name():
+    text = installation(load(ROOT / "tests/samples/node-v1.toml", name="east")).settings.decode()
+    refusals = run_firmware("micropython", f"text = {text!r}" + DAMAGE).split()
+    assert set(refusals) == {"settings.json", "settings.json:"}
+    assert len(refusals) > 2 * len(text)

@@ -63,8 +63,8 @@ def test_a_bad_value_of_any_key_is_refused_with_the_key_and_its_line_or_flag(tmp
             text, line = written(key, value, draw)
             said = refusal(tmp_path, text)
             assert re.search(f"^node.toml, line {line}: (has )?{key} ", said, re.M), text
-        said = refusal(tmp_path, 'model = "busy-road"', f"{key}={{ a = [1] }}")
-        assert re.search(f"^--set: {key}[ .]", said, re.M), key
+        said = refusal(tmp_path, "", *["model=busy-road"] * (key != "model"), f"{key}.a=1")
+        assert re.search(f"^--set: {key} ", said, re.M), key
 
 
 @pytest.mark.parametrize(
@@ -75,7 +75,6 @@ def test_a_bad_value_of_any_key_is_refused_with_the_key_and_its_line_or_flag(tmp
         ("audio.microphone_pin", 27, "audio.geophone_pin"),
         ("audio.release_db", 6, None),
         ("audio.max_vehicle_ms", 100, None),
-        ("sensors.microphone.warm_up_ms", 10_001, None),
         ("solar.sunset_hour", 3, "solar.sunrise_hour"),
         ("solar.file", '"gone.csv"', None),
         ("battery.series", 4, None),
@@ -95,11 +94,18 @@ def test_a_value_at_odds_with_another_is_placed_where_it_was_set(tmp_path, key, 
     assert refusal(tmp_path, start + end, f"{key}={value}").startswith(f"--set: {blamed or key} ")
 
 
-def test_a_sensor_beyond_what_the_node_counts_is_refused_by_its_key(tmp_path):
-    for model, sensor in (("synthetic", "microphone"), ("busy-road", "radar")):
-        text = f'model = "{model}"\nboard.regulator_efficiency = 0.2\n[sensors.{sensor}]\n'
-        said = refusal(tmp_path, text + "power_pin = 3\non_mw = 300")
-        assert said.startswith(f"node.toml, line 5: sensors.{sensor}.on_mw ")
+@pytest.mark.parametrize(
+    ("model", "sensor", "key", "value"),
+    [
+        ("synthetic", "microphone", "on_mw", 300),
+        ("synthetic", "microphone", "warm_up_ms", 10_001),
+        ("busy-road", "radar", "on_mw", 300),
+    ],
+)
+def test_a_sensor_beyond_the_nodes_limits_is_refused_by_key(tmp_path, model, sensor, key, value):
+    text = f'model = "{model}"\nboard.regulator_efficiency = 0.2\n[sensors.{sensor}]\n'
+    said = refusal(tmp_path, f"{text}power_pin = 3\n{key} = {value}")
+    assert said.startswith(f"node.toml, line 5: sensors.{sensor}.{key} ")
 
 
 def test_a_long_name_is_laid_at_the_flag_that_gave_it(tmp_path):

@@ -5,7 +5,7 @@ from wayside_node.compat import const
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from wayside_node.audio.options import Options
+    from wayside_node.settings import Options
 
 QUIET = const(0)
 LOUD = const(1)  # this block belongs to a sound, which may have begun with it

@@ -11,7 +11,6 @@ from wayside.device import update
 from wayside.errors import WaysideError
 from wayside.modelfile import Classifier
 from wayside_node.audio.layout import RATE_HZ
-from wayside_node.audio.options import Options
 from wayside_node.settings import NO_PIN, Settings, parse_settings
 from wayside_sim.runtimes import Pico
 from wayside_sim.sound import Counts, synthetic_background, synthetic_clips
@@ -83,7 +82,7 @@ class Road:
             end_ms += len(clip) * 1000 // RATE_HZ + _BETWEEN_VEHICLES_MS
         end_ms += settings.gap_ms
         at_ms = max(at_ms, pico.status().time_ms)
-        pins = Options(settings.audio).pins
+        pins = settings.audio.pins
         for pin, lane in zip(pins, _sound(clips, starts_ms, end_ms).T, strict=True):
             if pin in _ADC_PINS:
                 pico.play(_ADC_PINS.index(pin), lane, RATE_HZ, at_ms)
