@@ -13,9 +13,9 @@ if TYPE_CHECKING:
 
     from wayside_node.audio.channel import Channel
     from wayside_node.audio.kernel import Kernel
-    from wayside_node.audio.options import Options
     from wayside_node.board import Board, Stream
     from wayside_node.energy.ledger import Ledger
+    from wayside_node.settings import Options
 
 _DEAD_CDB = const(352)  # 1.5 counts rms, little more than the converter's own noise
 _DEAD_BLOCKS = const(16)

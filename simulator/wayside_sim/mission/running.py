@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 from itertools import takewhile
 
 from wayside_node.audio.layout import RATE_HZ
-from wayside_node.audio.options import Options
 from wayside_node.energy.effort import SHUTDOWN, STAGE_NAMES
 from wayside_node.energy.ledger import AWAKE
 from wayside_node.model import Model
@@ -79,7 +78,7 @@ class _Mission:
         scenario = self.scenario
         within = road_of(scenario)
         if scenario.examples.clips:
-            pins = Options(self.settings.audio).pins
+            pins = self.settings.audio.pins
             return HearingBoard(scenario, self.supply, within, self.score.passed, pins)
         return SimBoard(scenario, self.supply, within, self.score.passed)
 
