@@ -52,6 +52,7 @@ class Governor(Pacing):
         self._seen, self._seen_s = saved[:2]
         self.charge.restore(*saved[2:])
         self._reviewed_s = -1
+        self._marked_s = self._marked_mj = self._marked_detections = 0
         self._balance_uj = 0
         self.share_uj = 0
 
