@@ -5,11 +5,13 @@ import io
 import json
 from collections.abc import Iterable, Iterator
 from datetime import datetime
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from wayside.errors import WaysideError
 from wayside.logs.dating import Record
+from wayside.tables.streams import read_lines
 from wayside.text import csv_cell
 from wayside_node import vehicle
 
@@ -129,36 +131,34 @@ def _checked(record: Record) -> Record:
 
 
 def _read(path: str | Path) -> Iterator[Record]:
-    with open(path, encoding="utf-8-sig", errors="replace", newline="") as stream:
-        start = stream.read(len(_FORMAT) + 3)
-        if start and _FORMAT not in start:
-            raise WaysideError(f"{path}: is not a Wayside log. {_CURE}")
-        stream.seek(0)
-        lines = (line for line in stream if line.strip())
-        is_json = start.startswith("{")
-        rows = map(json.loads, lines) if is_json else map(_from_cells, csv.DictReader(lines))
-        number = 1
-        try:
-            for record in rows:
-                if record[_FORMAT] != VERSION:
-                    raise WaysideError(
-                        f"{path}: has log format {record[_FORMAT]}, and this Wayside reads "
-                        f"format {VERSION}. Upgrade Wayside."
-                    )
-                yield _checked(record)
-                number += 1
-        except WaysideError:
-            raise
-        except (
-            KeyError,
-            TypeError,
-            ValueError,
-            AttributeError,
-            ArithmeticError,
-            RecursionError,
-            csv.Error,
-        ):
-            raise WaysideError(f"{path}: record {number} is damaged. {_CURE}") from None
+    lines: Iterator[str] = (line for line in read_lines(path) if line.strip())
+    first = next(lines, "")
+    if first and _FORMAT not in first[: len(_FORMAT) + 3]:
+        raise WaysideError(f"{path}: is not a Wayside log. {_CURE}")
+    lines, is_json = chain([first], lines), first.startswith("{")
+    rows = map(json.loads, lines) if is_json else map(_from_cells, csv.DictReader(lines))
+    number = 1
+    try:
+        for record in rows:
+            if record[_FORMAT] != VERSION:
+                raise WaysideError(
+                    f"{path}: has log format {record[_FORMAT]}, and this Wayside reads "
+                    f"format {VERSION}. Upgrade Wayside."
+                )
+            yield _checked(record)
+            number += 1
+    except WaysideError:
+        raise
+    except (
+        KeyError,
+        TypeError,
+        ValueError,
+        AttributeError,
+        ArithmeticError,
+        RecursionError,
+        csv.Error,
+    ):
+        raise WaysideError(f"{path}: record {number} is damaged. {_CURE}") from None
 
 
 def read_exports(paths: Iterable[str | Path]) -> list[Record]:

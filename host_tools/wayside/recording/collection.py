@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from wayside.audio.clips import MAX_CLIP_S
 from wayside.audio.folder import INDEX
 from wayside.errors import WaysideError
-from wayside.tables.streams import open_bytes, text_lines
+from wayside.tables.streams import read_lines
 from wayside.tables.table import fold
 from wayside.text import csv_cell, printable
 from wayside_node.audio.layout import BLOCK_MS
@@ -84,8 +84,7 @@ class Collection:
         """Its delimiter, and its header and lines just as they are written."""
         if not self._index.exists() or not self._index.stat().st_size:
             return ",", [["file"]]
-        with open_bytes(self._index) as stream:
-            text = list(text_lines(str(self._index), stream))
+        text = list(read_lines(self._index))
         for delimiter in ",;\t":
             try:
                 lines = [line for line in csv.reader(text, delimiter=delimiter) if line]

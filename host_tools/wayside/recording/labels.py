@@ -11,7 +11,7 @@ from wayside.audio.clips import MAX_CLIP_S, AudioOptions, open_sound
 from wayside.audio.folder import MAX_CLIPS
 from wayside.errors import WaysideError
 from wayside.recording.collection import Collection, check_class, check_rolls
-from wayside.tables.streams import open_bytes, text_lines
+from wayside.tables.streams import read_lines
 from wayside_node.audio.layout import BLOCK_MS
 
 
@@ -63,8 +63,7 @@ def cut_recording(
     good, and cutting the same recording again replaces its clips.
     """
     check_rolls(around_s)
-    with open_bytes(Path(labels)) as stream:
-        parsed = parse_labels(text_lines(str(labels), stream), str(labels))
+    parsed = parse_labels(read_lines(labels), str(labels))
     stem = Path(recording).stem
     columns = {"outing": outing or stem}
     if AudioOptions(channels).channels:

@@ -1,6 +1,6 @@
 """Telling a table's format from its content, since file names often mislead."""
 
-from itertools import islice
+from itertools import islice, tee
 from pathlib import Path
 from typing import IO
 
@@ -14,17 +14,18 @@ from wayside.tables.xlsx import read_xlsx
 
 
 def _read_text(source: str, stream: IO[bytes]) -> Table:
-    stripped = map(str.strip, text_lines(source, stream))
-    head = list(islice((line for line in stripped if line and line[0] not in "%#"), 5))
+    ahead, lines = tee(text_lines(source, stream))
+    head = list(islice((line for line in map(str.strip, ahead) if line[:1] not in "%#"), 5))
+    del ahead  # or every line would be kept for it
     if head and head[0].lower().startswith(("@relation", "@attribute")):
-        return read_arff(source, text_lines(source, stream))
+        return read_arff(source, lines)
     if head and head[0].startswith(("{", "[{", "<?xml", "<!", "<html")):
         raise WaysideError(f"{source}: this is JSON or markup, not a table. Export it as CSV.")
     rows = [line.partition("#")[0].strip() for line in head]
     sparse = [row for row in rows if not cells.is_number(row)]  # a label alone is a row of zeros
     if sparse and all(map(libsvm.ROW.fullmatch, sparse)):
         return libsvm.read_libsvm(source, lambda: text_lines(source, stream))
-    return read_delimited(source, text_lines(source, stream))
+    return read_delimited(source, lines)
 
 
 def read_table(path: str | Path) -> Table:
