@@ -12,10 +12,10 @@ from wayside.learn import reference
 from wayside.twin import Twin, scheduler_keys
 from wayside_node.energy.ledger import FLASH, NB, SPODES, Energy, Ledger
 from wayside_node.engine.pool import Pool
-from wayside_node.engine.rows import Feeder
 from wayside_node.engine.schedulers import SCHEDULERS
 from wayside_node.errors import WaysideError
 from wayside_node.model import MISSING, Model
+from wayside_node.service.rows import Feeder
 
 DATASET = mixed_dataset()
 ENSEMBLE, CLASSIFIER = paper_model(DATASET)

@@ -77,7 +77,7 @@ class Commands:
         if words[:1] == ["begin"]:
             self._make_room()
         if not self._feeder:
-            from wayside_node.engine.rows import Feeder
+            from wayside_node.service.rows import Feeder
 
             self._feeder = Feeder(self._node.model, self._node.kernels)
         self._feeder.command(words, self._port.reply)

@@ -36,7 +36,7 @@ class PoolOptions:
                 raise WaysideError(f"{flag} {limit}: give 0 or more.")
 
     def for_firmware(self) -> tuple[str, int, int, int, str]:
-        """The arguments of `engine.rows.FedPool`."""
+        """The arguments of `service.rows.FedPool`."""
         steps, allowance_uj = (
             NO_LIMIT if limit is None else min(limit, NO_LIMIT)
             for limit in (self.steps, self.allowance_uj)

@@ -16,9 +16,9 @@ from wayside.modelfile import Classifier
 from wayside.modelfile.classifier import Readings
 from wayside_node.energy.ledger import Ledger
 from wayside_node.engine.arithmetic import CERTAIN
-from wayside_node.engine.rows import FedPool, answer_stream
 from wayside_node.engine.selftest import FASTEST_FIRST, choose_kernels
 from wayside_node.service.replay import Replay
+from wayside_node.service.rows import FedPool, answer_stream
 
 Line = tuple[str, dict[str, Any]]
 
@@ -28,7 +28,7 @@ _BYTES_A_RUN = 32_768  # of readings, so that they fit a Pico's flash beside any
 _SCRIPT = """
 import gc, json
 gc.threshold(4096)  # collecting often while loading keeps the free heap in one piece
-from wayside_node.engine.rows import FedPool, answer_stream
+from wayside_node.service.rows import FedPool, answer_stream
 from wayside_node.engine.selftest import choose_kernels
 from wayside_node.model import Model
 
@@ -53,7 +53,7 @@ except MemoryError:
 
 
 def collect(lines: Iterable[Line], classes: int) -> Answers:
-    """Answers from the lines that `engine.rows.FedPool` sends."""
+    """Answers from the lines that `service.rows.FedPool` sends."""
     rows, orders, counted_nj, order, last = [], [], [], [], {}
     for kind, fields in lines:
         if kind == "order":
@@ -106,8 +106,8 @@ def engine_tree(runtime: str, sensing: bool = False) -> dict[str, bytes]:
     """Only what answering rows needs of the firmware, since a model may nearly fill the flash."""
     from wayside.device.build import firmware_tree
 
-    parts = "engine|model|energy|__init__|compat|errors"
-    parts += "|sensing|board|effort|settings|source" * sensing
+    parts = "engine|model|energy|__init__|compat|errors|service/(__init__|rows|engine_bench)"
+    parts += "|sensing|board|service/replay" * sensing
     tree = firmware_tree(runtime)
     return {name: tree[name] for name in tree if re.match(rf"lib/wayside_node/({parts})\b", name)}
 
