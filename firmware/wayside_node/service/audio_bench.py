@@ -6,9 +6,9 @@ from wayside_node.audio import layout
 from wayside_node.audio.channel import FEATURES, Channel
 from wayside_node.audio.detector import Detector
 from wayside_node.audio.kernel import Kernel, choose_kernel
-from wayside_node.audio.options import Options
 from wayside_node.audio.selftest import swelling_noise
 from wayside_node.compat import const
+from wayside_node.settings import Options
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

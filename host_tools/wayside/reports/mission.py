@@ -170,7 +170,7 @@ def _assumptions(simulation: Simulation, outcome: Outcome) -> Iterator[tuple[str
     for section, profile in installed.power.profiles.items():
         for key, origin in profile.origins.items():
             yield f"{section}.{key}", profile[key], origin
-    sensors = installed.sensing.settings.get("sensing", {}).get("sensors")
+    sensors = installed.sensing.costs.sensors if installed.sensing.costs else None
     for name, _, power_uw, warm_up_ms, window_ms in sensors or ():
         figures = f"{power_uw / 1000:g} mW for {warm_up_ms + window_ms} ms"
         yield f"costs.sensors.{name}", figures, "the costs in node.toml or in the model"
