@@ -72,10 +72,9 @@ class Convoy:
     def _empty(self) -> None:
         self.vehicles = 0
         self._steps = self._held_steps = self._steps_run = self._classified = 0
-        self._allowance_uj = 0
+        self._allowance_uj = self._refined_us = 0
         self._allowance.set_uj(0)
         self._held.set_uj(0)
-        self._refined_us = 0
         self._arrived = False
 
     def add(self, vehicle: Vehicle, readings: "array[int] | None", effort: "Effort") -> None:

@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
-    from wayside_node.audio.kernel import Kernel
     from wayside_node.board import Board
     from wayside_node.energy.effort import Effort
     from wayside_node.energy.ledger import Ledger
@@ -53,7 +52,7 @@ class AudioSource(Source):
         ledger: "Ledger",
         settings: "Settings",
         warn: "Callable[[str, str], None]",
-        kernel: "Kernel | None" = None,
+        kernel: "Any" = None,  # in place of the fastest one: a `Kernel`, or its twin
     ) -> None:
         options = settings.audio
         self._board, self._model, self._ledger = board, model, ledger

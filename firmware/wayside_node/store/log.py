@@ -89,14 +89,8 @@ class Log:
             self._warn("state", "The saved state is unreadable; the energy count starts again.")
 
     def add_vehicle(self, vehicle: Vehicle) -> None:
-        at = self.batch_bytes
-        if at + VEHICLE_BYTES > BATCH_BYTES:
-            self.lost += 1
-            return
         fields = [getattr(vehicle, name) for name in LOGGED]
-        struct.pack_into(_VEHICLE_FORMAT, self._batch, at, VEHICLE, VEHICLE_BYTES - 3, *fields)
-        self.batch_bytes = at + VEHICLE_BYTES
-        self._batched += 1
+        self.add(struct.pack(_VEHICLE_FORMAT, VEHICLE, VEHICLE_BYTES - 3, *fields))
 
     def add(self, data: bytes) -> None:
         end = self.batch_bytes + len(data)
