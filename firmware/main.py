@@ -39,24 +39,26 @@ class CodeFile:
         """Once the node has booted imports are rare, and the RAM is worth more."""
         self._index = b""
 
-    def _start_of(self, name: str) -> int:
-        """Where a module starts; 0 for a package."""
+    def _after(self, prefix: str) -> bytes:
+        """The six bytes that follow the first line of the index to start so."""
         index = self._index or self._read_index()
-        key = b"\n" + name.encode()
-        at = index.find(key + b"\t")
-        if at >= 0:
-            at += len(key) + 1
-            return len(index) + int(index[at : at + 6], 16)
-        if key + b"/" in index:
-            return 0
-        raise OSError(2)
+        key = b"\n" + prefix.encode()
+        at = index.find(key)
+        if at < 0:
+            raise OSError(2)
+        return index[at + len(key) : at + len(key) + 6]
 
     def stat(self, name: str) -> "tuple[int, ...]":
-        return (0x8000 if self._start_of(name) else 0x4000,) + (0,) * 9
+        # An import asks for a folder, a .py and a .mpy in turn, and a search takes 2 ms.
+        if name.endswith(".py"):
+            raise OSError(2)
+        is_module = name.endswith(".mpy")
+        self._after(name + ("\t" if is_module else "/"))
+        return (0x8000 if is_module else 0x4000,) + (0,) * 9
 
     def open(self, name: str, mode: str) -> "Any":
         # A .mpy file says where it ends, so the importer can read it from the middle of ours.
-        start = self._start_of(name)
+        start = self._index_bytes + int(self._after(name + "\t"), 16)
         stream = open(self.path, "rb")
         stream.seek(start)
         return stream

@@ -162,9 +162,13 @@ class Node:
             source.fill(vehicle, outcome)
         meter.count_vehicle()
         if meter.uptime_s < self.settings.led_s:
-            self._lit_at = meter.now
-            self.board.led(True)
+            self.blink()
         self.convoy.add(vehicle, self._readings if outcome == SENSED else None, effort)
+
+    def blink(self) -> None:
+        """Light the LED. A later step puts it out."""
+        self._lit_at = self.meter.now
+        self.board.led(True)
 
     def _tend_convoy(self) -> None:
         convoy = self.convoy

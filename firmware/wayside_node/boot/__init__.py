@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from wayside_node.node import Node
 
 _BLINK_MS = const(150)
+# A file may replace these, so MicroPython would search the flash at every import, for 10 ms.
+_BUILT_IN = ("array", "binascii", "json", "machine", "struct", "time")
 # Loading leaves garbage between what stays. Collecting this often keeps the free heap in one
 # piece, and each collection takes about 15 ms.
 _GARBAGE_BYTES = const(32_768)
@@ -25,6 +27,8 @@ _GARBAGE_BYTES = const(32_768)
 def open_board(settings_path: str) -> "tuple[PortableBoard, Settings, str]":
     """The board, its settings, and what is wrong with them. Safe mode needs a board even then."""
     gc.threshold(_GARBAGE_BYTES)  # type: ignore[attr-defined]
+    for name in _BUILT_IN:
+        sys.modules[name] = __import__(name)
     problem = ""
     try:
         settings = _read_settings(settings_path)
@@ -108,10 +112,12 @@ def _tell_last_failure(board: "PortableBoard", node: "Node") -> None:
 
 def _show_verdict(board: "PortableBoard", node: "Node") -> None:
     """One blink for the self-test, or two if only the plain kernels passed it."""
-    for half in range(3 if node.kernels.NAME == "plain" else 1):
-        board.led(not half % 2)
-        board.sleep(_BLINK_MS, False)
-    board.led(False)
+    if node.kernels.NAME == "plain":
+        for lit in (True, False):
+            board.led(lit)
+            board.wait(_BLINK_MS)
+        node.plan()  # which brings its clock up to date
+    node.blink()
 
 
 def _take(board: "PortableBoard", name: str) -> str:

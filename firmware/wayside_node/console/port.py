@@ -1,7 +1,7 @@
 """Lines in and out of a board's console."""
 
 from wayside_node.compat import const
-from wayside_node.console.protocol import encode
+from wayside_node.console.encoding import encode
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -1,45 +1,20 @@
 """Console lines: `W1 kind key=value ... *checksum`, in ASCII, with JSON values."""
 
 import json
-from binascii import crc32
 
 from wayside_node.compat import const
+from wayside_node.console.encoding import checksum, encode
 from wayside_node.errors import WaysideError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+__all__ = ["MAX_LINE_BYTES", "VERSION", "decode", "encode"]
+
 VERSION = const(1)
 MAX_LINE_BYTES = const(65_536)
 _TRAILER_BYTES = const(6)
-
-
-def _checksum(body: bytes) -> bytes:
-    return (" *%04x" % (crc32(body) & 0xFFFF)).encode()
-
-
-def _escape(character: str) -> str:
-    code = ord(character)
-    if code < 0x7F:
-        return character
-    if code > 0xFFFF:
-        return "\\u%04x\\u%04x" % (0xD7C0 + (code >> 10), 0xDC00 + (code & 0x3FF))
-    return "\\u%04x" % code
-
-
-def encode(kind: str, fields: "Any") -> bytes:
-    """One line, with its ending. `fields` is a dictionary, or pairs if their order matters."""
-    parts = ["W1", kind]
-    for key, value in fields.items() if isinstance(fields, dict) else fields:
-        shown = str(value) if type(value) is int else json.dumps(value, separators=(",", ":"))
-        parts.append(key + "=" + shown)
-    text = " ".join(parts)
-    body = text.encode()
-    # MicroPython's json leaves these as they are, and a terminal obeys some of them.
-    if len(body) != len(text) or "\x7f" in text:
-        body = "".join([_escape(character) for character in text]).encode()
-    return body + _checksum(body) + b"\r\n"
 
 
 def _split(text: str) -> "list[str]":
@@ -84,7 +59,7 @@ def decode(line: "bytes | str") -> "tuple[str, dict[str, Any]] | None":
     start = data.find(b"W")
     while start >= 0:
         body = data[start:-_TRAILER_BYTES]
-        if body[1:2].isdigit() and _checksum(body) == data[-_TRAILER_BYTES:]:
+        if body[1:2].isdigit() and checksum(body) == data[-_TRAILER_BYTES:]:
             version = body.split(b" ", 1)[0][1:9]
             if version.isdigit() and int(version) > VERSION:
                 raise WaysideError(

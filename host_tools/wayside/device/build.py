@@ -1,5 +1,6 @@
 """The firmware, compiled by mpy-cross for the MicroPython that will run it."""
 
+import ast
 import hashlib
 import subprocess
 import tempfile
@@ -89,12 +90,17 @@ def _runs_on(name: str, arch: str | None) -> bool:
     return arch is not None or not name.endswith("viper.py")
 
 
+def _has_code(source: bytes) -> bool:
+    """A package that is only a docstring needs no file, and loading one takes time and heap."""
+    return not all(isinstance(statement, ast.Expr) for statement in ast.parse(source).body)
+
+
 def compile_firmware(arch: str | None) -> dict[str, bytes]:
     """`wayside_node` as .mpy files, without the kernels that `arch` cannot run."""
     return {
         f"{name.removesuffix('.py')}.mpy": compile_module(source, name, arch)
         for name, source in firmware_sources().items()
-        if _runs_on(name, arch)
+        if _runs_on(name, arch) and _has_code(source)
     }
 
 

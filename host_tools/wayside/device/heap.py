@@ -59,6 +59,7 @@ def measure_boot(
     stated = {**(settings or {}), **_OFTEN}
     with Pico(files(model, stated), uf2=uf2) as pico:
         pico.run(_BOOT_MS, until="W1 ")
+        pico.run(1000)  # typing would change what it does first
         paged = bool(status_of(pico)["paged"])
         pico.set_usb("unplugged")
         pico.run(12_000)
