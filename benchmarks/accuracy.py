@@ -19,11 +19,11 @@ from benchmarks import DATA, uci
 from wayside.cli.output import note, say, say_table
 from wayside.dataset import Dataset, Floats
 from wayside.evaluation import evaluate
+from wayside.learn.cap import DEFAULT_MAX_BYTES
 from wayside.learn.fit import fit
 from wayside.learn.folds import folds
 from wayside.learn.reference import probabilities
 from wayside.training import DataOptions, TrainOptions, load_data
-from wayside_node.model import RESIDENT_BYTES
 
 WEKA_JAR = "/usr/share/java/weka.jar"
 STREET = DataOptions(ignore=("freesound_id", "licence", "second"), group="recordist")
@@ -110,8 +110,8 @@ def street() -> None:
     for method, max_bytes, balance in (
         ("tuned", 4096, False),
         ("tuned", 4096, True),
-        ("tuned", RESIDENT_BYTES, False),
-        ("paper", RESIDENT_BYTES, False),
+        ("tuned", DEFAULT_MAX_BYTES, False),
+        ("paper", DEFAULT_MAX_BYTES, False),
     ):
         runs = [
             evaluate(
@@ -131,7 +131,7 @@ def unread() -> None:
     def errors(dataset: Dataset, method: str) -> Floats:
         wrong = np.zeros(len(shares))
         for train, test in folds(dataset):
-            ensemble = fit(dataset.take(train), method, RESIDENT_BYTES, rehearse=False)
+            ensemble = fit(dataset.take(train), method, DEFAULT_MAX_BYTES, rehearse=False)
             rows = dataset.take(test)
             draws = np.random.default_rng(0).random(rows.x.shape)
             for place, share in enumerate(shares):

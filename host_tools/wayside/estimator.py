@@ -11,9 +11,9 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, v
 
 from wayside.dataset import Attribute, Dataset, Floats, Ints
 from wayside.errors import WaysideError
+from wayside.learn.cap import DEFAULT_MAX_BYTES
 from wayside.training import TrainOptions, train
 from wayside.twin import Twin
-from wayside_node.model import RESIDENT_BYTES
 
 _AS_FLOATS: dict[str, Any] = {"dtype": np.float64, "ensure_all_finite": "allow-nan"}
 
@@ -42,7 +42,7 @@ class WaysideClassifier(ClassifierMixin, BaseEstimator):
     def __init__(
         self,
         method: str = "tuned",
-        max_bytes: int | None = RESIDENT_BYTES,
+        max_bytes: int | None = DEFAULT_MAX_BYTES,
         entry_bits: int = 16,
         balance: bool = False,
         seed: int = 0,

@@ -15,11 +15,12 @@ from wayside.acquire.costs import CostSheet
 from wayside.dataset import Dataset
 from wayside.errors import WaysideError
 from wayside.learn import curve
+from wayside.learn.cap import DEFAULT_MAX_BYTES
 from wayside.learn.ensemble import Ensemble
 from wayside.learn.fit import fit
 from wayside.modelfile import Classifier, quantize, with_sections
 from wayside.tables import load_dataset
-from wayside_node.model import RESIDENT_BYTES, layout
+from wayside_node.model import layout
 
 Progress = Callable[[int, int], None]
 
@@ -42,7 +43,7 @@ class DataOptions:
 @dataclass(frozen=True)
 class TrainOptions:
     method: str = "tuned"
-    max_bytes: int | None = RESIDENT_BYTES
+    max_bytes: int | None = DEFAULT_MAX_BYTES
     """The most that the file may weigh. None for no cap."""
     entry_bits: int = 16
     balance: bool = False

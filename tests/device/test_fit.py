@@ -1,4 +1,4 @@
-"""What `flash` says about a model and a board's heap."""
+"""What `flash` and `simulate` say about a model and a board's heap."""
 
 import re
 import warnings
@@ -7,30 +7,50 @@ from types import SimpleNamespace
 import pytest
 
 from tests.support.appliance import Appliance
+from tests.support.missions import UNGOVERNED, simulation
 from wayside.audio import synthetic_recordings
+from wayside.bench import standard_data, standard_model
+from wayside.cli import options
 from wayside.device import fit
 from wayside.errors import WaysideError, WaysideWarning
 from wayside.training import TrainOptions, train
+from wayside_node.settings import Settings
 
 
 @pytest.mark.pico
-def test_a_node_that_pages_says_so_and_the_suggested_cap_keeps_the_tables_in_ram():
+def test_a_node_that_pages_says_so_and_the_default_cap_keeps_the_tables_in_ram():
     def flashed(max_bytes):
         classifier = train(recordings, TrainOptions("paper", max_bytes)).classifier
         with Appliance(None, classifier.blob, stop="exact") as pico:
-            fit.tell_of_paging(pico.boot().wait(4000).ask("status", "status"), classifier.model)
+            status = pico.boot().wait(4000).ask("status", "status")
+        assert fit.stays_in_ram(classifier.model, settings) != status["paged"]
+        fit.tell_of_paging(status, classifier.model, settings)
         return classifier.model.table_bytes
 
-    recordings = synthetic_recordings(100)
-    with pytest.warns(WaysideWarning, match="do not fit RAM.*`simulate` assumes RAM") as told:
+    recordings, settings = synthetic_recordings(100), Settings({"stop": "exact"})
+    default = options.byte_count(options.DEFAULT_MAX_BYTES)
+    assert default == TrainOptions().max_bytes
+    with pytest.warns(WaysideWarning, match="do not fit RAM") as told:
         flashed(136 * 1024)
-    suggested = int(re.search(r"--max-bytes (\d+)", str(told[0].message))[1])
+    assert "simulate" not in str(told[0].message)
+    assert default <= int(re.search(r"--max-bytes (\d+)", str(told[0].message))[1]) < 120_000
     with warnings.catch_warnings():
         warnings.simplefilter("error", WaysideWarning)
-        assert flashed(suggested) > 80_000
+        assert flashed(default) > 0.8 * default
 
 
 def test_a_model_whose_rows_do_not_fit_is_refused():
-    model = SimpleNamespace(table_bytes=900 * 1024, row_bytes=90 * 1024)
+    model = standard_model(standard_data(8)).model
+    model.table_bytes, model.row_bytes = 900 * 1024, 90 * 1024
     with pytest.raises(WaysideError, match="needs 180 KB of RAM"):
-        fit.check_model(SimpleNamespace(heap_bytes=246_144), model)
+        fit.check_model(SimpleNamespace(heap_bytes=246_144, frozen=""), model, Settings())
+
+
+def test_simulate_charges_for_reading_tables_that_the_buffer_crowds_out_of_ram():
+    short = UNGOVERNED, "mission.days=0.05"
+    small, large = (simulation(*short, f"convoy.capacity={size}") for size in (16, 1000))
+    assert not any("RAM" in caution for caution in small.cautions)
+    assert any("do not fit RAM" in caution for caution in large.cautions)
+    resident, paged = small.run(), large.run()
+    assert resident.spodes == paged.spodes > 0
+    assert paged.energy_j["flash"] > resident.energy_j["flash"]

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 __all__ = ["MAX_READING", "MISSING", "Model", "ModelError"]
 
-RESIDENT_BYTES = const(139_264)  # 136 KB: the most that a Pico holds beside the firmware
+RESIDENT_BYTES = const(139_264)  # 136 KB: larger tables stay in flash on any board
 
 
 class Model(Container):

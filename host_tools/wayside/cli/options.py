@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from wayside.training import DataOptions, TrainOptions
 
 DEFAULT_METHOD = "tuned"
-DEFAULT_MAX_BYTES = "136KB"
+DEFAULT_MAX_BYTES = "64KB"
 
 Data = Annotated[Path, typer.Argument(metavar="DATA", help="A table, or a folder of recordings.")]
 Model = Annotated[Path, typer.Argument(metavar="MODEL", help="A file from `wayside train`.")]
@@ -93,7 +93,7 @@ def byte_count(text: str) -> int | None:
     found = re.fullmatch(r"(\d{1,12}(?:\.\d+)?) *(?:([km])i?)?b?", text.strip().lower())
     if not found:
         raise WaysideError(
-            f"--max-bytes {text}: write a size such as 4096 or 136KB, or 0 for none."
+            f"--max-bytes {text}: write a size such as 4096 or 64KB, or 0 for none."
         )
     return int(float(found[1]) * {None: 1, "k": 1 << 10, "m": 1 << 20}[found[2]]) or None
 

@@ -6,14 +6,22 @@ from typing import Any
 from wayside.device.ports import INSTALL_MICROPYTHON
 from wayside.device.update import Survey
 from wayside.errors import WaysideError, warn
+from wayside_node.audio.front_end import TAG, FrontEnd
+from wayside_node.engine import workspace
 from wayside_node.model import RESIDENT_BYTES, Model
 from wayside_node.settings import Settings
 from wayside_node.store.segments import FILES
 
 _OLDEST_MICROPYTHON = (1, 25)
-_FIRMWARE_HEAP_BYTES = 80 * 1024
-# Booting needs this much beyond what a running node uses, for its own code and for gaps.
-_BOOT_BYTES = 32 * 1024
+# Free on a bare board, with MicroPython 1.29. The Pico's is 1.25's, less what 1.29 should take;
+# the others are assumed. A portable board is taken for a Pico.
+_HEAP_BYTES = {"pico": 230_000, "pico_w": 180_000, "pico2": 470_000, "portable": 230_000}
+# The firmware's heap on the emulated Pico, from `python -m benchmarks.node_heap`.
+_STOCK_BYTES = (100_000, 125_000, 135_000)  # by the number of sound sensors
+_FROZEN_SAVES_BYTES = 50_000
+_STOP_RULE_BYTES = 5000
+_ATTRIBUTE_BYTES = 50
+_WORKING_BYTES = 20 * 1024  # for booting's own code and gaps, and for the console's commands
 _LEAST_LOG_KB = 16
 _SPARE_BLOCKS = 8  # the data folder, the saved state, and the copy that an append makes
 
@@ -42,32 +50,49 @@ def check_board(survey: Survey, wanted: str) -> None:
         )
 
 
-def check_model(survey: Survey, model: Model) -> None:
+def _firmware_bytes(model: Model, settings: Settings) -> int:
+    """The heap that a stock node takes beside the model's tables."""
+    sensors = len(FrontEnd(model).channels) if TAG in model.sections else 0
+    stops = settings.stop != "none" or settings.governor is not None
+    pool_bytes = 4 * workspace.size_words(model, settings.capacity)
+    model_bytes = _ATTRIBUTE_BYTES * model.attribute_count + 4 * sum(model.bins)
+    return _STOCK_BYTES[sensors] + _STOP_RULE_BYTES * stops + pool_bytes + model_bytes
+
+
+def stays_in_ram(model: Model, settings: Settings) -> bool:
+    """Whether a stock node holds the tables in RAM. If not, they are read from flash."""
+    room_bytes = _HEAP_BYTES[settings.board] - _firmware_bytes(model, settings) - _WORKING_BYTES
+    return model.table_bytes <= max(min(room_bytes, RESIDENT_BYTES), 2 * model.row_bytes)
+
+
+def check_model(survey: Survey, model: Model, settings: Settings) -> None:
     """Tables too large for RAM are read from flash, but two of their rows must fit."""
-    room_bytes = max(0, survey.heap_bytes - _FIRMWARE_HEAP_BYTES)
+    firmware_bytes = _firmware_bytes(model, settings) - _FROZEN_SAVES_BYTES * bool(survey.frozen)
+    room_bytes = max(0, survey.heap_bytes - firmware_bytes)
     least_bytes = min(model.table_bytes, 2 * model.row_bytes)
     if least_bytes > room_bytes:
         raise WaysideError(
             f"The model needs {least_bytes // 1024:,} KB of RAM, and the board has "
-            f"{room_bytes // 1024:,} KB beside the firmware. Train with a smaller --max-bytes. "
-            "Nothing was changed."
+            f"{room_bytes // 1024:,} KB beside the firmware. Train with a smaller --max-bytes, "
+            "or lower the buffer's capacity. Nothing was changed."
         )
 
 
-def resident_kb(status: Mapping[str, Any]) -> int:
-    """The largest model that a node, whose tables are now in flash, would hold in RAM."""
-    return int(min(max(status["free_heap"] - _BOOT_BYTES, 0), RESIDENT_BYTES) // 1024)
+def paging_note(model: Model) -> str:
+    return (
+        f"The model's {model.table_bytes // 1024:,} KB of tables do not fit RAM. The node "
+        "reads each SPODE's row from flash, which takes more time and energy."
+    )
 
 
-def tell_of_paging(status: Mapping[str, Any], model: Model) -> None:
-    """Only the node knows, since its settings and the user's code take heap too."""
+def tell_of_paging(status: Mapping[str, Any], model: Model, settings: Settings) -> None:
+    """The node has the last word, since the user's code takes heap too."""
     if not status.get("paged"):
         return
-    text = f"The model's {model.table_bytes // 1024:,} KB of tables do not fit RAM. The node "
-    text += "reads each SPODE's row from flash, which takes more time and energy."
-    if not model.paged:
+    text = paging_note(model)
+    if stays_in_ram(model, settings):
         text += " `simulate` assumes RAM, so an allowance buys fewer SPODEs than it predicts."
-    if most_kb := resident_kb(status):
+    if (most_kb := min(status["free_heap"] - _WORKING_BYTES, RESIDENT_BYTES) // 1024) > 0:
         text += f" To keep them in RAM, train with --max-bytes {most_kb * 1024}."
     warn(text)
 

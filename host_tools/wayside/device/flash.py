@@ -11,7 +11,6 @@ from wayside.device.console import Console
 from wayside.device.maintenance import DATA_FOLDER, StoppedBoard, await_node, stopped
 from wayside.device.ports import find_port
 from wayside.errors import CheckFailed, WaysideError, warn
-from wayside.modelfile import Classifier
 from wayside.settings import Installation
 from wayside_node.settings import parse_settings
 from wayside_node.store.log import days_of_detail
@@ -46,7 +45,8 @@ def _prepare(
     """Everything that can refuse. Returns the plan, and the log's room as `fit.log_kb` has it."""
     fit.check_board(survey, installation.board)
     freeze.check_frozen(survey.frozen)
-    fit.check_model(survey, installation.classifier.model)
+    wanted = parse_settings(installation.settings)
+    fit.check_model(survey, installation.classifier.model, wanted)
     arch = build.architecture(survey.mpy_flags)
     code = _code(installation, arch, bool(survey.frozen))
     data = {n: content for n, content in installation.user_files.items() if n[-3:] != ".py"}
@@ -57,7 +57,6 @@ def _prepare(
 
     settings = installation.settings
     plan = plan_with(settings)
-    wanted = parse_settings(settings)
     logged = board.call("sizes", DATA_FOLDER).values()
     room_blocks = plan.free_blocks + sum(map(survey.blocks_freed_by, logged))
     # A frozen board leaves room for the whole firmware too, so that it can go back to stock.
@@ -76,15 +75,15 @@ def _prepare(
     return plan, log_kb
 
 
-def _confirm(port: str, classifier: Classifier) -> dict[str, Any]:
-    status = await_node(port)
+def _confirm(port: str, installation: Installation) -> dict[str, Any]:
+    status, model = await_node(port), installation.classifier.model
     if "safe_mode" in status:
         raise CheckFailed(f"The node is installed, but in safe mode: {status['safe_mode']}")
-    if status.get("model") != f"{classifier.model.crc:08x}":
+    if status.get("model") != f"{model.crc:08x}":
         raise CheckFailed(
             f"{port}: the node runs another model than was installed. Is it another board?"
         )
-    fit.tell_of_paging(status, classifier.model)
+    fit.tell_of_paging(status, model, parse_settings(installation.settings))
     if status.get("last_error"):
         warn(f"The node runs, but reports {status['last_error']}")
     return status
@@ -118,7 +117,7 @@ def flash(
         saved = update.apply_update(board, plan)
         if saved:
             note(f"The board's own main.py is now {saved}.")
-    status = _confirm(port, installation.classifier)
+    status = _confirm(port, installation)
     if new_battery:
         with Console(port) as node:
             node.ask("battery new")

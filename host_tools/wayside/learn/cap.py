@@ -10,6 +10,9 @@ from wayside.learn.layout import Column, bins_of
 from wayside.learn.size import size_bytes
 from wayside_node.model import layout
 
+DEFAULT_MAX_BYTES = 64 * 1024
+"""A model of this size stays in a Pico's RAM beside a microphone node's firmware."""
+
 MAX_ENTRIES = 100_000_000
 """Table entries in a model with no cap: 800 MB while it is in floats."""
 

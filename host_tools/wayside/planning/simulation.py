@@ -6,8 +6,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
+from wayside.device import fit
 from wayside.planning.examples import Vehicles, vehicles
 from wayside.settings import Deployment, Installation, installation
+from wayside_node.settings import parse_settings
 from wayside_sim.mission import Draw, Outcome, Rail, Scenario, run
 from wayside_sim.world.traffic import Road
 
@@ -25,9 +27,15 @@ class Simulation:
     road: Road
 
     @property
+    def paged(self) -> bool:
+        settings = parse_settings(self.installation.settings)
+        return not fit.stays_in_ram(self.installation.classifier.model, settings)
+
+    @property
     def cautions(self) -> list[str]:
         """What a reader of the results must know."""
-        notes = (*self.installation.notes, self.vehicles.caution)
+        paging = fit.paging_note(self.installation.classifier.model) if self.paged else ""
+        notes = (*self.installation.notes, self.vehicles.caution, paging)
         return [note for note in notes if note]
 
     def truth(self, seed: int) -> dict[str, float]:
@@ -66,6 +74,7 @@ class Simulation:
             resets_per_day=values.truth.resets_per_day,
             sensor_fails_on_day=values.truth.sensor_fails_on_day,
             seed=seed,
+            paged=self.paged,
         )
 
     def run(self, seed: int = 0, progress: Progress | None = None, story: bool = False) -> Outcome:

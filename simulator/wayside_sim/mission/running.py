@@ -57,6 +57,8 @@ class _Mission:
         self.scenario = scenario
         self.settings = parse_settings(scenario.settings)
         self.model = Model(io.BytesIO(scenario.model), "model")
+        if scenario.paged:
+            self.model.page_out()
         self.end_us = round(scenario.days * _DAY_US)
         self.supply = Supply(scenario)
         self.score = Score(self.model.classes, scenario.examples.labels)

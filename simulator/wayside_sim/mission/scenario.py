@@ -58,3 +58,5 @@ class Scenario:
     resets_per_day: float = 0.0
     sensor_fails_on_day: Mapping[str, float] = field(default_factory=dict)
     seed: int = 0
+    paged: bool = False
+    """Whether the board's heap is too small for the model's tables, which then stay in flash."""

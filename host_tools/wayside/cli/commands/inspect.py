@@ -21,7 +21,7 @@ def command(model: o.Model, as_json: o.AsJson = False) -> None:
         output.say_json(found)
         return
     training = found["training"]
-    where = "rows are read from flash" if found["paged"] else "every table is in RAM"
+    where = "rows are read from flash" if found["paged"] else "every table is in RAM, if it fits"
     output.say_table(
         ("Model", f"{model} (format {found['format']}, hash {found['hash']})"),
         (
