@@ -9,10 +9,11 @@ import pytest
 from tests.support.appliance import Appliance
 from tests.support.missions import UNGOVERNED, simulation
 from wayside.audio import synthetic_recordings
-from wayside.bench import standard_data, standard_model
 from wayside.cli import options
 from wayside.device import fit
 from wayside.errors import WaysideError, WaysideWarning
+from wayside.modelfile import load
+from wayside.shipped import shipped
 from wayside.training import TrainOptions, train
 from wayside_node.settings import Settings
 
@@ -40,17 +41,18 @@ def test_a_node_that_pages_says_so_and_the_default_cap_keeps_the_tables_in_ram()
 
 
 def test_a_model_whose_rows_do_not_fit_is_refused():
-    model = standard_model(standard_data(8)).model
+    model = load(shipped("models") / "street.wsm").model
     model.table_bytes, model.row_bytes = 900 * 1024, 90 * 1024
     with pytest.raises(WaysideError, match="needs 180 KB of RAM"):
         fit.check_model(SimpleNamespace(heap_bytes=246_144, frozen=""), model, Settings())
 
 
-def test_simulate_charges_for_reading_tables_that_the_buffer_crowds_out_of_ram():
-    short = UNGOVERNED, "mission.days=0.05"
-    small, large = (simulation(*short, f"convoy.capacity={size}") for size in (16, 1000))
-    assert not any("RAM" in caution for caution in small.cautions)
-    assert any("do not fit RAM" in caution for caution in large.cautions)
-    resident, paged = small.run(), large.run()
+def test_simulate_charges_for_reading_tables_that_the_heap_cannot_hold(monkeypatch):
+    road = simulation(UNGOVERNED, "mission.days=0.4")
+    resident = road.run()
+    assert not any("RAM" in caution for caution in road.cautions)
+    monkeypatch.setitem(fit._HEAP_BYTES, "pico", 120_000)
+    paged = road.run()
+    assert any("do not fit RAM" in caution for caution in road.cautions)
     assert resident.spodes == paged.spodes > 0
     assert paged.energy_j["flash"] > resident.energy_j["flash"]
