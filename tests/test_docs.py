@@ -98,3 +98,13 @@ def test_every_link_leads_somewhere():
 def test_the_readme_leads_to_every_page():
     readme = text_of("README.md")
     assert [page for page in PAGES if page.startswith("docs/") and page not in readme] == []
+
+
+@pytest.mark.parametrize(
+    "package", ["host_tools/wayside", "simulator/wayside_sim", "firmware/wayside_node"]
+)
+def test_the_architecture_maps_every_folder_and_no_other(package):
+    table = text_of("docs/architecture.md").partition(f"| `{package}/` |")[2].partition("\n\n")[0]
+    files = (path.relative_to(ROOT / package) for path in (ROOT / package).rglob("*.*"))
+    folders = {file.parent.as_posix() for file in files if "__pycache__" not in file.parts}
+    assert set(re.findall(r"`(\S+)/`", table)) == folders - {"."}

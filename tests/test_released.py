@@ -1,0 +1,101 @@
+"""What was released keeps working: the names in its docs, and the files that it stored."""
+
+import hashlib
+import json
+import pkgutil
+import runpy
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from tests.support import ROOT
+from wayside import modelfile, settings
+from wayside.acquire.costs import read_costs
+from wayside.audio import read_clip
+from wayside.learn.curve import read_curve
+from wayside.logs.exports import read_exports
+from wayside.moved import MODULES
+from wayside_node.console.protocol import decode
+from wayside_node.settings import parse_settings
+from wayside_node.store.reader import read_log
+
+FOLDER = ROOT / "tests/samples"
+
+
+def files_in(path):
+    files = sorted(path.rglob("*")) if path.is_dir() else [path]
+    return {
+        file.relative_to(path).as_posix(): file.read_bytes() for file in files if file.is_file()
+    }
+
+
+def names(path):
+    """Every name that a release's docs give. A name that is gone raises."""
+    return [pkgutil.resolve_name(name) for name in path.read_text().split()]
+
+
+def code(path):
+    file = runpy.run_path(str(ROOT / "firmware/main.py"))["CodeFile"](str(path))
+    file.mount(True, False)
+    return file.stat("/wayside_node")
+
+
+def console(path):
+    return dict(map(decode, path.read_text().splitlines()))
+
+
+def curve(path):
+    return read_curve(SimpleNamespace(section=lambda tag: path.read_bytes()))
+
+
+def export(path):
+    return read_exports([path])
+
+
+def front_end(path):
+    clip, features = read_clip(path / "clip.flac"), np.loadtxt(path / "features.txt")
+    return len(clip) and len(modelfile.load(path / "model.wsm").attributes) == len(features)
+
+
+def log(path):
+    return read_log(files_in(path), pytest.fail)
+
+
+# A file or folder: what opens it, and the digest of its bytes. Add lines; never change a digest.
+# Each format's own tests check the values that are read.
+SAMPLES = {
+    "board-settings-1.json": (lambda path: parse_settings(path.read_text()), "b4359071a1ac"),
+    "code-v1.bin": (code, "a5bd70f6f739"),
+    "compare-v1.json": (lambda path: json.loads(path.read_text()), "818e47f14c62"),
+    "console-1.txt": (console, "b3cb3a9843bb"),
+    "costs-1.toml": (read_costs, "4ae56ded7505"),
+    "curve-v1.bin": (curve, "a3366d47622a"),
+    "export-v1.csv": (export, "58b4555b67bd"),
+    "export-v1.jsonl": (export, "df197f2410eb"),
+    "front-end-1": (front_end, "2b7688ea3759"),
+    "log-1": (log, "481b7c3e46d2"),
+    "model-v1.wsm": (modelfile.load, "0e06b6a00ef3"),
+    "names-1.txt": (names, "b54b1cc73da7"),
+    "node-v1.toml": (settings.load, "c2031462a6af"),
+    "reads-1.model": (modelfile.load, "394ecb778a6b"),
+}
+
+
+def digest(path):
+    parts = (name.encode() + b"\0" + content for name, content in files_in(path).items())
+    return hashlib.sha256(b"".join(parts)).hexdigest()[:12]
+
+
+@pytest.mark.parametrize("name", sorted({path.name for path in FOLDER.iterdir()} | set(SAMPLES)))
+def test_every_sample_opens_unchanged(name):
+    path = FOLDER / name
+    assert name in SAMPLES, f'Add to SAMPLES: "{name}": (OPENER, "{digest(path)}"),'
+    opener, expected = SAMPLES[name]
+    assert opener(path)
+    assert digest(path) == expected
+
+
+@pytest.mark.parametrize("old", MODULES)
+def test_a_moved_module_is_the_same_under_its_old_name(old):
+    assert pkgutil.resolve_name(old) is pkgutil.resolve_name(MODULES[old])
