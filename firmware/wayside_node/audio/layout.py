@@ -52,18 +52,21 @@ HANN = array("H", (4096 - round(4096 * math.cos(math.pi * k / 128)) for k in ran
 MANTISSA_CDB = array("H", (round(1000 * math.log(1 + k / 64) / math.log(10)) for k in range(64)))
 
 
-def reversed_bits(index: int) -> int:
-    """Where the 128-point FFT leaves a bin."""
-    return sum(((index >> bit) & 1) << (6 - bit) for bit in range(7))
+def places() -> bytearray:
+    """Where the 128-point FFT leaves each bin: at its index with the bits reversed."""
+    found = bytearray(128)
+    for k in range(1, 128):
+        found[k] = found[k >> 1] >> 1 | (k & 1) << 6
+    return found
 
 
 def route(sensor: int) -> bytearray:
     """For each bin from 1: its place, its mirror's place and its band. A zero ends the list."""
-    edges = EDGES[sensor]
+    edges, place = EDGES[sensor], places()
     steps = bytearray(3 * edges[BANDS] - 2)
     for band in range(BANDS):
         for k in range(edges[band], edges[band + 1]):
-            steps[3 * k - 3] = reversed_bits(k)
-            steps[3 * k - 2] = reversed_bits(128 - k)
+            steps[3 * k - 3] = place[k]
+            steps[3 * k - 2] = place[128 - k]
             steps[3 * k - 1] = band
     return steps

@@ -11,7 +11,7 @@ Words = NDArray[np.int32]
 _HANN = np.array(layout.HANN, dtype=np.int32)[:, None]
 _COS, _SIN = 4096 - _HANN[:128], _HANN[64:192] - 4096
 _MANTISSAS = np.array(layout.MANTISSA_CDB, dtype=np.int32)
-_PLACES = np.array([layout.reversed_bits(k) for k in range(128)])
+_PLACES = np.array(list(layout.places()))
 _BATCH_BLOCKS = 64  # few enough to stay in the processor's cache
 
 
