@@ -3,7 +3,7 @@
 import gc
 
 from wayside_node.boards import health
-from wayside_node.compat import const, unload
+from wayside_node.compat import const
 from wayside_node.faults import CRASH_FILE, STOP_FILE, describe
 
 TYPE_CHECKING = False
@@ -13,7 +13,6 @@ if TYPE_CHECKING:
     from wayside_node.boards.portable import PortableBoard
     from wayside_node.node import Node
 
-_BOOT_ONLY = ("boot.loading", "boot", "settings_check")
 _FIRST_REST_MS = const(250)
 _CALM_S = const(600)
 # This many errors, with no calm between them, and a fresh heap is worth a restart.
@@ -32,9 +31,8 @@ def main(
     node = None
     try:
         node = boot.start_node(board, settings, problem, model_path)
+        boot.unload_boot_code()
         del boot
-        for name in _BOOT_ONLY:
-            unload("wayside_node." + name)
         if on_booted:
             on_booted()
         if node:

@@ -8,7 +8,6 @@ from wayside_node.compat import const
 from wayside_node.energy.effort import COUNTING
 from wayside_node.energy.ledger import FEATURES
 from wayside_node.model import MISSING
-from wayside_node.sensing.plan import AFTER_WINDOWS, margin_thresholds
 from wayside_node.sensing.source import COUNTED, NOTHING, SENSED, Source
 
 TYPE_CHECKING = False
@@ -54,13 +53,15 @@ class AudioSource(Source):
         warn: "Callable[[str, str], None]",
         kernel: "Any" = None,  # in place of the fastest one: a `Kernel`, or its twin
     ) -> None:
+        from wayside_node.sensing import plan  # here, so that it can be unloaded
+
         options = settings.audio
         self._board, self._model, self._ledger = board, model, ledger
         self._always = settings.wake == "always"
         self._front = FrontEnd(model)
         self.detector = Detector(options)
         self._sensors = Sensors(board, ledger, options, self._front.channels, warn, kernel)
-        self._thresholds = margin_thresholds(model, AFTER_WINDOWS)
+        self._thresholds = plan.margin_thresholds(model, plan.AFTER_WINDOWS)
         self._tally: "Tally | None" = None
         if settings.stop != "none":
             self._load_tally()

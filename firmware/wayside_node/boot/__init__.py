@@ -4,7 +4,7 @@ import gc
 import sys
 
 from wayside_node.boards import health
-from wayside_node.compat import const, ticks_since
+from wayside_node.compat import const, ticks_since, unload
 from wayside_node.errors import WaysideError
 from wayside_node.faults import CRASH_FILE, STOP_FILE, describe
 from wayside_node.settings import Settings, parse_settings
@@ -16,6 +16,19 @@ if TYPE_CHECKING:
     from wayside_node.boards.portable import PortableBoard
     from wayside_node.node import Node
 
+# A running node refers to none of these, or only to what it uses of them. Whatever needs one
+# again, such as a command, imports it inside a function.
+BOOT_ONLY = (
+    "settings_check",
+    "model.reading",
+    "model.layout",
+    "engine.building",
+    "engine.prices",
+    "engine.schedulers",
+    "sensing.plan",
+    "boot.loading",
+    "boot",
+)
 _BLINK_MS = const(150)
 # A file may replace these, so MicroPython would search the flash at every import, for 10 ms.
 _BUILT_IN = ("array", "binascii", "json", "machine", "struct", "time")
@@ -66,6 +79,11 @@ def start_node(
     if board.reset_cause() in ("power", "reset") and settings.led_s:
         _show_verdict(board, node)
     return node
+
+
+def unload_boot_code() -> None:
+    for name in BOOT_ONLY:
+        unload("wayside_node." + name)
 
 
 def _read_settings(path: str) -> Settings:

@@ -4,9 +4,9 @@ from array import array
 
 from wayside_node.compat import TICKS_MASK, const
 from wayside_node.energy.ledger import FLASH, NB, SPODES
-from wayside_node.engine import prices, schedulers
 from wayside_node.engine import workspace as ws
 from wayside_node.engine.arithmetic import BIT, least, weight
+from wayside_node.engine.schedulers import DEFAULT
 from wayside_node.errors import WaysideError
 
 TYPE_CHECKING = False
@@ -38,11 +38,14 @@ class Pool:
         model: "Model",
         ledger: "Ledger",
         capacity: int = 16,
-        scheduler: str = schedulers.DEFAULT,
+        scheduler: str = DEFAULT,
         kernels: "Any" = None,
         cycles: "dict[str, int] | None" = None,
         settled_bits: int = 0,
     ) -> None:
+        # Imported where they are used, so that a node can unload them once it has booted.
+        from wayside_node.engine import building, prices
+
         if not 1 <= capacity <= MAX_CAPACITY:
             raise WaysideError(f"a pool of {capacity}: choose from 1 to {MAX_CAPACITY} vehicles.")
         if kernels is None:  # not imported otherwise, to spare a board's heap
@@ -53,7 +56,7 @@ class Pool:
         self.kernels = kernels
         self.count = 0
         self.trace: "list[int] | None" = None  # a list here collects the slot of every step
-        self.work = ws.build(model, capacity)
+        self.work = building.build(model, capacity)
         self.work[ws.SETTLED] = min(settled_bits, 65536) * BIT or _SPENT
         self._root = self.work[ws.TREE] + 2
         self._probabilities = array("H", [0] * model.class_count)
@@ -67,6 +70,8 @@ class Pool:
 
     def follow_tables(self) -> None:
         """Take note of where the model's tables are now. The buffer must be empty."""
+        from wayside_node.engine import prices
+
         model, work = self.model, self.work
         work[ws.PAGE] = model.row_bytes if model.paged else 0
         # What the kernels are passed for the workspace and the tables.
@@ -77,6 +82,8 @@ class Pool:
 
     def schedule_by(self, scheduler: str) -> None:
         """Change the scheduler: now if the buffer is empty, or else once it is cleared."""
+        from wayside_node.engine import prices, schedulers
+
         if scheduler not in schedulers.SCHEDULERS:
             known = ", ".join(sorted(schedulers.SCHEDULERS))
             raise WaysideError(f"there is no scheduler {repr(scheduler)}. Choose from: {known}.")
@@ -84,8 +91,9 @@ class Pool:
         if self.count:
             return
         self.scheduler = scheduler
-        self._key, self.work[ws.RULE], self.work[ws.MOMENTS] = schedulers.SCHEDULERS[scheduler]
+        key, self.work[ws.RULE], self.work[ws.MOMENTS] = schedulers.SCHEDULERS[scheduler]
         self._external = self.work[ws.RULE] == ws.EXTERNAL
+        self._key: Any = key if self._external else None
         self._step_cycles = prices.step_cycles(self._prices, self.model, scheduler)
         price_nj = self.ledger.price_nj
         self.step_nj = price_nj(self._step_cycles) + price_nj(self._page_cycles)
@@ -230,7 +238,7 @@ class Pool:
         best = 0
         widest = -1
         for slot in range(self.count):
-            lead = schedulers.gap(self.work, ws.record_at(self.work, slot))
+            lead = ws.gap(self.work, ws.record_at(self.work, slot))
             if lead > widest:
                 best = slot
                 widest = lead

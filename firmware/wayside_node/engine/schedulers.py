@@ -7,19 +7,13 @@ and list it in SCHEDULERS with the rule EXTERNAL.
 
 from wayside_node.engine import workspace as ws
 from wayside_node.engine.arithmetic import cost_of_sum, isqrt, least, total_weight, weight
+from wayside_node.engine.workspace import gap
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from array import array
 
 _MOST = 1 << 29
-
-
-def gap(work: "array[int]", record: int) -> int:
-    """log2(p1 / p2), as a cost."""
-    costs = record + ws.COSTS
-    best = least(work, costs, work[ws.CLASSES])
-    return work[costs + least(work, costs, work[ws.CLASSES], best)] - work[costs + best]
 
 
 def margin(work: "array[int]", record: int) -> int:

@@ -4,15 +4,12 @@ Viper and assembly can use only constants of their own module, so they repeat th
 underscore. A test holds them equal.
 """
 
-import struct
-from array import array
-
 from wayside_node.compat import const
-from wayside_node.engine.arithmetic import LOG_SUMS, POWERS, isqrt
-from wayside_node.model import MISSING
+from wayside_node.engine.arithmetic import LOG_SUMS, isqrt, least
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from array import array
     from collections.abc import Iterator
 
     from wayside_node.model import Model
@@ -91,33 +88,11 @@ def place(work: "array[int]", slot: int, key: int) -> None:
         node >>= 1
 
 
-def _fresh(model: "Model") -> "Iterator[int]":
-    for _ in range(model.class_count + 1):  # a padding lane lands in the last
-        yield 0
-
-
-def _plan(model: "Model") -> "Iterator[int]":
-    for attribute in range(model.attribute_count):
-        bins = model.bins[attribute]
-        nominal = model.nominal[attribute]
-        yield 8 * (bins + (2 if nominal else 1))
-        if nominal:
-            yield from (-1, 0)
-        tops = range(bins) if nominal else list(model.edges(attribute)) + [MISSING - 1]
-        for index, top in enumerate(tops):
-            yield top
-            yield (model.first_entry[attribute] + index) * model.entry_bytes
-        yield from (0x7FFFFFFF, 0)  # no reading is higher, so every search ends
-
-
-def _parents(model: "Model") -> "Iterator[int]":
-    row = 1
-    for attribute in model.parents:
-        yield attribute
-        yield model.first_entry[attribute] * model.entry_bytes
-        yield model.seen[attribute] * model.entry_bytes
-        yield row * model.row_bytes
-        row += model.seen[attribute]
+def gap(work: "array[int]", record: int) -> int:
+    """log2(p1 / p2), as a cost."""
+    costs = record + COSTS
+    best = least(work, costs, work[CLASSES])
+    return work[costs + least(work, costs, work[CLASSES], best)] - work[costs + best]
 
 
 def by_count(most: int) -> "Iterator[int]":
@@ -130,7 +105,7 @@ def term_count(model: "Model") -> int:
     return (model.attribute_count + 4) // 4 * 4
 
 
-def _record_words(model: "Model") -> int:
+def record_words(model: "Model") -> int:
     return COSTS + 3 * model.class_count + term_count(model)
 
 
@@ -138,37 +113,4 @@ def size_words(model: "Model", capacity: int) -> int:
     nominal = sum(1 for flag in model.nominal if flag)
     plan = 3 * model.attribute_count + 2 * (sum(model.bins) + nominal)
     fixed = LOG_SUMS_AT + len(LOG_SUMS) + model.class_count + 1 + plan + 6 * len(model.parents) + 4
-    return fixed + capacity * (4 + _record_words(model))
-
-
-def build(model: "Model", capacity: int) -> "array[int]":
-    """An empty workspace for `capacity` vehicles, filled in place to spare the heap."""
-    work = array("i", range(size_words(model, capacity)))  # unlike bytes(), a range takes no RAM
-    for at in range(len(work)):
-        work[at] = 0
-    at = LOG_SUMS_AT + len(LOG_SUMS)
-    work[POWERS_AT:at] = array("i", POWERS + LOG_SUMS)
-    for field, words in (
-        (FRESH, _fresh(model)),
-        (PLAN, _plan(model)),
-        (PARENTS, _parents(model)),
-        (BY_COUNT, by_count(len(model.parents) + 1)),
-    ):
-        work[field] = at
-        for word in words:
-            work[at] = word
-            at += 1
-    work[TREE] = at
-    work[RECORDS] = at + 4 * capacity
-    work[CLASSES] = model.class_count
-    work[ATTRIBUTES] = model.attribute_count
-    work[TERM_COUNT] = term_count(model)
-    work[LANE_TERMS] = model.lane_terms if model.entry_bits == 16 else 0
-    work[ENTRY_BYTES] = model.entry_bytes
-    work[UNIT] = model.entry_unit
-    work[ROW_ENTRIES] = model.row_entries
-    work[SPODES] = len(model.parents)
-    work[CAPACITY] = capacity
-    work[RECORD_WORDS] = _record_words(model)
-    work[WORD_PAD] = 8 * struct.calcsize("P") - 32
-    return work
+    return fixed + capacity * (4 + record_words(model))

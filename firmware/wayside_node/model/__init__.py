@@ -4,7 +4,6 @@ import struct
 from array import array
 
 from wayside_node.compat import const
-from wayside_node.model import layout
 from wayside_node.model.container import Container, ModelError
 from wayside_node.model.layout import MAX_READING, MISSING
 
@@ -24,74 +23,38 @@ class Model(Container):
     Tables over `resident_bytes` are `paged`: naive Bayes stays in RAM, beside room for one row.
     """
 
+    attribute_count: int
+    class_count: int
+    classes: "list[str]"
+    parents: "tuple[int, ...]"
+    sharpness_q8: "tuple[int, ...] | None"
+    entry_bits: int
+    entry_unit: int
+    entry_bytes: int
+    lane_terms: int
+    row_entries: int
+    row_bytes: int
+    table_bytes: int
+    all_edges: "array[int]"
+    # By attribute:
+    nominal: bytearray
+    scales: "array[int]"
+    bins: "array[int]"
+    seen: "array[int]"
+    first_entry: "array[int]"
+    first_edge: "array[int]"
+
     def __init__(
         self, stream: "Any", name: str = "model", resident_bytes: int = RESIDENT_BYTES
     ) -> None:
+        from wayside_node.model.reading import read_shape
+
         super().__init__(stream, name)
-        spodes = self._read_head()
-        self._read_attributes()
-        self.parents = struct.unpack(f"<{spodes}H", self.needed(b"PRNT", 2 * spodes))
-        if spodes and max(self.parents) >= self.attribute_count:
-            raise self.damaged("section PRNT")
+        read_shape(self)
         self._read_tables(resident_bytes)
-        self.classes = self.names(b"CLAS", self.class_count)
-        self.sharpness_q8 = None
-        if b"CALB" in self.sections:
-            data = self.needed(b"CALB", 2 * spodes + 2)
-            self.sharpness_q8 = struct.unpack(f"<{spodes + 1}H", data)
-            if max(self.sharpness_q8) > 4095:
-                raise self.damaged("section CALB")
-
-    def _read_head(self) -> int:
-        head = struct.unpack(layout.HEAD, self.needed(b"HEAD", 12))
-        self.attribute_count, self.class_count, spodes = head[:3]
-        self.entry_bits, self.entry_unit, self.lane_terms = head[3:]
-        # The fast kernels check no bounds, and these limits keep every sum below 2^30.
-        if not (
-            1 <= self.attribute_count <= layout.MAX_ATTRIBUTES
-            and 2 <= self.class_count <= layout.MAX_CLASSES
-            and spodes <= layout.MAX_SPODES
-            and 1 <= self.entry_unit <= {8: 4096, 16: 16}.get(self.entry_bits, 0)
-            and self.lane_terms
-            and self.lane_terms % 4 == 0
-        ):
-            raise self.damaged("section HEAD")
-        self.entry_bytes = layout.entry_bytes(self.class_count, self.entry_bits)
-        return spodes
-
-    def _read_attributes(self) -> None:
-        data = self.needed(b"ATTR", self.attribute_count * layout.ATTRIBUTE_BYTES)
-        self.nominal = bytearray()
-        self.scales = array("b")  # a reading is the value times 10 to this power
-        self.bins = array("H")
-        self.seen = array("H")  # the first so many bins may be a superparent's value
-        self.first_entry = array("H")
-        self._first_edge = array("H")
-        self.row_entries = layout.FIRST_BIN_ENTRY
-        edges = 0
-        for at in range(0, len(data), layout.ATTRIBUTE_BYTES):
-            nominal, scale, bins, seen = struct.unpack_from(layout.ATTRIBUTE, data, at)
-            too_many = self.row_entries + bins > layout.FIRST_BIN_ENTRY + layout.MAX_BINS
-            if too_many or seen > bins or not (bins or nominal):
-                raise self.damaged("section ATTR")
-            self.nominal.append(nominal)
-            self.scales.append(scale)
-            self.bins.append(bins)
-            self.seen.append(seen)
-            self.first_entry.append(self.row_entries)
-            self._first_edge.append(edges)
-            self.row_entries += bins
-            edges += 0 if nominal else bins - 1
-        self._edges = array("i", struct.unpack(f"<{edges}i", self.needed(b"EDGE", 4 * edges)))
-        if edges and (min(self._edges) < -MAX_READING or max(self._edges) > MAX_READING):
-            raise self.damaged("section EDGE")
 
     def _read_tables(self, resident_bytes: int) -> None:
-        self.row_bytes = self.row_entries * self.entry_bytes
-        self.table_bytes = self.row_bytes * (1 + sum(self.seen[p] for p in self.parents))
-        self._tables_at, size, _ = self.sections.get(b"TABL", (0, 0, 0))
-        if size != self.table_bytes:
-            raise self.damaged("section TABL")
+        self._tables_at, size, _ = self.sections[b"TABL"]
         paged_bytes = min(size, 2 * self.row_bytes)
         try:
             self.tables = bytearray(size if size <= resident_bytes else paged_bytes)
@@ -133,8 +96,8 @@ class Model(Container):
 
     def edges(self, attribute: int) -> "array[int]":
         """The highest reading of each of a numeric attribute's bins but the last."""
-        first = self._first_edge[attribute]
-        return self._edges[first : first + self.bins[attribute] - 1]
+        first = self.first_edge[attribute]
+        return self.all_edges[first : first + self.bins[attribute] - 1]
 
     def bin_of(self, attribute: int, reading: int) -> int:
         """The bin that a reading falls in, or -1 if it is missing or no known value."""
@@ -143,9 +106,9 @@ class Model(Container):
             return reading if 0 <= reading < bins else -1
         if reading >= MISSING:
             return -1
-        first = self._first_edge[attribute]
+        first = self.first_edge[attribute]
         found = 0
-        while found < bins - 1 and reading > self._edges[first + found]:
+        while found < bins - 1 and reading > self.all_edges[first + found]:
             found += 1
         return found
 
