@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 _MOST_UJ = const(1_000_000)  # more than any vehicle can use, and still small in nanojoules
 _ONE = const(16_384)
+_MOST_SPARE = const(16)
 
 
 class Convoy:
@@ -62,6 +63,7 @@ class Convoy:
         self.number = 0
         self.detections = 0
         self._waiting: list[Vehicle] = []  # by their slots in the pool
+        self._spare: list[Vehicle] = []
         # Finished vehicles and convoys (lists of fields), until there is time to tell.
         self.untold: list[Any] = []
         self._allowance = Energy()
@@ -76,6 +78,11 @@ class Convoy:
         self._allowance.set_uj(0)
         self._held.set_uj(0)
         self._arrived = False
+
+    def arrival(self, stage: int) -> Vehicle:
+        """The record of a vehicle that passes now, to fill in and `add`."""
+        vehicle = self._spare.pop() if self._spare else Vehicle()
+        return vehicle.begin(self._meter.uptime_s, self._meter.ms, stage)
 
     def add(self, vehicle: Vehicle, readings: "array[int] | None", effort: "Effort") -> None:
         """A vehicle has been sensed, or, with no readings, only counted."""
@@ -132,6 +139,8 @@ class Convoy:
             finished = self.untold.pop(0)
             if type(finished) is Vehicle:
                 self._journal.vehicle(finished)
+                if len(self._spare) < _MOST_SPARE:
+                    self._spare.append(finished)
             else:
                 self._journal.send("convoy", finished)
 

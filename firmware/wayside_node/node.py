@@ -14,7 +14,6 @@ from wayside_node.report.journal import Journal
 from wayside_node.sensing.source import COUNTED, NOTHING, SENSED
 from wayside_node.sensing.trigger import Trigger
 from wayside_node.store.log import BATCH_BYTES
-from wayside_node.vehicle import Vehicle
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -157,7 +156,7 @@ class Node:
             self.trigger.hold_off(meter.now)
         if outcome == NOTHING:
             return
-        vehicle = Vehicle(meter.uptime_s, meter.ms, effort.stage)
+        vehicle = self.convoy.arrival(effort.stage)
         if asked:
             source.fill(vehicle, outcome)
         meter.count_vehicle()

@@ -15,40 +15,41 @@ COUNTED = const(3)
 RESULTS = ("vehicle", "background", "unsure", "counted")
 NO_LABEL = const(0xFFFF)
 
-# Each field's name, and its first byte and `struct` code in the log. The console, the user's
+# Each field's name, and its first byte and `struct` format in the log. The console, the user's
 # callback and the exports list them in this order. A new field takes the next free byte.
 FIELDS = (
-    ("number", 0, "I"),
-    ("convoy", 4, "I"),
-    ("uptime_s", 8, "I"),
-    ("ms", 12, "H"),
-    ("result", 14, "B"),
-    ("label", 16, "H"),
-    ("confidence", 18, "B"),
-    ("spodes", 19, "H"),
-    ("reads", 21, "H"),
-    ("listened_ms", 23, "H"),
-    ("stage", 15, "B"),
+    ("number", 0, "<I"),
+    ("convoy", 4, "<I"),
+    ("uptime_s", 8, "<I"),
+    ("ms", 12, "<H"),
+    ("result", 14, "<B"),
+    ("label", 16, "<H"),
+    ("confidence", 18, "<B"),
+    ("spodes", 19, "<H"),
+    ("reads", 21, "<H"),
+    ("listened_ms", 23, "<H"),
+    ("stage", 15, "<B"),
 )
 NAMES = [field[0] for field in FIELDS]
-LOGGED = [field[0] for field in sorted(FIELDS, key=lambda field: field[1])]
-LOG_CODES = "".join([FIELDS[NAMES.index(name)][2] for name in LOGGED])
+LOG_BYTES = const(25)  # the next free byte
 
 
 class Vehicle:
-    """The node makes it, its source fills it in, and its convoy numbers and answers it.
+    """Its convoy begins it, its source fills it in, and the pool's answer completes it.
 
     `uptime_s` and `ms` are when it passed. Until it is answered it is only counted.
     """
 
-    number = convoy = confidence = spodes = reads = listened_ms = 0
-    result = COUNTED
-    label = NO_LABEL
-
-    def __init__(self, uptime_s: int, ms: int, stage: int) -> None:
+    def begin(self, uptime_s: int, ms: int, stage: int) -> "Vehicle":
+        """Set every field, since a record is used again: on a board a new one is slow to make."""
         self.uptime_s = uptime_s
         self.ms = ms
         self.stage = stage
+        self.result = COUNTED
+        self.label = NO_LABEL
+        self.number = self.convoy = 0
+        self.confidence = self.spodes = self.reads = self.listened_ms = 0
+        return self
 
     def backdate(self, ago_ms: int) -> None:
         """It passed this long before it was noticed, though not before the boot."""

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from tests.support.nodes import Bench, small_model
 from wayside_node.sensing.source import SENSED, Source
-from wayside_node.vehicle import FIELDS, NAMES, Vehicle
+from wayside_node.vehicle import FIELDS, LOG_BYTES, NAMES, Vehicle
 
 LOG_FORMAT = Path(__file__).parents[2] / "docs" / "log-format.md"
 
@@ -22,11 +22,18 @@ def test_the_table_is_the_layout_that_the_manual_gives():
         documented[name] = (start, int(bits))
         start += int(bits) // 8
     assert {name: (at, 8 * struct.calcsize(code)) for name, at, code in FIELDS} == documented
+    assert start == LOG_BYTES
+
+
+def test_a_record_that_is_used_again_keeps_nothing_of_its_last_vehicle():
+    used = Vehicle()
+    vars(used).update(dict.fromkeys(NAMES, 7))
+    assert vars(used.begin(1, 2, 0)) == vars(Vehicle().begin(1, 2, 0))
 
 
 @given(st.integers(0, 100_000), st.integers(0, 100_000))
 def test_backdating_borrows_seconds_and_stops_at_the_boot(now_ms, ago_ms):
-    vehicle = Vehicle(*divmod(now_ms, 1000), 0)
+    vehicle = Vehicle().begin(*divmod(now_ms, 1000), 0)
     vehicle.backdate(ago_ms)
     assert (vehicle.uptime_s, vehicle.ms) == divmod(max(0, now_ms - ago_ms), 1000)
 

@@ -10,7 +10,7 @@ from wayside_node.report.hour import FIXED_NUMBERS, OTHER_COUNTS
 from wayside_node.store import frames
 from wayside_node.store.frames import VEHICLE, frame, record
 from wayside_node.store.segments import FILES, Segments
-from wayside_node.vehicle import LOG_CODES, LOGGED, Vehicle
+from wayside_node.vehicle import FIELDS, LOG_BYTES, Vehicle
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,9 +22,7 @@ if TYPE_CHECKING:
 
 BATCH_BYTES = const(2048)
 STATE_FILE = "state.bin"
-# A vehicle's record is packed, since there are so many. The rest are 32-bit numbers or text.
-_VEHICLE_FORMAT = "<BH" + LOG_CODES
-VEHICLE_BYTES = struct.calcsize(_VEHICLE_FORMAT)
+VEHICLE_BYTES = frames.RECORD_HEADER_BYTES + LOG_BYTES
 _HEARTBEAT_BYTES = const(39)
 _ENOSPC = const(28)
 _DAY_S = const(86_400)
@@ -52,6 +50,7 @@ class Log:
             self._identity_text = json.dumps(identity[:3] + [[]])
         self._identity = crc32(self._identity_text.encode()) & 0x3FFFFFFF
         self._batch = bytearray(BATCH_BYTES)
+        self._vehicle = bytearray(struct.pack("<BH", VEHICLE, LOG_BYTES) + bytes(LOG_BYTES))
         self._batched = 0
         self.batch_bytes = 0
         self.lost = 0
@@ -89,10 +88,13 @@ class Log:
             self._warn("state", "The saved state is unreadable; the energy count starts again.")
 
     def add_vehicle(self, vehicle: Vehicle) -> None:
-        fields = [getattr(vehicle, name) for name in LOGGED]
-        self.add(struct.pack(_VEHICLE_FORMAT, VEHICLE, VEHICLE_BYTES - 3, *fields))
+        """Packed, since there are so many. Other records are 32-bit numbers or text."""
+        data, start, pack_into = self._vehicle, frames.RECORD_HEADER_BYTES, struct.pack_into
+        for name, at, packing in FIELDS:
+            pack_into(packing, data, start + at, getattr(vehicle, name))
+        self.add(data)
 
-    def add(self, data: bytes) -> None:
+    def add(self, data: "bytes | bytearray") -> None:
         end = self.batch_bytes + len(data)
         if end > BATCH_BYTES:
             self.lost += 1

@@ -6,14 +6,13 @@ import struct
 from wayside_node.energy.effort import STAGE_NAMES
 from wayside_node.report.hour import FIXED_NUMBERS, OTHER_COUNTS
 from wayside_node.store import frames
-from wayside_node.vehicle import LOG_CODES, LOGGED, in_words, named
+from wayside_node.vehicle import FIELDS, LOG_BYTES, in_words, named
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
-_VEHICLE_FORMAT = "<" + LOG_CODES
 # Each kind's name, its numbers, and the text that follows them, split at spaces.
 _LAYOUTS = {
     frames.HEARTBEAT: (
@@ -35,10 +34,10 @@ _NOBODY: "list[Any]" = ["", "", "", []]
 
 def _decode(kind: int, body: bytes, classes: "list[str]") -> "tuple[str, dict[str, Any]] | None":
     if kind == frames.VEHICLE:
-        if len(body) < struct.calcsize(_VEHICLE_FORMAT):
+        if len(body) < LOG_BYTES:
             return None
-        values = struct.unpack_from(_VEHICLE_FORMAT, body)
-        return "vehicle", in_words(dict(zip(LOGGED, values)), classes)
+        values = {name: struct.unpack_from(packing, body, at)[0] for name, at, packing in FIELDS}
+        return "vehicle", in_words(values, classes)
     if kind not in _LAYOUTS:
         return None
     name, number_names, text_names = _LAYOUTS[kind]
