@@ -1,4 +1,4 @@
-"""The heap that an installed node takes on the emulated Pico, by what it is set up to do."""
+"""How soon an installed node listens on the emulated Pico, and the heap that each kind takes."""
 
 import json
 import tempfile
@@ -6,47 +6,61 @@ from pathlib import Path
 
 from wayside.audio import synthetic_recordings
 from wayside.bench import standard_data, standard_model
-from wayside.device.heap import installed_heap
-from wayside.modelfile import Classifier
-from wayside.settings import installation, load
+from wayside.device.heap import Boot, measure_boot
+from wayside.errors import WaysideError
+from wayside.modelfile import Classifier, load
+from wayside.settings import installation
+from wayside.settings import load as load_settings
+from wayside.shipped import shipped
 from wayside.training import TrainOptions, train
 
-TARGET_BYTES = 80 * 1024
-SETUPS = {
-    "fixed effort": ["governor.enabled=false"],
-    "governor": [],
-    "governor, exact stop": ["effort.stop=exact"],
-}
+STREET_MS, STREET_BYTES = 2000, 125 * 1024
+CUT_HEAPS = (230_000, 180_000)  # a Pico's with MicroPython 1.29, and a Pico W's; both assumed
+EXACT = "effort.stop=exact"
 
 
-def measure(classifier: Classifier, overrides: list[str]) -> tuple[int, int]:
+def measure(classifier: Classifier, *overrides: str, heap_bytes: int | None = None) -> Boot:
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "model.bin").write_bytes(classifier.blob)
         Path(folder, "node.toml").write_text('model = "model.bin"\n')
-        settings = installation(load(Path(folder, "node.toml"), overrides)).settings
-    return installed_heap(classifier.blob, json.loads(settings))
+        settings = installation(load_settings(Path(folder, "node.toml"), overrides)).settings
+    return measure_boot(classifier.blob, json.loads(settings), heap_bytes=heap_bytes)
+
+
+def outcome(classifier: Classifier, overrides: list[str], heap_bytes: int) -> str:
+    try:
+        boot = measure(classifier, *overrides, heap_bytes=heap_bytes)
+    except WaysideError:
+        return "safe mode"
+    return f"{boot.free_bytes:,} free" + ", tables in flash" * boot.paged
 
 
 def main() -> None:
+    street = load(shipped("models") / "street.wsm")
+    boot = measure(street)
+    firmware = boot.used_bytes - street.model.table_bytes
+    print(f"The street node listens after {boot.listening_ms:.0f} ms, in {firmware:,} bytes.\n")
     sound = train(synthetic_recordings(24), TrainOptions("paper", max_bytes=16_000)).classifier
+    small = standard_model(standard_data(8))
     wide = train(standard_data(64), TrainOptions("paper", max_bytes=64 * 1024)).classifier
-    models = {
-        "Table, 8 attributes": standard_model(standard_data(8)),
-        "Table, 32 attributes": standard_model(standard_data(32)),
-        "Table, 64 attributes": wide,
-        "Microphone and geophone": sound,
+    nodes = {
+        "Table, 8 attributes, no governor": (small, ["governor.enabled=false"]),
+        "Table, 8 attributes": (small, []),
+        "Table, 64 attributes, exact stop": (wide, [EXACT]),
+        "Street microphone": (street, []),
+        "Street microphone, exact stop": (street, [EXACT]),
+        "Microphone and geophone, exact stop": (sound, [EXACT]),
     }
-    print("| Node | Firmware | Tables | Free | Within 80 KB |\n|---|---|---|---|---|")
-    for source, classifier in models.items():
-        for setup, overrides in SETUPS.items():
-            used, free = measure(classifier, overrides)
-            # Tables that stay in flash take no heap, and this must not pass for a saving.
-            model = classifier.model.table_bytes
-            if used < model + TARGET_BYTES // 2:
-                raise SystemExit(f"{source}, {setup}: the tables did not fit, and were paged.")
-            figures = " | ".join(f"{count:,}" for count in (used - model, model, free))
-            verdict = "yes" if used - model <= TARGET_BYTES else "no"
-            print(f"| {source}; {setup} | {figures} | {verdict} |", flush=True)
+    print("| Node | Firmware | Tables |", *(f"In {size:,} |" for size in CUT_HEAPS))
+    print("|---" * 5 + "|")
+    for name, (classifier, overrides) in nodes.items():
+        whole, tables = measure(classifier, *overrides), classifier.model.table_bytes
+        if whole.paged:  # which must not pass for a saving
+            raise SystemExit(f"{name}: the tables did not fit, and were paged.")
+        cut = (f"{outcome(classifier, overrides, size)} |" for size in CUT_HEAPS)
+        print(f"| {name} | {whole.used_bytes - tables:,} | {tables:,} |", *cut, flush=True)
+    if boot.listening_ms > STREET_MS or firmware > STREET_BYTES:
+        raise SystemExit(f"The street node is over {STREET_MS} ms or {STREET_BYTES:,} bytes.")
 
 
 if __name__ == "__main__":

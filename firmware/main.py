@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 INSTALLED = ("", "settings.json", "model.bin")
 # The fingerprint of the firmware, if that is frozen into MicroPython and not in the code file.
 FROZEN = ""
+MOUNT = "/_w"  # short, since every module's path stays in RAM
 
 
 class CodeFile:
@@ -68,8 +69,8 @@ def mount_code(path: str) -> CodeFile:
     import vfs
 
     code = CodeFile(path)
-    vfs.mount(code, "/wayside_code")
-    sys.path.insert(0, "/wayside_code")
+    vfs.mount(code, MOUNT)
+    sys.path.insert(0, MOUNT)
     return code
 
 
@@ -82,10 +83,12 @@ def use_frozen() -> None:
 
 
 def start() -> None:
+    global mount_code, use_frozen
     try:
         if FROZEN:
             use_frozen()
         code = mount_code(INSTALLED[0]) if INSTALLED[0] else None
+        del mount_code, use_frozen  # they have run, and the heap is small
         from wayside_node.app import main
     except Exception as error:
         print("Wayside cannot start:", repr(error), "- run `wayside flash` again.")

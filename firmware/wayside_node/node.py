@@ -7,7 +7,6 @@ from wayside_node.convoy import Convoy
 from wayside_node.energy.effort import COUNTING, FULL, SHUTDOWN, UNLIMITED, Pacing
 from wayside_node.energy.ledger import AWAKE, LISTEN, SENSORS, SLEEP
 from wayside_node.energy.meter import Meter
-from wayside_node.engine.kernels import choose
 from wayside_node.engine.pool import Pool
 from wayside_node.engine.schedulers import DEFAULT
 from wayside_node.report.journal import Journal
@@ -62,6 +61,8 @@ class Node:
         kernels: "Any" = None,
         make_source: "Any" = None,
     ) -> None:
+        from wayside_node.engine.kernels import choose
+
         self.board = board
         self.settings = settings
         self.model = model
@@ -292,6 +293,7 @@ class Node:
             # A deployed node needs neither them nor a pool of fed rows, and the heap is small.
             self._commands = None
             unload("wayside_node.service.commands")
+        unload("wayside_node.console.encoding")
         self.read_supply()
         self.plan()
 

@@ -51,9 +51,9 @@ for at, data in journal + [[0, ""]]:
         sys.modules.clear()
         sys.path[:] = [""]
         print(json.dumps([boot(), checksum(KEPT)]))
-        if "/wayside_code" in sys.path:
+        if "main" in sys.modules and sys.modules["main"].MOUNT in sys.path:
             sys.modules["main"].CodeFile.umount = lambda _: None
-            vfs.umount("/wayside_code")
+            vfs.umount(sys.modules["main"].MOUNT)
     image[at : at + len(data)] = data
 """
 

@@ -13,7 +13,7 @@ from tests.support import ROOT
 from tests.support.bench_board import BenchBoard, MemoryStorage
 from tests.support.nodes import Bench, logged_in, traffic
 from wayside_node.errors import WaysideError
-from wayside_node.store import frames
+from wayside_node.store import frames, parsing
 from wayside_node.store.log import days_of_detail, totals_kb
 from wayside_node.store.reader import read_log
 
@@ -144,8 +144,8 @@ def test_damage_costs_only_its_own_frames_and_invents_nothing(name, at, cut, jun
     data = SAMPLE[name]
     at %= len(data)
     damaged = data[:at] + junk + data[at + cut :]
-    survivors = list(frames.frames(damaged, name))
-    whole = list(frames.frames(data, name))
+    survivors = list(parsing.frames(damaged, name))
+    whole = list(parsing.frames(data, name))
     assert all(frame in whole for frame in survivors)
     assert len(survivors) >= len(whole) - 2
     warnings = []

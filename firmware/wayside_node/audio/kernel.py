@@ -5,7 +5,6 @@ from array import array
 from wayside_node.audio import layout
 from wayside_node.audio.channel import Channel
 from wayside_node.compat import const
-from wayside_node.engine.kernels import choose, load
 
 # The words of a frame's state that the caller sets. `plain` explains them all.
 _NEXT_SAMPLE = const(0)
@@ -20,6 +19,8 @@ class Kernel:
     """`Kernel(name)` loads thumb, viper or plain. All give the same measures, to the bit."""
 
     def __init__(self, name: str) -> None:
+        from wayside_node.engine.kernels import load
+
         self.name = name
         kernels = load("audio", name)
         self._scan, self._fft, self._bands = kernels.scan, kernels.fft, kernels.bands
@@ -46,4 +47,6 @@ class Kernel:
 
 
 def choose_kernel() -> Kernel:
+    from wayside_node.engine.kernels import choose
+
     return Kernel(choose("audio").NAME)

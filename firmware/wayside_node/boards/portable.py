@@ -8,7 +8,6 @@ from machine import ADC, Pin
 
 from wayside_node.board import SLEEP_SLICE_MS, UNKNOWN_MV, Board
 from wayside_node.boards import health
-from wayside_node.boards.hooks import Hooks
 from wayside_node.boards.serial import Serial
 from wayside_node.compat import const, ticks_since
 from wayside_node.errors import WaysideError
@@ -69,17 +68,21 @@ class PortableBoard(Board):
             self.sleep_slice_ms = min(settings.poll_ms, SLEEP_SLICE_MS)
 
     def attach(self, model: "Model", warn: "Callable[[str, str], None]") -> None:
+        from wayside_node.boards.hooks import Hooks
+
         settings = self._settings
-        self._hooks = Hooks(self.health, warn)
-        if self._hooks.has("on_result"):
+        hooks = Hooks(self.health, warn)
+        if hooks.has("on_result"):
             self.on_result = self._call_back
-        self._detects = settings.wake == "poll" and self._hooks.has("detect")
+        self._detects = settings.wake == "poll" and hooks.has("detect")
+        if self.on_result or self._detects:
+            self._hooks = hooks
         try:
             self._claim_pins()
             if b"FRNT" not in model.sections:
                 from wayside_node.boards.inputs import Inputs
 
-                self._inputs = Inputs(model, settings.inputs, self._hooks, warn)
+                self._inputs = Inputs(model, settings.inputs, hooks, warn)
         except WaysideError:
             raise
         except (ValueError, OSError) as error:

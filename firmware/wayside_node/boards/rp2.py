@@ -1,13 +1,9 @@
-"""The Raspberry Pi Pico, Pico W and Pico 2. Addresses are from the pico-sdk's register maps."""
-
-import sys
+"""The Raspberry Pi Pico and Pico 2. Addresses are from the pico-sdk's register maps."""
 
 from machine import Pin, mem32
 
-from wayside_node.board import UNKNOWN_MV
 from wayside_node.boards.portable import PortableBoard
 from wayside_node.compat import const
-from wayside_node.settings import NO_PIN
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,17 +14,15 @@ if TYPE_CHECKING:
 
 _SCRATCH0 = const(0x0C)
 _CLEAR_ALIAS = const(0x3000)
-_VSYS_PIN = const(29)
+VSYS_PIN = const(29)
 _VBUS_PIN = const(24)
-_RADIO_POWER_PIN = const(23)
-_RADIO_SELECT_PIN = const(25)
 
 
 class Rp2Board(PortableBoard):
-    """What the three share. The addresses are the RP2040's."""
+    """What they and the Pico W share. The addresses are the RP2040's."""
 
     _pins_wake = True
-    _supply_pin = _VSYS_PIN
+    _supply_pin = VSYS_PIN
     _watchdog_base = 0x40058000
     _adc_base = 0x4004C000
     _adc_dreq = 36
@@ -84,49 +78,14 @@ class Pico2(Pico):
         return None if self._settings.trigger_high else Pin.PULL_UP
 
 
-class PicoW(Rp2Board):
-    """Its LED and its VBUS sense belong to the radio chip, and using either powers that up."""
-
-    kind = "pico_w"
-    _led_pin = NO_PIN
-    _frame_register = 0x50110048  # USB SOF_RD: a host advances it every millisecond
-
-    def __init__(self, settings: "Settings") -> None:
-        super().__init__(settings)
-        self._frame = mem32[self._frame_register]
-        self._hosted = False
-
-    def on_usb(self) -> bool:
-        frame = mem32[self._frame_register]
-        if frame == self._frame and self._hosted:
-            self.wait(2)
-            frame = mem32[self._frame_register]
-        self._hosted = frame != self._frame
-        self._frame = frame
-        return self._hosted
-
-    def _read_supply_mv(self) -> int:
-        if self._supply_pin != _VSYS_PIN:
-            return super()._read_supply_mv()
-        # The pin is also the radio's clock: leave it be while the user's code has the radio on.
-        if Pin(_RADIO_POWER_PIN).value():
-            return UNKNOWN_MV
-        select = Pin(_RADIO_SELECT_PIN, Pin.OUT, value=1)
-        try:
-            self.wait(1)
-            return super()._read_supply_mv()
-        finally:
-            select.value(0)
-
-
 def _ignore(pin: "Any") -> None:
     pass
 
 
-def adapter() -> "Any":
-    """The adapter for the board that this is running on."""
-    machine_name = getattr(sys.implementation, "_machine", "")
-    wireless = " W " in machine_name
-    if "RP2350" in machine_name:
-        return PortableBoard if wireless else Pico2
-    return PicoW if wireless else Pico
+def __getattr__(name: str) -> "Any":
+    """`PicoW`, which only that board loads."""
+    if name != "PicoW":
+        raise AttributeError(name)
+    from wayside_node.boards.pico_w import PicoW
+
+    return PicoW

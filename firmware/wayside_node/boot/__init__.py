@@ -20,6 +20,9 @@ if TYPE_CHECKING:
 # again, such as a command, imports it inside a function.
 BOOT_ONLY = (
     "settings_check",
+    "boards.hooks",
+    "store.parsing",
+    "engine.kernels",
     "model.reading",
     "model.layout",
     "engine.building",
@@ -34,12 +37,12 @@ _BLINK_MS = const(150)
 _BUILT_IN = ("array", "binascii", "json", "machine", "struct", "time")
 # Loading leaves garbage between what stays. Collecting this often keeps the free heap in one
 # piece, and each collection takes about 15 ms.
-_GARBAGE_BYTES = const(32_768)
+GARBAGE_BYTES = const(32_768)
 
 
 def open_board(settings_path: str) -> "tuple[PortableBoard, Settings, str]":
     """The board, its settings, and what is wrong with them. Safe mode needs a board even then."""
-    gc.threshold(_GARBAGE_BYTES)  # type: ignore[attr-defined]
+    gc.threshold(GARBAGE_BYTES)  # type: ignore[attr-defined]
     for name in _BUILT_IN:
         sys.modules[name] = __import__(name)
     problem = ""
@@ -95,13 +98,15 @@ def _read_settings(path: str) -> Settings:
 
 
 def _adapter_for(settings: Settings) -> "PortableBoard":
-    from wayside_node.boards.portable import PortableBoard
+    machine_name = getattr(sys.implementation, "_machine", "")
+    wireless, rp2350 = " W " in machine_name, "RP2350" in machine_name
+    if settings.board == "portable" or sys.platform != "rp2" or (wireless and rp2350):
+        from wayside_node.boards.portable import PortableBoard
 
-    if settings.board == "portable" or sys.platform != "rp2":
         return PortableBoard(settings)
-    from wayside_node.boards.rp2 import adapter
+    from wayside_node.boards import rp2
 
-    return adapter()(settings)
+    return (rp2.PicoW if wireless else rp2.Pico2 if rp2350 else rp2.Pico)(settings)
 
 
 def _load(board: "PortableBoard", settings: Settings, model_path: str) -> "Node":

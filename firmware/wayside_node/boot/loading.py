@@ -2,7 +2,9 @@
 
 import gc
 
+from wayside_node.boot import GARBAGE_BYTES
 from wayside_node.compat import const
+from wayside_node.engine.workspace import size_words
 from wayside_node.errors import WaysideError
 from wayside_node.model import RESIDENT_BYTES, Model
 
@@ -14,6 +16,7 @@ if TYPE_CHECKING:
 
 # Left free by booting, whose own code then makes more room, for commands, lines and frames.
 _WORKING_BYTES = const(4000)
+_CODE_BYTES = const(100_000)  # about what is still to be loaded after the model
 
 
 def load_node(board: "PortableBoard", settings: "Settings", model_path: str) -> "Node":
@@ -28,6 +31,10 @@ def load_node(board: "PortableBoard", settings: "Settings", model_path: str) -> 
         gc.collect()
         # The tables need one piece, so they come before the code that would cut the heap up.
         model = Model(stream, model_path, resident_bytes)
+        # The less there is to spare, the more closely the rest has to be packed.
+        free_bytes = gc.mem_free()  # type: ignore[attr-defined]
+        spare_bytes = free_bytes - 4 * size_words(model, settings.capacity) - _CODE_BYTES
+        gc.threshold(max(4096, min(spare_bytes // 2, GARBAGE_BYTES)))  # type: ignore[attr-defined]
         room = bytearray(_WORKING_BYTES)  # held only to be sure that it will be there
         board.feed()
         from wayside_node.node import Node
@@ -35,6 +42,8 @@ def load_node(board: "PortableBoard", settings: "Settings", model_path: str) -> 
         board.feed()
         node = Node(board, settings, model)
         del room
+        if not model.paged:
+            model.stream = None  # an open file takes 1 KB
         return node
 
     try:

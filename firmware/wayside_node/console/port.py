@@ -1,7 +1,6 @@
 """Lines in and out of a board's console."""
 
 from wayside_node.compat import const
-from wayside_node.console.encoding import encode
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,6 +24,8 @@ class Port:
         """False if nobody is there, or the line was dropped."""
         if not self._board.listened_to():
             return False
+        from wayside_node.console.encoding import encode  # a node on its battery never needs it
+
         sent = self._board.write(encode(kind, fields), asked)
         if not sent:
             self.dropped_lines += 1

@@ -60,9 +60,8 @@ class Pool:
         self.work[ws.SETTLED] = min(settled_bits, 65536) * BIT or _SPENT
         self._root = self.work[ws.TREE] + 2
         self._probabilities = array("H", [0] * model.class_count)
-        self._prices = dict(prices.CYCLES)
-        self._prices.update(cycles or {})
-        self._nb_cycles = prices.nb_cycles(self._prices, model)
+        self._cycles = cycles or {}
+        self._nb_cycles = prices.nb_cycles(prices.CYCLES | self._cycles, model)
         self.nb_nj = ledger.price_nj(self._nb_cycles)
         self._rebuild_tree(0, 0)
         self._wanted = scheduler
@@ -77,7 +76,7 @@ class Pool:
         # What the kernels are passed for the workspace and the tables.
         bind = getattr(self.kernels, "bind", None)
         self.buffers = bind(work, model.tables) if bind else (work, model.tables)
-        self._page_cycles = prices.page_cycles(self._prices, model)
+        self._page_cycles = prices.page_cycles(prices.CYCLES | self._cycles, model)
         self.schedule_by(self._wanted)
 
     def schedule_by(self, scheduler: str) -> None:
@@ -94,7 +93,7 @@ class Pool:
         key, self.work[ws.RULE], self.work[ws.MOMENTS] = schedulers.SCHEDULERS[scheduler]
         self._external = self.work[ws.RULE] == ws.EXTERNAL
         self._key: Any = key if self._external else None
-        self._step_cycles = prices.step_cycles(self._prices, self.model, scheduler)
+        self._step_cycles = prices.step_cycles(prices.CYCLES | self._cycles, self.model, scheduler)
         price_nj = self.ledger.price_nj
         self.step_nj = price_nj(self._step_cycles) + price_nj(self._page_cycles)
         self.step_us = (self._step_cycles + self._page_cycles) // self.ledger.cpu_mhz + 1

@@ -67,8 +67,7 @@ class Model(Container):
                     "board lacks. Train again with a smaller --max-bytes."
                 )
         self.paged = len(self.tables) < size
-        self.stream.seek(self._tables_at)
-        self.stream.readinto(self.tables)
+        self.at(self._tables_at).readinto(self.tables)
         self._page = memoryview(self.tables)[self.row_bytes :]
 
     def page_out(self) -> None:

@@ -30,13 +30,18 @@ class Container:
     def damaged(self, place: str) -> ModelError:
         return ModelError(f"{self.name}: damaged in {place}. {AGAIN}")
 
+    def at(self, offset: int) -> "Any":
+        """The stream, there. If it was set to None to spare its buffer, `name` is opened anew."""
+        self.stream = self.stream or open(self.name, "rb")
+        self.stream.seek(offset)
+        return self.stream
+
     def section(self, tag: bytes) -> "bytes | None":
         """A section's bytes, or None if the file has no such section."""
         if tag not in self.sections:
             return None
         offset, size, _ = self.sections[tag]
-        self.stream.seek(offset)
-        return self.stream.read(size)
+        return self.at(offset).read(size)
 
     def needed(self, tag: bytes, size: int = -1) -> bytes:
         """A section that must be there, and be of `size` bytes if that is given."""

@@ -6,10 +6,9 @@ from binascii import crc32
 
 from wayside_node.compat import const
 from wayside_node.errors import WaysideError
-from wayside_node.report.hour import FIXED_NUMBERS, OTHER_COUNTS
 from wayside_node.store import frames
 from wayside_node.store.frames import VEHICLE, frame, record
-from wayside_node.store.segments import FILES, Segments
+from wayside_node.store.segments import Segments
 from wayside_node.vehicle import FIELDS, LOG_BYTES, Vehicle
 
 TYPE_CHECKING = False
@@ -23,9 +22,7 @@ if TYPE_CHECKING:
 BATCH_BYTES = const(2048)
 STATE_FILE = "state.bin"
 VEHICLE_BYTES = frames.RECORD_HEADER_BYTES + LOG_BYTES
-_HEARTBEAT_BYTES = const(39)
 _ENOSPC = const(28)
-_DAY_S = const(86_400)
 _MAX_IDENTITY = const(16_000)
 _MAX_STATE_BYTES = const(4096)
 
@@ -60,14 +57,16 @@ class Log:
 
     def load(self) -> "tuple[list[int], list[int]]":
         """Take the next boot number, and give what the gauge and the pacing saved."""
+        from wayside_node.store import parsing
+
         saved: dict[int, list[int]] = {}
         try:
             with self._storage.open(STATE_FILE) as file:
                 data = file.read(_MAX_STATE_BYTES)
-            for boot, identity, records, _ in frames.frames(data, STATE_FILE):
+            for boot, identity, records, _ in parsing.frames(data, STATE_FILE):
                 self.boot = boot + 1
                 for kind, body in records:
-                    saved[kind] = frames.numbers_of(body)
+                    saved[kind] = parsing.numbers_of(body)
                 if frames.HOUR in saved:
                     self._last_hour = frame(
                         boot, identity, record(frames.HOUR, saved[frames.HOUR])
@@ -157,22 +156,10 @@ class Log:
                     raise
 
 
-def _kept_bytes(cap_kb: int, frame_bytes: int) -> int:
-    """What is left just after a rotation, if each file ends up to a frame short."""
-    return (FILES - 1) * max(cap_kb * 1024 // FILES - frame_bytes, frame_bytes)
+def __getattr__(name: str) -> "Any":
+    """The released names of `sizing`'s functions, at no cost to a node's heap."""
+    if name not in ("days_of_detail", "totals_kb"):
+        raise AttributeError(name)
+    from wayside_node.store import sizing
 
-
-def days_of_detail(settings: "Settings", vehicles_a_day: int) -> int:
-    """How many whole days of single vehicles the log holds, at least."""
-    records = vehicles_a_day * VEHICLE_BYTES + _DAY_S // settings.heartbeat_s * _HEARTBEAT_BYTES
-    flushes = _DAY_S // settings.flush_s + 24 + records // (BATCH_BYTES // 2)
-    day_bytes = records + flushes * frames.FRAME_OVERHEAD_BYTES
-    return _kept_bytes(settings.log_kb, day_bytes // flushes) // day_bytes
-
-
-def totals_kb(days: int, class_count: int) -> int:
-    """The `totals_kb` that keeps every hour of a mission, with a reset or an anchor a day."""
-    numbers = FIXED_NUMBERS + OTHER_COUNTS + class_count
-    hour_bytes = frames.FRAME_OVERHEAD_BYTES + frames.RECORD_HEADER_BYTES + 4 * numbers
-    file_bytes = days * 26 * hour_bytes // (FILES - 1) + hour_bytes
-    return max(8, file_bytes * FILES // 1024 + 1)
+    return getattr(sizing, name)

@@ -5,7 +5,7 @@ import struct
 
 from wayside_node.energy.effort import STAGE_NAMES
 from wayside_node.report.hour import FIXED_NUMBERS, OTHER_COUNTS
-from wayside_node.store import frames
+from wayside_node.store import frames, parsing
 from wayside_node.vehicle import FIELDS, LOG_BYTES, in_words, named
 
 TYPE_CHECKING = False
@@ -44,7 +44,7 @@ def _decode(kind: int, body: bytes, classes: "list[str]") -> "tuple[str, dict[st
     keys = number_names.split()
     if len(body) < 4 * len(keys):
         return None
-    numbers = frames.numbers_of(body)
+    numbers = parsing.numbers_of(body)
     fields: dict[str, Any] = dict(zip(keys, numbers))
     if text_names:
         texts = text_names.split()
@@ -88,7 +88,7 @@ def read_log(
         if not file.endswith(".bin"):
             continue
         damaged_bytes = len(data)
-        for boot, identity, records, size in frames.frames(data, file):
+        for boot, identity, records, size in parsing.frames(data, file):
             damaged_bytes -= size
             for kind, body in records:
                 if kind == frames.IDENTITY:

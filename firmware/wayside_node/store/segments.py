@@ -1,7 +1,6 @@
 """A capped run of numbered files: new frames go on the last, and the first is deleted."""
 
 from wayside_node.compat import const
-from wayside_node.store.frames import highest_boot
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -59,6 +58,8 @@ class Segments:
 
     def last_boot(self) -> int:
         """The highest boot number in the newest files, or 0."""
+        from wayside_node.store.parsing import highest_boot
+
         self._survey()
         highest = 0
         for number in self._numbers[-2:]:

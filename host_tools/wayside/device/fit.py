@@ -27,7 +27,7 @@ _SPARE_BLOCKS = 8  # the data folder, the saved state, and the copy that an appe
 
 
 def _kind(machine: str) -> str:
-    """As the firmware's `boards.rp2.adapter` decides it."""
+    """As the firmware's `boot` decides it."""
     wireless = " W " in machine
     if "RP2350" in machine:
         return "portable" if wireless else "pico2"

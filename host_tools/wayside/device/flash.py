@@ -13,7 +13,7 @@ from wayside.device.ports import find_port
 from wayside.errors import CheckFailed, WaysideError, warn
 from wayside.settings import Installation
 from wayside_node.settings import parse_settings
-from wayside_node.store.log import days_of_detail
+from wayside_node.store.sizing import days_of_detail
 from wayside_sim.files import write_atomically
 
 

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Mapping
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -44,20 +45,31 @@ def status_of(pico: Pico) -> dict[str, Any]:
     return status
 
 
+@cache
+def _bare_heap_bytes(uf2: str | Path | None) -> int:
+    with Pico(uf2=uf2) as blank:
+        return int(blank.execute("import gc\ngc.collect()\nprint(gc.mem_free())"))
+
+
 def measure_boot(
     model: bytes,
     settings: Mapping[str, Any] | None = None,
     uf2: str | Path | None = None,
     files: Callable[[bytes, Mapping[str, Any]], Mapping[str, bytes]] = node_files,
+    heap_bytes: int | None = None,
 ) -> Boot:
     """Boot on USB, ask for the status as `flash` does, unplug, and read a heartbeat's free heap.
 
     What MicroPython takes before anything is imported counts as neither used nor free.
+    `heap_bytes` cuts the free heap to that, as on a board or a MicroPython that has less.
     """
-    with Pico(uf2=uf2) as blank:
-        available = int(blank.execute("import gc\ngc.collect()\nprint(gc.mem_free())"))
+    available = _bare_heap_bytes(uf2)
     stated = {**(settings or {}), **_OFTEN}
-    with Pico(files(model, stated), uf2=uf2) as pico:
+    laid = dict(files(model, stated))
+    if heap_bytes:
+        laid["boot.py"] = f"ballast = bytearray({available - heap_bytes})".encode()
+        available = heap_bytes
+    with Pico(laid, uf2=uf2) as pico:
         pico.run(_BOOT_MS, until="W1 ")
         pico.run(1000)  # typing would change what it does first
         paged = bool(status_of(pico)["paged"])

@@ -16,7 +16,7 @@ from wayside.settings.sensors import Sensing, sensing
 from wayside.shipped import shipped
 from wayside.tables.table import fold
 from wayside_node.settings import VERSION, Settings, parse_settings
-from wayside_node.store.log import totals_kb
+from wayside_node.store.sizing import totals_kb
 
 MODEL_SUFFIX = ".wsm"
 MAX_USER_FILE_BYTES = 256 * 1024
