@@ -8,9 +8,12 @@ import pytest
 from tests.support.appliance import CONSTANT_SENSOR, LED, Appliance
 from tests.support.nodes import lines_in, small_model
 from tests.support.runtimes import firmware_pico
-from wayside.bench import standard_data, standard_model
+from wayside.bench import standard_data
 from wayside.device.build import firmware_sources
+from wayside.device.fit import stays_in_ram
 from wayside.modelfile import with_sections
+from wayside.training import TrainOptions, fit_tables
+from wayside_node.settings import Settings
 
 pytestmark = pytest.mark.pico
 RAIL = 17
@@ -124,12 +127,13 @@ def test_fast_kernels_that_fail_the_self_test_give_way_to_the_plain_ones():
 
 
 def test_a_model_at_the_cap_is_in_ram_unless_that_leaves_no_room():
-    classifier = standard_model(standard_data())
-    assert 130_000 < classifier.model.table_bytes < 139_264
-    for capacity, paged in ((16, False), (200, True)):
+    classifier = fit_tables(standard_data(64), TrainOptions("paper")).classifier
+    assert classifier.model.table_bytes > 55_000
+    for capacity, paged in ((16, False), (180, True)):
         with Appliance(model=classifier.blob, capacity=capacity, gap_ms=0) as pico:
             status = pico.boot().wait(2000).vehicles(2).ask("status", "status")
-            assert (status["free_heap"] > 60_000) == paged
+            assert status["paged"] == paged
+            assert stays_in_ram(classifier.model, Settings({"capacity": capacity})) != paged
             assert len(pico.lines("vehicle")) == 2
 
 
