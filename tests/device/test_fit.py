@@ -19,7 +19,9 @@ from wayside_node.settings import Settings
 
 
 @pytest.mark.pico
-def test_a_node_that_pages_says_so_and_the_default_cap_keeps_the_tables_in_ram():
+def test_a_node_that_pages_says_so_and_the_default_cap_keeps_the_tables_in_ram(monkeypatch):
+    monkeypatch.setitem(fit._HEAP_BYTES, "pico", 242_096)  # the emulated Pico has MicroPython 1.25
+
     def flashed(max_bytes):
         classifier = train(recordings, TrainOptions("paper", max_bytes)).classifier
         with Appliance(None, classifier.blob, stop="exact") as pico:

@@ -126,10 +126,11 @@ def test_fast_kernels_that_fail_the_self_test_give_way_to_the_plain_ones():
         assert sum(change.high for change in pico.pin_changes() if change.pin == LED) == 2
 
 
-def test_a_model_at_the_cap_is_in_ram_unless_that_leaves_no_room():
-    classifier = fit_tables(standard_data(64), TrainOptions("paper")).classifier
-    assert classifier.model.table_bytes > 55_000
-    for capacity, paged in ((16, False), (180, True)):
+def test_a_model_at_the_cap_is_in_ram_and_one_that_leaves_no_room_is_in_flash():
+    rows = standard_data()
+    capped = fit_tables(rows, TrainOptions("paper")).classifier
+    assert capped.model.table_bytes > 55_000
+    for classifier, capacity, paged in ((capped, 16, False), (standard_model(rows), 100, True)):
         with Appliance(model=classifier.blob, capacity=capacity, gap_ms=0) as pico:
             status = pico.boot().wait(2000).vehicles(2).ask("status", "status")
             assert status["paged"] == paged

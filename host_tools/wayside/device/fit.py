@@ -16,8 +16,8 @@ _OLDEST_MICROPYTHON = (1, 25)
 # Free on a bare board, with MicroPython 1.29. The Pico's is 1.25's, less what 1.29 should take;
 # the others are assumed. A portable board is taken for a Pico.
 _HEAP_BYTES = {"pico": 230_000, "pico_w": 180_000, "pico2": 470_000, "portable": 230_000}
-# The firmware's heap on the emulated Pico, from `python -m benchmarks.node_heap`.
-_STOCK_BYTES = (100_000, 125_000, 135_000)  # by the number of sound sensors
+# The firmware's heap on the emulated Pico, as `heap.measure_boot` finds it, rounded up.
+_STOCK_BYTES = (100_000, 125_000, 128_000)  # by the number of sound sensors
 _FROZEN_SAVES_BYTES = 50_000
 _STOP_RULE_BYTES = 5000
 _ATTRIBUTE_BYTES = 50
