@@ -8,7 +8,7 @@ import pytest
 from tests.support.appliance import CONSTANT_SENSOR, LED, Appliance
 from tests.support.nodes import lines_in, small_model
 from tests.support.runtimes import firmware_pico
-from wayside.bench import standard_data
+from wayside.bench import standard_data, standard_model
 from wayside.device.build import firmware_sources
 from wayside.device.fit import stays_in_ram
 from wayside.modelfile import with_sections
@@ -127,10 +127,10 @@ def test_fast_kernels_that_fail_the_self_test_give_way_to_the_plain_ones():
 
 
 def test_a_model_at_the_cap_is_in_ram_and_one_that_leaves_no_room_is_in_flash():
-    rows = standard_data()
-    capped = fit_tables(rows, TrainOptions("paper")).classifier
+    capped = fit_tables(standard_data(64), TrainOptions("paper")).classifier
     assert capped.model.table_bytes > 55_000
-    for classifier, capacity, paged in ((capped, 16, False), (standard_model(rows), 100, True)):
+    large = standard_model(standard_data())
+    for classifier, capacity, paged in ((capped, 16, False), (large, 100, True)):
         with Appliance(model=classifier.blob, capacity=capacity, gap_ms=0) as pico:
             status = pico.boot().wait(2000).vehicles(2).ask("status", "status")
             assert status["paged"] == paged

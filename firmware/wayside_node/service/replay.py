@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 class _Unlimited:
-    """The few settings that sensing takes. A running node has freed the real class's code."""
+    """The few settings that sensing takes. Checking real ones would load more code."""
 
     listen_ms = sensor_uj = steps = allowance_uj = UNLIMITED
 
