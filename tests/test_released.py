@@ -9,7 +9,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from tests.support import ROOT
+from tests.support import ROOT, files_in
 from wayside import modelfile, settings
 from wayside.acquire.costs import read_costs
 from wayside.audio import read_clip
@@ -21,13 +21,6 @@ from wayside_node.settings import parse_settings
 from wayside_node.store.reader import read_log
 
 FOLDER = ROOT / "tests/samples"
-
-
-def files_in(path):
-    files = sorted(path.rglob("*")) if path.is_dir() else [path]
-    return {
-        file.relative_to(path).as_posix(): file.read_bytes() for file in files if file.is_file()
-    }
 
 
 def names(path):
@@ -58,6 +51,10 @@ def front_end(path):
     return len(clip) and len(modelfile.load(path / "model.wsm").attributes) == len(features)
 
 
+def installation(path):
+    return log(path / "wayside_data")
+
+
 def log(path):
     return read_log(files_in(path), pytest.fail)
 
@@ -74,6 +71,7 @@ SAMPLES = {
     "export-v1.csv": (export, "58b4555b67bd"),
     "export-v1.jsonl": (export, "df197f2410eb"),
     "front-end-1": (front_end, "2b7688ea3759"),
+    "installation-1": (installation, "88cae868a45f"),
     "log-1": (log, "481b7c3e46d2"),
     "model-v1.wsm": (modelfile.load, "0e06b6a00ef3"),
     "names-1.txt": (names, "b54b1cc73da7"),

@@ -5,6 +5,7 @@ import json
 import subprocess
 import sys
 import time
+from collections import Counter
 from contextlib import contextmanager
 from datetime import datetime
 from itertools import takewhile
@@ -12,7 +13,7 @@ from itertools import takewhile
 import numpy as np
 import pytest
 
-from tests.support import ROOT
+from tests.support import ROOT, files_in
 from tests.support.models import extreme_model, paper_model
 from tests.support.package import package_json
 from tests.support.runtimes import require
@@ -167,6 +168,24 @@ def test_from_a_blank_board_to_a_log_that_equals_the_simulators(wayside, node, t
     for record in (record for record in records if record["kind"] == "anchor"):
         assert record["utc_uncertain"] == "0"
         assert 0 <= time.time() - datetime.fromisoformat(record["utc"]).timestamp() < 3600
+
+
+def test_a_released_installation_is_replaced_and_its_log_goes_on(wayside, node, tmp_path):
+    old = files_in(ROOT / "tests/samples/installation-1")
+    old["main.py"] = old.pop("main.txt")
+    old["wayside_app/code-93df14536905.bin"] = b"WAYC\x01\0\0\0"
+    with Pico(old) as pico:
+        port = pico.serve(speed=20)
+        ran = wayside("flash", node, "--port", port)
+        assert ran.status == 0, ran.err
+        assert program(pico.files()).keys() == installed(node, None).keys()
+        with Console(port) as console:
+            status = console.ask("status", "status")
+        assert (status["boot"], status["spent_mj"] >= 25_652) == (3, True)
+        assert wayside("log", "--port", port, "-o", tmp_path / "log.csv").status == 0
+    records = list(csv.DictReader((tmp_path / "log.csv").read_text("utf-8").splitlines()))
+    labels = Counter(record["label"] for record in records if record["kind"] == "vehicle")
+    assert labels == {"c0": 3, "c1": 6, "c2": 8}
 
 
 def test_what_will_not_fit_is_refused_and_the_node_runs_on(wayside, node, tmp_path):

@@ -14,3 +14,10 @@ def unavailable(why):
     if os.environ.get("CI"):
         pytest.fail(why)
     pytest.skip(why)
+
+
+def files_in(path):
+    files = sorted(path.rglob("*")) if path.is_dir() else [path]
+    return {
+        file.relative_to(path).as_posix(): file.read_bytes() for file in files if file.is_file()
+    }
