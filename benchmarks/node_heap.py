@@ -59,7 +59,7 @@ def main() -> None:
             raise SystemExit(f"{name}: the tables did not fit, and were paged.")
         cut = (f"{outcome(classifier, overrides, size)} |" for size in CUT_HEAPS)
         print(f"| {name} | {whole.used_bytes - tables:,} | {tables:,} |", *cut, flush=True)
-    if boot.listening_ms > STREET_MS or firmware > STREET_BYTES:
+    if not 0 < (boot.listening_ms or 0) <= STREET_MS or firmware > STREET_BYTES:
         raise SystemExit(f"The street node is over {STREET_MS} ms or {STREET_BYTES:,} bytes.")
 
 

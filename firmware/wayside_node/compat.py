@@ -21,6 +21,7 @@ def ticks_since(now: int, then: int) -> int:
 
 def unload(name: str) -> None:
     """On a board, let a module's code be collected once nothing else refers to it."""
-    if MICROPYTHON and sys.modules.pop(name, None):
+    if MICROPYTHON and name in sys.modules:
+        del sys.modules[name]
         package, _, module = name.rpartition(".")
         delattr(sys.modules[package], module)

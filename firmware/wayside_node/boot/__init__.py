@@ -163,3 +163,4 @@ def _safe_mode(board: "PortableBoard", settings: Settings, why: str, retry: bool
     safe_mode(board, settings, why, health.FORGIVE_S if retry else 0)
     board.health.note(health.STOPPED)
     board.restart()
+    raise SystemExit
