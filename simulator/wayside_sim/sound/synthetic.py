@@ -2,19 +2,22 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import cycle, islice
 
 import numpy as np
 from numpy.typing import NDArray
 
 from wayside_node.audio.layout import BLOCK, RATE_HZ
 from wayside_sim.sound.counts import Counts, to_counts
+from wayside_sim.sound.voices import LOOP, REFERENCE_M, Loop, Voice
 
 Wave = NDArray[np.float64]
 
 BACKGROUND = "background"
 """The name of the class that is not a vehicle."""
 
-_SOUND_M_PER_S = 343
+SOUND_M_PER_S = 343
 _QUIET_COUNTS = 6  # rms of a dry, empty road
 _SPREAD = 0.35  # scales how far each vehicle strays from its kind
 _CYCLE = 1024  # points in the table of one engine cycle
@@ -31,13 +34,14 @@ class _Kind:
     ground_hz: float
     ground: float  # against the sound
     speed_m_per_s: float
+    axles_m: tuple[float, ...]
 
 
 _KINDS = {
-    "car": _Kind(75, 0.45, 1000, 0.05, 34, 0.25, 15),
-    "van": _Kind(62, 0.8, 850, 0.05, 28, 0.4, 14),
-    "truck": _Kind(48, 1.3, 650, 0.1, 21, 0.75, 12),
-    "tracked": _Kind(52, 1.3, 750, 0.55, 25, 1.1, 10),
+    "car": _Kind(75, 0.45, 1000, 0.05, 34, 0.25, 15, (-1.3, 1.3)),
+    "van": _Kind(62, 0.8, 850, 0.05, 28, 0.4, 14, (-1.7, 1.7)),
+    "truck": _Kind(48, 1.3, 650, 0.1, 21, 0.75, 12, (-2.6, -1.3, 2.6)),
+    "tracked": _Kind(52, 1.3, 750, 0.55, 25, 1.1, 10, (-1.8, 0, 1.8)),
 }
 
 
@@ -62,6 +66,18 @@ def synthetic_clips(
     return clips, labels
 
 
+def synthetic_voices(count: int, seed: int = 0) -> list[Voice]:
+    """`count` vehicles for a rendered road, of the same classes in turn."""
+    random = np.random.default_rng(seed)
+    voices = []
+    for label, typical in islice(cycle(_KINDS.items()), count):
+        kind = _driven(typical, random)
+        sound, ground = _emitted(kind, np.arange(LOOP) / RATE_HZ, random).T / REFERENCE_M
+        pace = kind.speed_m_per_s / _KINDS["van"].speed_m_per_s
+        voices.append(Voice(label, Loop(sound), kind.axles_m, Loop(ground), pace))
+    return voices
+
+
 def synthetic_background(blocks: int = 64, seed: int = 0) -> Counts:
     """An empty road, on both sensors."""
     return to_counts(_quiet(blocks * BLOCK, np.random.default_rng(seed)))
@@ -83,41 +99,48 @@ def _quiet(samples: int, random: np.random.Generator) -> Wave:
     return _QUIET_COUNTS * np.column_stack([air, random.standard_normal(samples)])
 
 
-def _pass_by(kind: _Kind, samples: int, random: np.random.Generator) -> Wave:
-    def about(typical: float, spread: float) -> float:
-        return typical * random.lognormal(0, _SPREAD * spread)
+def _about(typical: float, spread: float, random: np.random.Generator) -> float:
+    return typical * random.lognormal(0, _SPREAD * spread)
 
+
+def _driven(kind: _Kind, random: np.random.Generator) -> _Kind:
     # A driver's pace moves every pitch together. That makes the features depend on each other,
     # on purpose: it is what SPODEs can model and naive Bayes cannot.
     pace = float(np.exp(random.uniform(-0.45, 0.45)))
-    kind = replace(
+    return replace(
         kind,
         firing_hz=kind.firing_hz * pace,
         rolling_hz=kind.rolling_hz * pace,
         ground_hz=kind.ground_hz * pace,
-        speed_m_per_s=kind.speed_m_per_s * pace**0.5,
+        speed_m_per_s=_about(kind.speed_m_per_s * pace**0.5, 0.15, random),
         engine=kind.engine / pace,
         ground=kind.ground / pace,
     )
-    seconds = (np.arange(samples) - samples / 2) / RATE_HZ
-    speed, nearest_m = about(kind.speed_m_per_s, 0.15), random.uniform(5, 9)
-    range_m = np.hypot(nearest_m, speed * seconds)
-    emitted_s = seconds - range_m / _SOUND_M_PER_S  # which gives the Doppler shift
 
+
+def _pass_by(kind: _Kind, samples: int, random: np.random.Generator) -> Wave:
+    kind = _driven(kind, random)
+    seconds = (np.arange(samples) - samples / 2) / RATE_HZ
+    range_m = np.hypot(random.uniform(5, 9), kind.speed_m_per_s * seconds)
+    emitted_s = seconds - range_m / SOUND_M_PER_S  # which gives the Doppler shift
+    return _emitted(kind, emitted_s, random) / range_m[:, None]
+
+
+def _emitted(kind: _Kind, emitted_s: Wave, random: np.random.Generator) -> Wave:
+    """The sound and the ground's shaking, as they would be from a metre away."""
+    about, samples = partial(_about, random=random), len(emitted_s)
     orders = np.arange(1, 17)
     harmonics = random.lognormal(0, 0.5, 16) * np.exp(2j * np.pi * random.random(16)) / orders
-    cycle = np.fft.irfft(np.append(0, harmonics), _CYCLE)
+    stroke = np.fft.irfft(np.append(0, harmonics), _CYCLE)
     turns = about(kind.firing_hz, 0.16) * emitted_s
-    engine = (cycle / cycle.std())[(turns * _CYCLE).astype(np.intp) % _CYCLE]
+    engine = (stroke / stroke.std())[(turns * _CYCLE).astype(np.intp) % _CYCLE]
 
-    links = np.sin(2 * np.pi * about(1.4, 0.15) * speed * emitted_s)
+    links = np.sin(2 * np.pi * about(1.4, 0.15) * kind.speed_m_per_s * emitted_s)
     slap = 1 + min(0.95, about(kind.slap, 0.5)) * links
     rolling = slap * _noise(samples, _hump(about(kind.rolling_hz, 0.2), 1.2), random)
     sound = rolling + about(kind.engine, 0.35) * engine
     ground = slap * _noise(samples, _hump(about(kind.ground_hz, 0.2), 0.8), random) + 0.2 * engine
-
-    envelope = about(900, 0.25) / range_m
-    return np.column_stack([sound, about(kind.ground, 0.4) * ground]) * envelope[:, None]
+    return about(900, 0.25) * np.column_stack([sound, about(kind.ground, 0.4) * ground])
 
 
 def _weather(samples: int, random: np.random.Generator) -> Wave:
