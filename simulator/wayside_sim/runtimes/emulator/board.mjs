@@ -86,7 +86,6 @@ export class Board {
     }
     attachMemory(chip);
     for (const part of [this.flash, this.usb, this.wiring]) part.attach(chip);
-    chip.core.unaligned = false;
     chip.core.PC = FLASH_START;
     this.#resetDue = false;
     this.fault = null;
@@ -145,10 +144,10 @@ export class Board {
         const budget = Math.max(1, Math.ceil(Math.min(spanNs, FRAME_NS) / CYCLE_NS)) | 0;
         const used = runFast(core, budget);
         clock.tick(used * CYCLE_NS);
-        if (core.unaligned) this.#lockUp('an unaligned memory access');
-        if (used >= budget || this.fault) continue;
+        if (used >= budget) continue;
       }
       clock.tick(core.executeInstruction() * CYCLE_NS);
+      if (core.unaligned) this.#lockUp('an unaligned memory access');
     }
   }
 }
