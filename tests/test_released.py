@@ -15,6 +15,7 @@ from wayside.acquire.costs import read_costs
 from wayside.audio import read_clip
 from wayside.learn.curve import read_curve
 from wayside.logs.exports import read_exports
+from wayside.modelfile.confusion import read_confusion
 from wayside.moved import MODULES
 from wayside_node.console.protocol import decode
 from wayside_node.settings import parse_settings
@@ -65,6 +66,7 @@ SAMPLES = {
     "board-settings-1.json": (lambda path: parse_settings(path.read_text()), "b4359071a1ac"),
     "code-v1.bin": (code, "a5bd70f6f739"),
     "compare-v1.json": (lambda path: json.loads(path.read_text()), "818e47f14c62"),
+    "confusion-1.wsm": (lambda path: read_confusion(modelfile.load(path)), "4704d205968b"),
     "console-1.txt": (console, "b3cb3a9843bb"),
     "costs-1.toml": (read_costs, "4ae56ded7505"),
     "curve-v1.bin": (curve, "a3366d47622a"),

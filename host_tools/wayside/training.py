@@ -12,20 +12,23 @@ from numpy.typing import NDArray
 from wayside import audio
 from wayside.acquire import planning
 from wayside.acquire.costs import CostSheet
+from wayside.acquire.trials import sample
 from wayside.dataset import Dataset
 from wayside.errors import WaysideError
 from wayside.learn import curve
 from wayside.learn.cap import DEFAULT_MAX_BYTES
 from wayside.learn.ensemble import Ensemble
 from wayside.learn.fit import fit
-from wayside.modelfile import Classifier, quantize, with_sections
+from wayside.learn.folds import inner_folds
+from wayside.modelfile import Classifier, confusion, quantize, with_sections
 from wayside.tables import load_dataset
 from wayside_node.model import layout
 
 Progress = Callable[[int, int], None]
 
 _FRONT_END_BYTES = 48
-_FITS = 4  # the model, and three more to calibrate its margin stop
+_FOLDS = 3  # the margin stop's, whose models serve the held-out confusion too
+_FITS = 1 + _FOLDS
 
 
 @dataclass(frozen=True)
@@ -113,7 +116,7 @@ def reserve_bytes(dataset: Dataset, options: TrainOptions, read_as: DataOptions)
     names = [attribute.name for attribute in dataset.attributes]
     info_bytes = (
         2 * layout.LISTING_BYTES + len(_info(dataset, options, read_as)) + curve.MOST_BYTES
-    )
+    ) + confusion.reserve_bytes(dataset, options.max_bytes)
     if isinstance(dataset, audio.Recordings):
         return info_bytes + audio.STOP_BYTES + _FRONT_END_BYTES + len(names)
     return info_bytes + planning.section_bytes(names, options.costs)
@@ -142,27 +145,57 @@ def train(
         fits += 1
         return fit_tables(rows, options, reserve, rehearse)
 
+    refits: dict[int, Classifier] = {}
+
+    def refit(rows: Dataset) -> Classifier:
+        key = zlib.crc32(rows.x.tobytes(), _digest(rows))
+        if key not in refits:
+            refits[key] = fitted(rows).classifier
+        return refits[key]
+
     tables = fitted(dataset, rehearse=True)
     extras = {b"INFO": info}
     if tables.ensemble.curve:
         extras[curve.TAG] = tables.ensemble.curve.pack()
     blob = with_sections(tables.classifier.blob, extras, required=False)
+    cap = options.max_bytes
     if isinstance(dataset, audio.Recordings):
         blob, note = audio.with_margin_stop(
-            blob, dataset, lambda rows: fitted(rows).classifier, options.disagreement, options.seed
+            blob, dataset, refit, options.disagreement, options.seed
         )
-        return Trained(Classifier(blob), tables.ensemble, (*tables.notes, note))
-    plan = planning.plan_reads(
-        blob,
-        dataset,
-        lambda rows: fitted(rows).classifier.blob,
-        options.costs,
-        options.disagreement,
-        options.max_bytes,
-        options.seed,
-    )
-    blob = with_sections(blob, plan.sections, required=False)
-    return Trained(Classifier(blob), tables.ensemble, tables.notes + plan.notes)
+        notes: tuple[str, ...] = (note,)
+    else:
+        plan = planning.plan_reads(
+            blob,
+            dataset,
+            lambda rows: refit(rows).blob,
+            options.costs,
+            options.disagreement,
+            cap and cap - confusion.reserve_bytes(dataset, cap),
+            options.seed,
+        )
+        blob, notes = with_sections(blob, plan.sections, required=False), plan.notes
+    held_out = _held_out(dataset, refit, options.seed)
+    if section := held_out and held_out.pack(cap - len(blob) if cap else confusion.MOST_BYTES):
+        blob = with_sections(blob, {confusion.TAG: section}, required=False)
+    else:
+        notes += ("The model holds no held-out confusion, so `report` will need an audit.",)
+    return Trained(Classifier(blob), tables.ensemble, tables.notes + notes)
+
+
+def _held_out(
+    dataset: Dataset, refit: Callable[[Dataset], Classifier], seed: int
+) -> confusion.Confusion | None:
+    """It asks for the very models that calibrate the margin stop, so it costs no more fits."""
+    most = len(dataset) if isinstance(dataset, audio.Recordings) else planning.REFIT_ROWS
+    groups, pairs = dataset.groups, []
+    whole = groups is not None
+    for known, unseen in inner_folds(dataset, _FOLDS, seed):
+        whole &= groups is not None and not np.isin(groups[unseen], groups[known]).any()
+        part = dataset.take(known[sample(len(known), most, seed)])
+        if len(np.unique(part.y)) > 1:
+            pairs.append((refit(part), dataset.take(unseen[: confusion.MOST_ROWS // _FOLDS])))
+    return confusion.measure(dataset.classes, pairs, whole)
 
 
 def _digest(dataset: Dataset) -> int:

@@ -23,7 +23,7 @@ from wayside_node.sensing import plan
 
 MAX_TREE_WORDS = 512  # 1 KB of the node's RAM
 _FOLDS = 3
-_REFIT_ROWS = 6000
+REFIT_ROWS = 6000
 # Planning looks at a sample of the rows, sized so that its time stays level as models grow.
 _ORDER_CELLS = 300_000
 _TRIAL_CELLS = 2_000_000
@@ -90,7 +90,7 @@ def _held_out(
     """Models that have each not seen some groups, with those groups' rows."""
     pairs = []
     for train, test in inner_folds(dataset, _FOLDS, seed):
-        part = dataset.take(train[sample(len(train), _REFIT_ROWS, seed)])
+        part = dataset.take(train[sample(len(train), REFIT_ROWS, seed)])
         if len(np.unique(part.y)) > 1:
             pairs.append((_Fitted(refit(part), part, sheet, seed), dataset.take(test)))
     return pairs
