@@ -7,9 +7,9 @@ import tempfile
 import threading
 from collections.abc import Mapping
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
+from dataclasses import asdict
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, Self
+from typing import Any, Literal, Self
 
 from wayside_node.errors import WaysideError
 from wayside_sim.files import write_atomically
@@ -17,6 +17,7 @@ from wayside_sim.runtimes import disk
 from wayside_sim.runtimes.cache import claimed
 from wayside_sim.runtimes.errors import ScriptError
 from wayside_sim.runtimes.image import load_firmware
+from wayside_sim.runtimes.parts import Latch, PicoStatus, PinChange, PowerChange, Rtc, SleepState
 from wayside_sim.runtimes.toolkit import find_node, find_rp2040js
 
 CYCLE_COUNTER = 0x40070000  # `machine.mem32` here counts cycles, modulo 2**29
@@ -25,23 +26,7 @@ _VSYS_CHANNEL = 3
 _FOREVER_MS = 1e9
 _RAW_PROMPT = "raw REPL; CTRL-B to exit\r\n>"
 
-
-@dataclass(frozen=True)
-class PicoStatus:
-    """Totals since the emulator started. They run on through resets."""
-
-    time_ms: float
-    awake_ms: float  # powered and not in lightsleep
-    cycles: int  # executed, so waiting adds none
-    resets: int  # by the watchdog or `machine.reset`
-    flash_writes: int  # erases and programs
-    powered: bool
-
-
-class PinChange(NamedTuple):
-    time_ms: float
-    pin: int
-    high: bool
+UsbState = Literal["open", "unread", "closed", "unplugged"]
 
 
 def _text(latin1: str) -> str:
@@ -49,7 +34,7 @@ def _text(latin1: str) -> str:
 
 
 class Pico:
-    """A Pico with `files` on its flash, just powered up, on USB with its port open.
+    """A Pico with `files` on its flash, just powered up, with a battery and a USB port.
 
     Time stands still except in `run` and `execute`, so a run repeats to the cycle. After `serve`
     it runs by itself instead. The file `flash`, if named, keeps the flash from one use to the
@@ -65,6 +50,9 @@ class Pico:
         uf2: str | Path | None = None,
         serial_number: bytes = b"emulated",
         reference: bool = False,
+        usb: UsbState = "open",
+        latch: Latch | None = None,
+        rtc: Rtc | None = None,
     ) -> None:
         program = [find_node(), Path(__file__).with_name("emulator") / "main.mjs", find_rp2040js()]
         firmware = load_firmware(uf2)
@@ -84,6 +72,11 @@ class Pico:
                 stdout=subprocess.PIPE,
             )
             self._cleanup = stack.pop_all()
+        try:
+            self._ask("start", usb=usb, latch=latch and asdict(latch), rtc=rtc and asdict(rtc))
+        except BaseException:
+            self.close()
+            raise
 
     def _lay_flash(self, firmware: bytes, files: Mapping[str, bytes], number: bytes) -> None:
         content = b""
@@ -141,7 +134,7 @@ class Pico:
     def run(self, ms: float, until: str | None = None, timeout_s: float = 600) -> str:
         """Let `ms` of emulated time pass, and return what the board printed.
 
-        It stops early after the text `until`, and when the power is cut.
+        It stops early after the text `until`, and when the power is cut during a write.
         """
         wanted = None if until is None else until.encode().decode("latin-1")
         return _text(self._run(ms, wanted, timeout_s)[0])
@@ -183,7 +176,29 @@ class Pico:
         return f"socket://127.0.0.1:{number}"
 
     def status(self) -> PicoStatus:
-        return PicoStatus(**self._ask("status"))
+        status = self._ask("status")
+        if sleep := status["sleep"]:
+            status["sleep"] = SleepState(**sleep | {"high_pins": tuple(sleep["high_pins"])})
+        status["awake_ms_by_hz"] = {int(hz): ms for hz, ms in status["awake_ms_by_hz"].items()}
+        status["uart_baud"] = tuple(status["uart_baud"])
+        return PicoStatus(**status)
+
+    def power_changes(self) -> list[PowerChange]:
+        """When the board was switched on and off, and by what."""
+        return [PowerChange(*change) for change in self._ask("powerTrace")]
+
+    def stream_starts_ms(self) -> list[float]:
+        """Each time that the ADC began to run freely."""
+        return list(self._ask("streamStarts"))
+
+    def erases(self) -> dict[int, int]:
+        """How often each 4 KB block of the flash has been erased, if at all."""
+        return {int(block): count for block, count in self._ask("erases").items()}
+
+    def rtc_utc_s(self) -> float | None:
+        """What the real-time clock shows, or None if there is none or it has lost the time."""
+        utc_s: float | None = self._ask("rtc")
+        return utc_s
 
     def files(self) -> dict[str, bytes]:
         """The files that are on the flash now."""
@@ -227,6 +242,22 @@ class Pico:
             withStream=at_ms == "stream",
         )
 
+    def set_settling(
+        self,
+        channel: int,
+        rail_pin: int,
+        stuck_ms: float,
+        decay_ms: float = 50,
+        counts: int = 4095,
+    ) -> None:
+        """Make a channel a sensor that `rail_pin` powers, and that reads 0 without it.
+
+        Once powered it is stuck at `counts` for `stuck_ms`. It then nears its signal with the
+        time constant `decay_ms`.
+        """
+        how = {"railPin": rail_pin, "stuckMs": stuck_ms, "decayMs": decay_ms, "counts": counts}
+        self._ask("settling", channel=channel, **how)
+
     def set_i2c(self, address: int, registers: bytes) -> None:
         """Put a part on both I2C buses. A write's first byte picks one of its `registers`."""
         self._ask("i2c", address=address, registers=list(registers))
@@ -235,9 +266,13 @@ class Pico:
         """The supply that the board measures. It starts at 4.7 V."""
         self.set_adc(_VSYS_CHANNEL, round(volts / 3 / 3.3 * 4096))
 
-    def set_usb(self, state: Literal["open", "unread", "closed", "unplugged"]) -> None:
+    def set_usb(self, state: UsbState) -> None:
         """The state of the serial port. "unplugged" also takes VBUS away."""
         self._ask("usb", state=state)
+
+    def set_battery(self, fitted: bool) -> None:
+        """Take the battery out, or put it in. USB powers the board without it."""
+        self._ask("battery", fitted=fitted)
 
     def cut_power_at_write(self, count: int) -> None:
         """Lose power halfway through the `count`th flash erase or program from now."""

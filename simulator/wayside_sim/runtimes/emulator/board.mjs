@@ -1,13 +1,19 @@
 // A Pico: the chip, its power and resets, and the passing of time.
+import { Analog } from './analog.mjs';
+import { Clocks } from './clocks.mjs';
 import { runFast } from './core.mjs';
 import { FlashChip } from './flash.mjs';
+import { attachI2c } from './i2c.mjs';
 import { BasePeripheral, RP2040 } from './library.mjs';
 import { attachMemory } from './memory.mjs';
+import { Meter } from './meter.mjs';
+import { makeRtc } from './rtc.mjs';
+import { Supply } from './supply.mjs';
 import { UsbHost } from './usb.mjs';
 import { Wiring } from './wiring.mjs';
 
-const CYCLE_NS = 8;
 const FRAME_NS = 1e6;
+const USB_LEAST_HZ = 48e6;
 const VBUS_PIN = 24;
 const WATCHDOG = 0x40058;
 const CYCLE_COUNTER = 0x40070; // no part of a real chip
@@ -20,29 +26,55 @@ class CycleCounter extends BasePeripheral {
 }
 
 export class Board {
-  powered = true;
+  powered = false;
   resets = 0;
-  asleepNs = 0;
-  offNs = 0;
   /** Why the processor locked up, until the next reset. */
   fault = null;
+  /** What is on the I2C buses, by address. */
+  parts = new Map();
   onDisconnect = () => {};
   #earlierNs = 0;
   #earlierCycles = 0;
   #resetDue = false;
+  /** The program has done something that may change what powers it. */
+  #supplyDue = false;
 
   /** Without `fast`, rp2040js runs every instruction itself: the reference for core.mjs. */
   constructor(flashFile, fast) {
+    const now = () => this.nowNs;
+    const highSince = (pin) => this.wiring.highSinceNs[pin];
     this.fast = fast;
     this.flash = new FlashChip(flashFile);
     this.usb = new UsbHost();
-    this.wiring = new Wiring(() => this.nowNs);
-    this.wiring.driven.set(VBUS_PIN, true);
+    this.wiring = new Wiring(now);
+    this.analog = new Analog(now, highSince);
+    this.meter = new Meter(now);
+    this.supply = new Supply(now, (pin) => highSince(pin) !== null);
+    this.wiring.onInput = (pin, high) => this.supply.inputChanged(pin, high);
+    this.wiring.onOutput = (pin, high) => {
+      this.supply.outputChanged(pin, high);
+      this.#supplyDue ||= pin === this.supply.latch?.hold_pin;
+    };
+  }
+
+  /** Connect the battery for the first time. `latch` and `rtc` are as in parts.py, or null. */
+  start(usbState, latch, rtc) {
+    const { supply, wiring } = this;
+    supply.latch = latch;
+    if (latch && latch.trigger_pin !== null) wiring.driven.set(latch.trigger_pin, !latch.trigger_high);
+    if (rtc) {
+      supply.rtc = makeRtc(rtc, () => this.nowNs);
+      this.parts.set(supply.rtc.address, supply.rtc);
+    }
+    this.usb.state = usbState;
+    supply.usb = usbState !== 'unplugged';
+    wiring.driven.set(VBUS_PIN, supply.usb);
     this.#boot(null);
+    this.powerCycle();
   }
 
   get nowNs() {
-    return this.#earlierNs + this.chip.clock.nanos;
+    return this.#earlierNs + (this.chip?.clock.nanos ?? 0);
   }
 
   get cycles() {
@@ -51,14 +83,34 @@ export class Board {
 
   setUsb(state) {
     this.usb.setState(state);
-    this.wiring.schedule(VBUS_PIN, state !== 'unplugged', this.nowNs);
-    this.wiring.applyDueEdges();
+    this.supply.usb = state !== 'unplugged';
+    this.wiring.schedule(VBUS_PIN, this.supply.usb, this.nowNs);
+    this.#followSupply();
+  }
+
+  setBattery(fitted) {
+    this.supply.setBattery(fitted);
+    this.#followSupply();
   }
 
   powerCycle() {
-    this.#disconnect();
-    this.powered = true;
-    this.#boot(null);
+    this.supply.cut = true;
+    this.setBattery(false);
+    this.supply.cut = false;
+    this.setBattery(true);
+  }
+
+  /** Bring the world outside the chip up to now, and switch on or off if it says so. */
+  #followSupply() {
+    this.#supplyDue = false;
+    this.wiring.applyDueEdges();
+    this.supply.rtc?.advance();
+    const on = this.supply.source !== null;
+    if (on === this.powered) return;
+    this.powered = on;
+    this.supply.switched(on);
+    if (on) this.#boot(null);
+    else this.#disconnect();
   }
 
   #disconnect() {
@@ -85,18 +137,28 @@ export class Board {
       watchdog.scratchData.set(oldWatchdog.scratchData);
     }
     attachMemory(chip);
-    for (const part of [this.flash, this.usb, this.wiring]) part.attach(chip);
+    for (const part of [this.flash, this.usb, this.wiring, this.analog]) part.attach(chip);
+    this.clocks = new Clocks(chip);
+    this.clocks.onChange = () => this.#followClocks();
+    attachI2c(chip, this.clocks, this.parts, () => (this.#supplyDue = true));
     chip.core.PC = FLASH_START;
     this.#resetDue = false;
     this.fault = null;
+    this.#followClocks();
+  }
+
+  #followClocks() {
+    const { clkSys, xoscFreq } = this.chip;
+    this.meter.clockIs(clkSys);
+    this.analog.setClock(this.clocks.adcHz);
+    // The crystal itself is only passed through, on the way to sleep or to another clock.
+    this.usb.tooSlow = clkSys > xoscFreq && clkSys < USB_LEAST_HZ;
+    if (this.clocks.starved) this.#lockUp('a vital clock was gated');
   }
 
   #break(code) {
     if (!this.flash.handles(code)) this.#lockUp('a breakpoint or undefined instruction');
-    else if (!this.flash.write(this.chip, code)) {
-      this.powered = false;
-      this.#disconnect();
-    }
+    else if (!this.flash.write(this.chip, code)) this.supply.cut = this.#supplyDue = true;
   }
 
   #lockUp(why) {
@@ -108,14 +170,19 @@ export class Board {
    * the next thing that happens. Frames lie on a fixed grid, so that a run repeats exactly.
    */
   step(endNs) {
-    this.wiring.applyDueEdges();
-    const { clock, core } = this.chip;
-    const limitNs = Math.min(endNs, this.wiring.nextEdgeNs) - this.#earlierNs;
-    if (!this.powered) {
-      this.offNs += limitNs - clock.nanos;
-      this.#earlierNs += limitNs - clock.nanos;
-      return;
+    this.#followSupply();
+    const nextNs = Math.min(endNs, this.wiring.nextEdgeNs, this.supply.nextEventNs);
+    if (this.powered) this.#stepPowered(nextNs - this.#earlierNs);
+    else {
+      const offNs = nextNs - this.nowNs;
+      this.meter.wasOff(offNs);
+      this.#earlierNs += offNs;
     }
+    this.#followSupply();
+  }
+
+  #stepPowered(limitNs) {
+    const { clock, core } = this.chip;
     this.usb.exchange();
     const idle = (core.waiting || this.fault) && !this.usb.busy;
     const fromNs = idle ? Math.max(clock.nanos, clock.nextAlarm?.nanos ?? limitNs) : clock.nanos;
@@ -127,26 +194,31 @@ export class Board {
     }
   }
 
+  #leftOn() {
+    const { analog, clocks, wiring } = this;
+    return { usb_clock: clocks.usbRuns, adc: analog.enabled, high_pins: wiring.highPins };
+  }
+
   #runTo(endNs) {
     const { chip } = this;
     const { clock, core } = chip;
-    while (clock.nanos < endNs && !this.#resetDue && this.powered) {
+    while (clock.nanos < endNs && !this.#resetDue && !this.#supplyDue) {
       const spanNs = Math.min(endNs, clock.nextAlarm?.nanos ?? endNs) - clock.nanos;
       // A pending interrupt ends a wait even while masked, which rp2040js misses.
       if (core.waiting && core.pendingInterrupts & core.enabledInterrupts) core.waiting = false;
       if (core.waiting || this.fault) {
-        // Only lightsleep runs the system from the crystal.
-        if (chip.clkSys <= chip.xoscFreq) this.asleepNs += spanNs;
+        if (this.clocks.setForSleep) this.meter.slept(spanNs, this.#leftOn());
         clock.tick(spanNs);
         continue;
       }
+      const cycleNs = 1e9 / chip.clkSys;
       if (this.fast && !core.interruptsUpdated) {
-        const budget = Math.max(1, Math.ceil(Math.min(spanNs, FRAME_NS) / CYCLE_NS)) | 0;
+        const budget = Math.max(1, Math.ceil(Math.min(spanNs, FRAME_NS) / cycleNs)) | 0;
         const used = runFast(core, budget);
-        clock.tick(used * CYCLE_NS);
+        clock.tick(used * cycleNs);
         if (used >= budget) continue;
       }
-      clock.tick(core.executeInstruction() * CYCLE_NS);
+      clock.tick(core.executeInstruction() * cycleNs);
       if (core.unaligned) this.#lockUp('an unaligned memory access');
     }
   }

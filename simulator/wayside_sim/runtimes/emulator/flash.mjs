@@ -6,6 +6,7 @@ import { flash, registers, rom } from './memory.mjs';
 const ERASE = 0xf0;
 const PROGRAM = 0xf1;
 const SERIAL_NUMBER_AT = 0x9fff8; // where disk.py keeps it, between the firmware and the files
+const BLOCK_BYTES = 4096;
 const SSI_DATA = 0x60;
 const READ_SERIAL_NUMBER = 0x4b;
 
@@ -19,6 +20,8 @@ function trap(name, code) {
 export class FlashChip {
   writes = 0;
   cutAtWrite = Infinity;
+  /** By block of the whole chip. */
+  erases = {};
 
   /** Every change is written through to `file`, so that it is current at any moment. */
   constructor(file) {
@@ -51,9 +54,16 @@ export class FlashChip {
     const whole = ++this.writes !== this.cutAtWrite;
     const start = registers[0];
     const count = registers[code === ERASE ? 1 : 2] >>> (whole ? 0 : 1);
-    if (code === ERASE) flash.fill(0xff, start, start + count);
+    if (code === ERASE) this.#erase(start, count);
     else for (let i = 0; i < count; i++) flash[start + i] &= chip.readUint8(registers[1] + i);
     fs.writeSync(this.file, flash, start, count, start);
     return whole;
+  }
+
+  #erase(start, count) {
+    flash.fill(0xff, start, start + count);
+    for (let block = start / BLOCK_BYTES; block * BLOCK_BYTES < start + count; block++) {
+      this.erases[block] = (this.erases[block] ?? 0) + 1;
+    }
   }
 }

@@ -2,6 +2,7 @@
 // Takes one JSON request a line from pico.py and answers each. Ends when its input does.
 import readline from 'node:readline';
 import { Board } from './board.mjs';
+import { RegisterPart } from './i2c.mjs';
 import { Port } from './port.mjs';
 
 const board = new Board(process.argv[3], process.argv[4] === 'fast');
@@ -12,11 +13,13 @@ board.usb.onData = (data) => (output += data.toString('latin1'));
 const nanoseconds = (ms) => (ms === null ? board.nowNs : ms * 1e6);
 
 const requests = {
+  start: ({ usb, latch, rtc }) => board.start(usb, latch, rtc),
   /** Bytes travel as Latin-1 text. Output past `until` is kept for the next run. */
   run({ ms, until, stopAtReset, timeoutS }) {
     const endNs = board.nowNs + ms * 1e6;
     const deadlineMs = performance.now() + timeoutS * 1000;
-    const { resets, powered, fault } = board;
+    const { resets, fault } = board;
+    const { cut } = board.supply;
     let found = -1;
     let searched = 0;
     let stop = null;
@@ -24,7 +27,7 @@ const requests = {
       if (until !== null) found = output.indexOf(until, Math.max(0, searched - until.length));
       searched = output.length;
       if (found >= 0) stop = 'found';
-      else if (powered && !board.powered) stop = 'power';
+      else if (board.supply.cut && !cut) stop = 'power';
       else if (board.fault && !fault) stop = 'fault';
       else if (stopAtReset && board.resets !== resets) stop = 'reset';
       else if (board.nowNs >= endNs - 1) stop = 'time';
@@ -38,24 +41,32 @@ const requests = {
   write: ({ data }) => board.usb.send(Buffer.from(data, 'latin1')),
   status: () => ({
     time_ms: board.nowNs / 1e6,
-    awake_ms: (board.nowNs - board.asleepNs - board.offNs) / 1e6,
+    ...board.meter.status,
     cycles: board.cycles,
     resets: board.resets,
     flash_writes: board.flash.writes,
     powered: board.powered,
+    clock_hz: Math.round(board.chip.clkSys),
+    uart_baud: board.chip.uart.map((uart) => (uart.baudDivider ? uart.baudRate : 0)),
   }),
   pin: ({ pin, high, atMs }) => board.wiring.schedule(pin, high, nanoseconds(atMs)),
   trace: () => board.wiring.trace,
-  level: ({ channel, counts }) => void (board.wiring.levels[channel] = counts),
+  powerTrace: () => board.supply.trace,
+  streamStarts: () => board.analog.startsMs,
+  erases: () => board.flash.erases,
+  rtc: () => board.supply.rtc?.utcS,
+  settling: ({ channel, ...how }) => void (board.analog.settling[channel] = how),
+  level: ({ channel, counts }) => void (board.analog.levels[channel] = counts),
   play({ channel, samples, rateHz, atMs, withStream }) {
     const counts = new Uint16Array(Uint8Array.from(Buffer.from(samples, 'base64')).buffer);
-    board.wiring.play(channel, counts, rateHz, withStream ? null : nanoseconds(atMs));
+    board.analog.play(channel, counts, rateHz, withStream ? null : nanoseconds(atMs));
   },
-  i2c: ({ address, registers }) => void board.wiring.parts.set(address, { registers, pointer: 0 }),
+  i2c: ({ address, registers }) => void board.parts.set(address, new RegisterPart(registers)),
   usb({ state }) {
     board.setUsb(state);
     port?.refresh();
   },
+  battery: ({ fitted }) => board.setBattery(fitted),
   cut: ({ writes }) => void (board.flash.cutAtWrite = board.flash.writes + writes),
   powerCycle: () => board.powerCycle(),
   serve({ number, speed }) {

@@ -6,6 +6,8 @@ const DTR_AND_RTS = 3;
 export class UsbHost {
   /** 'open', 'unread' (open, but nothing takes the data), 'closed' or 'unplugged'. */
   state = 'open';
+  /** The controller needs a system clock of 48 MHz. Below that, nothing passes. */
+  tooSlow = false;
   onData = () => {};
   input = Buffer.alloc(0);
 
@@ -19,11 +21,15 @@ export class UsbHost {
     // rp2040js takes every packet at once. A real host takes none that nobody reads.
     this.acknowledge = this.controller.indicateBufferReady.bind(this.controller);
     this.controller.indicateBufferReady = (endpoint, out) => {
-      if (!out && endpoint === this.cdc?.inEndpoint && this.state !== 'open') {
+      if (!out && endpoint === this.cdc?.inEndpoint && !this.flowing) {
         this.unacknowledged = true;
       } else this.acknowledge(endpoint, out);
     };
     this.setState(this.state);
+  }
+
+  get flowing() {
+    return this.state === 'open' && !this.tooSlow;
   }
 
   get portIsOpen() {
@@ -43,7 +49,7 @@ export class UsbHost {
     cdc.cdcSetControlLineState = () => setLineState(this.portIsOpen ? DTR_AND_RTS : 0);
     cdc.onDeviceConnected = () => (this.ready = true);
     cdc.onSerialData = (data) => {
-      if (this.state === 'open') this.onData(Buffer.from(data));
+      if (this.flowing) this.onData(Buffer.from(data));
       else this.unread.push(Buffer.from(data));
     };
     if (this.controller.mainCtrl & 1) this.controller.resetDevice();
@@ -55,7 +61,7 @@ export class UsbHost {
 
   /** Called once a USB frame, which is a millisecond. */
   exchange() {
-    if (!this.ready) return;
+    if (!this.ready || this.tooSlow) return;
     if (this.lineStateIsStale) {
       this.lineStateIsStale = false;
       this.cdc.cdcSetControlLineState();
@@ -76,7 +82,7 @@ export class UsbHost {
 
   /** Whether the next frame has anything to do. */
   get busy() {
-    if (this.state === 'unplugged') return false;
+    if (this.state === 'unplugged' || this.tooSlow) return false;
     const toRelease = this.state === 'open' && this.unacknowledged;
     return this.input.length > 0 || this.lineStateIsStale || toRelease;
   }

@@ -1,10 +1,6 @@
-// What is wired to the pins: signals on the ADC, levels on inputs, I2C parts, and a trace of outputs.
+// What is wired to the digital pins: levels on inputs, and a trace of outputs.
 import { GPIOPinState } from './library.mjs';
 
-const ADC_CONTROL = 0;
-const START_ONE = 1 << 2;
-const START_MANY = 1 << 3;
-const CHANNEL_SHIFT = 12;
 const UART_SENT = 1 << 5;
 const MAX_TRACE = 100_000;
 
@@ -19,14 +15,13 @@ function mendUart(chip, uart) {
 }
 
 export class Wiring {
-  /** ADC counts when nothing plays: mid-rail on the three pins, VSYS / 3, and 27 degrees C. */
-  levels = [2048, 2048, 2048, 1944, 876];
-  clips = [[], [], [], [], []];
   driven = new Map();
   edges = [];
-  outputs = new Array(30).fill(false);
+  /** When each output went high, or null while it is not. */
+  highSinceNs = new Array(30).fill(null);
   trace = [];
-  parts = new Map();
+  onOutput = () => {};
+  onInput = () => {};
 
   /** `now` gives the time in nanoseconds, which runs on through resets. */
   constructor(now) {
@@ -35,9 +30,7 @@ export class Wiring {
 
   attach(chip) {
     this.chip = chip;
-    this.attachAdc(chip.adc);
     chip.uart.forEach((uart) => mendUart(chip, uart));
-    chip.i2c.forEach((bus) => this.attachI2c(bus));
     chip.gpio.forEach((pin, number) => {
       if (this.driven.has(number)) pin.setInputValue(this.driven.get(number));
       pin.addListener((state) => this.pinChanged(number, state));
@@ -53,13 +46,24 @@ export class Wiring {
   }
 
   record(number, high) {
-    if (this.outputs[number] === high) return;
-    this.outputs[number] = high;
+    if ((this.highSinceNs[number] !== null) === high) return;
+    this.highSinceNs[number] = high ? this.now() : null;
+    this.#tell(number, high);
+  }
+
+  #tell(number, high) {
     if (this.trace.length < MAX_TRACE) this.trace.push([this.now() / 1e6, number, high]);
+    this.onOutput(number, high);
+  }
+
+  get highPins() {
+    return this.highSinceNs.flatMap((sinceNs, number) => (sinceNs === null ? [] : [number]));
   }
 
   releaseOutputs() {
-    this.outputs.forEach((_, number) => this.record(number, false));
+    const pins = this.highPins;
+    this.highSinceNs.fill(null); // all at once
+    pins.forEach((number) => this.#tell(number, false));
   }
 
   schedule(number, high, atNs) {
@@ -78,73 +82,7 @@ export class Wiring {
       this.driven.set(number, high);
       const pin = this.chip.gpio[number];
       if (high !== pin.rawInputValue) pin.setInputValue(high);
+      this.onInput(number, high);
     }
-  }
-
-  /** Queue a clip. With no `startNs` it begins when the ADC next starts to run freely. */
-  play(channel, samples, rateHz, startNs) {
-    this.clips[channel] = this.clips[channel].filter((clip) => !this.isOver(clip));
-    this.clips[channel].push({ samples, rateHz, startNs });
-  }
-
-  // The hundredth keeps a converter that runs at the clip's own rate off the rounding edge.
-  position(clip) {
-    return Math.floor(((this.now() - clip.startNs) * clip.rateHz) / 1e9 + 0.01);
-  }
-
-  isOver(clip) {
-    return clip.startNs !== null && this.position(clip) >= clip.samples.length;
-  }
-
-  sample(channel) {
-    const clips = this.clips[channel];
-    while (clips.length && this.isOver(clips[0])) clips.shift();
-    for (const clip of clips) {
-      const counts = clip.startNs === null ? undefined : clip.samples[this.position(clip)];
-      if (counts !== undefined) return counts;
-    }
-    return this.levels[channel];
-  }
-
-  attachAdc(adc) {
-    const convert = adc.onADCRead;
-    adc.onADCRead = (channel) => {
-      adc.channelValues[channel] = this.sample(channel);
-      convert(channel);
-    };
-    const write = adc.writeUint32.bind(adc);
-    adc.writeUint32 = (offset, value) => {
-      if (offset === ADC_CONTROL && value & ~adc.cs & START_MANY) {
-        for (const clips of this.clips) {
-          const waiting = clips.find((clip) => clip.startNs === null);
-          if (waiting) waiting.startNs = this.now();
-        }
-      }
-      write(offset, value);
-      adc.cs &= ~START_ONE; // it clears itself on the chip
-    };
-    // rp2040js 1.4.3 masks the channel wrongly, so its round robin never leaves channel 0.
-    Object.defineProperty(adc, 'activeChannel', {
-      get: () => (adc.cs >> CHANNEL_SHIFT) & 7,
-      set: (channel) => (adc.cs = (adc.cs & ~(7 << CHANNEL_SHIFT)) | (channel << CHANNEL_SHIFT)),
-    });
-  }
-
-  /** A part is 256 registers: a write's first byte picks one, and each access moves to the next. */
-  attachI2c(bus) {
-    let part;
-    let choosing = false;
-    bus.onConnect = (address) => {
-      part = this.parts.get(address);
-      choosing = true;
-      bus.completeConnect(Boolean(part));
-    };
-    bus.onWriteByte = (value) => {
-      if (part && choosing) part.pointer = value;
-      else if (part) part.registers[part.pointer++ & 255] = value;
-      choosing = false;
-      bus.completeWrite(Boolean(part));
-    };
-    bus.onReadByte = () => bus.completeRead(part?.registers[part.pointer++ & 255] ?? 0xff);
   }
 }
