@@ -57,7 +57,6 @@ def emulated_s(scenario: Scenario) -> float:
                 swing[start_us * RATE_HZ // 10**6 :][: len(clip)] += clip
             for channel, lane in enumerate(to_counts(swing).T):
                 pico.play(channel, lane, RATE_HZ, 0)
-        pico.run(20_000, "W1 boot")
         pico.set_usb("unplugged")
         pico.run(SETTLED_S * 1000 - pico.status().time_ms)
         before = pico.status()

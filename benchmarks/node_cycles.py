@@ -27,7 +27,7 @@ def cycles_a_slot(model: bytes, vehicles: bool, **settings: Any) -> tuple[float,
         pico.run(30_000, until="W1 boot")
         pico.set_vsys(3)
         pico.set_usb("unplugged")
-        pico.run(2500)
+        pico.run(6000)  # it restarts
         before = pico.status()
         for slot in range(SLOTS * vehicles):
             pico.set_pin(TRIGGER_PIN, True, before.time_ms + slot * SLOT_MS + 1)

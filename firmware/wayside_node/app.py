@@ -3,7 +3,7 @@
 import gc
 
 from wayside_node.boards import health
-from wayside_node.compat import const
+from wayside_node.compat import const, ticks_since
 from wayside_node.faults import CRASH_FILE, STOP_FILE, describe
 
 TYPE_CHECKING = False
@@ -39,6 +39,8 @@ def main(
             _run(board, node)
     except KeyboardInterrupt:
         _hand_over(board, node)
+    except health.Unplugged:
+        _leave_usb(board, node)
 
 
 def _run(board: "PortableBoard", node: "Node") -> None:
@@ -72,6 +74,21 @@ def _crash(board: "PortableBoard", node: "Node", text: str) -> None:
         pass  # it is failing already, and the restart matters more
     board.health.note(health.CRASHED)
     board.restart()
+
+
+def _leave_usb(board: "PortableBoard", node: "Node | None") -> None:
+    """Save everything and reset, with the time carried across."""
+    board.carry_time(0, 0)
+    try:
+        if node:
+            node.stop()
+            meter = node.meter
+            if node.started_utc_s:
+                since_ms = meter.ms + ticks_since(board.ticks_ms(), meter.now)
+                board.carry_time(node.started_utc_s + meter.uptime_s, since_ms)
+    finally:
+        board.health.note(health.UNPLUGGED)
+        board.restart()
 
 
 def _hand_over(board: "PortableBoard", node: "Node | None") -> None:

@@ -36,9 +36,11 @@ class Board:
     unique_id = "0"
     # The longest single `sleep`. A board without a watchdog may raise it.
     sleep_slice_ms = SLEEP_SLICE_MS
+    clock_hz = 0  # what it runs at now, if it knows
     storage: "Storage"
     # Called with each vehicle's fields, as on the console. It may return microjoules to charge.
     on_result: "Callable[[dict[str, Any]], int | None] | None" = None
+    callback_blocks = False  # whether `on_result` takes real time, in which samples may be lost
 
     def attach(self, model: "Model", warn: "Callable[[str, str], None]") -> None:
         """Called once at boot. `warn(code, text)` reports a fault that the board contained."""
@@ -117,7 +119,7 @@ class Board:
     # Health
 
     def reset_cause(self) -> str:
-        """Why the board started: "power", "reset", or what went wrong ("watchdog", "crash")."""
+        """Why the board started: "power", "reset", "unplugged", "watchdog" or "crash"."""
         return "power"
 
     def free_heap(self) -> int:

@@ -27,6 +27,7 @@ _LED_MS = const(200)
 _BURST_MS = const(2000)
 # Writing flash stops interrupts, so it waits this long for a source that is running.
 _PUT_OFF_S = const(60)
+_MOST_HELD = const(16)  # finished vehicles that may wait for the user's callback
 
 
 def _source_for(model: "Model") -> "Any":
@@ -93,6 +94,7 @@ class Node:
         self._attending = False
         self.trigger = Trigger(board, settings, journal.warn, meter.now)
         self.early_wakes = 0
+        self.started_utc_s = 0  # when the uptime was 0, once it has been told the time
         self._commands: Any = None
         self._readings = array("i", [0] * model.attribute_count)
         self._sensing_use = LISTEN if b"FRNT" in model.sections else SENSORS
@@ -173,9 +175,14 @@ class Node:
     def _tend_convoy(self) -> None:
         convoy = self.convoy
         if self.source.active:
-            # It cannot wait for a whole convoy's lines and callbacks.
+            # It cannot wait for a whole convoy's lines. A callback waits until it has stopped, if
+            # it will, and otherwise has a block's slack to itself.
+            blocking = self.board.callback_blocks
+            if blocking and len(convoy.untold) > (0 if self._always else _MOST_HELD):
+                convoy.tell(1)
+                return
             closed = convoy.vehicles and convoy.tend(self.source.slack_ms // 2, None)
-            convoy.tell(2)
+            convoy.tell(0 if blocking else 2)
         else:
             interrupt = self._interrupt if self.trigger.armed else None
             closed = convoy.vehicles and convoy.tend(_BURST_MS, interrupt)
@@ -247,6 +254,7 @@ class Node:
 
     def anchor(self, utc_s: int) -> bool:
         """Record that it is now this many seconds after 1970, and flush."""
+        self.started_utc_s = utc_s - self.meter.uptime_s
         self.journal.anchor(utc_s)
         return self.flush()
 

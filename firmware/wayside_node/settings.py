@@ -104,7 +104,7 @@ class Settings(Record):
     name = "node"
     board = "pico"
     clock_hz = 0  # 0 keeps the board's own
-    watchdog = True
+    watchdog = light_sleep = True
     led_s = 300
     led_pin = supply_pin = NO_PIN  # the board's own
     supply_full_scale_mv = 9900
@@ -112,7 +112,7 @@ class Settings(Record):
 
     wake = "pin"
     trigger_pin = 16
-    trigger_high = True
+    trigger_high = trigger_pull = True
     poll_ms = 250
     quiet_ms = 300
     holdoff_ms = 6000

@@ -42,7 +42,7 @@ def picked(lines):
 def test_asleep_on_its_battery_it_gives_the_answers_that_cpython_does():
     settings = {"capacity": 8, "steps": 3, "flush_s": 60}
     with Appliance(replaying_sensor(24), **settings) as pico:
-        pico.boot().on_battery(2.8)
+        pico.on_battery(2.8)
         before = pico.status()
         pico.vehicles(24).wait(600_000)
         after = pico.status()
@@ -89,33 +89,24 @@ def test_an_adc_pin_is_an_attribute_and_what_nothing_reads_is_reported():
 
 def test_the_led_shows_the_self_test_and_the_first_detections():
     with Appliance(led_s=20) as pico:
-        assert len(pico.boot().rises_ms(LED)) == 1
-        assert len(pico.on_battery().vehicles(4, 7000).rises_ms(LED)) == 1 + 3
+        assert len(pico.on_battery().rises_ms(LED)) == 1
+        assert len(pico.vehicles(4, 7000).rises_ms(LED)) == 1 + 3
         assert not pico.is_high(LED)
 
 
 def test_ctrl_c_saves_the_log_and_leaves_a_repl_that_no_watchdog_resets():
     with Appliance() as pico:
-        pico.boot().on_battery().vehicles(2).on_usb()
+        pico.on_battery().vehicles(2).on_usb()
         assert pico.execute("print(6 * 7)").strip() == "42"
         assert len(pico.logged("vehicle")) == 2
         assert pico.wait(30_000).status().resets == 0
         pico.write("import machine; machine.reset()\x04")
-        assert [line["cause"] for line in pico.boot().lines("boot")] == ["power", "reset"]
-
-
-def test_the_clock_speed_is_set_again_after_every_sleep():
-    user = (
-        CONSTANT_SENSOR + "import machine\ndef on_result(_):\n    raise ValueError(machine.freq())"
-    )
-    with Appliance(user, clock_hz=100_000_000, gap_ms=5000) as pico:
-        pico.boot().on_battery().vehicles(1).wait(9000).on_usb()
-        assert pico.ask("status", "status")["last_error"].endswith("100000000")
+        assert [line["cause"] for line in pico.boot().logged("boot")] == ["power", "reset"]
 
 
 def test_an_impossible_voltage_is_unknown_and_stops_no_writes():
     with Appliance(heartbeat_s=10, flush_s=10) as pico:
-        pico.boot().on_battery(0.09).wait(25_000)
+        pico.on_battery(0.09).wait(25_000)
         assert [(beat["supply_mv"], beat["usb"]) for beat in pico.logged("heartbeat")] == [
             (0, 0)
         ] * 2
@@ -137,11 +128,17 @@ def test_the_users_detect_function_is_polled():
 def test_an_active_low_trigger_that_sticks_is_logged_and_costs_little():
     with Appliance(trigger_high=False, stuck_ms=5000) as pico:
         pico.set_pin(TRIGGER, True)
-        pico.boot().on_battery().set_pin(TRIGGER, False)
+        pico.on_battery().set_pin(TRIGGER, False)
         before = pico.wait(60_000).status()
         assert pico.wait(600_000).status().awake_ms - before.awake_ms < 600
         assert [error["code"] for error in pico.logged("error")] == ["stuck"]
         assert len(pico.logged("vehicle")) == 1
+        start_ms = pico.status().time_ms
+        for at in range(5):  # the jam is over, and a vehicle of 3 s comes every 40 s
+            pico.set_pin(TRIGGER, True, start_ms + at * 40_000 + 1)
+            pico.set_pin(TRIGGER, False, start_ms + at * 40_000 + 37_000)
+        pico.set_pin(TRIGGER, True, start_ms + 5 * 40_000)
+        assert pico.wait(215_000).on_usb().ask("status", "status")["detections"] == 1 + 5
 
 
 def test_the_portable_adapter_runs_and_a_tool_gets_past_its_watchdog():

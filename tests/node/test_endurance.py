@@ -153,9 +153,8 @@ def test_free_heap_is_level_over_1000_vehicles_on_the_pico():
         pico.boot()
         free = []
         for _ in range(5):
-            status = (
-                pico.on_battery().vehicles(200, 150).wait(500).on_usb().ask("status", "status")
-            )
+            pico.set_usb("closed")  # unplugging would give it a new heap
+            status = pico.vehicles(200, 150).wait(500).on_usb().ask("status", "status")
             free.append(status["free_heap"])
         print(free)
         assert (status["detections"], status["last_error"]) == (1000, "")

@@ -23,17 +23,16 @@ POWERED = {"rails": {"s": RAIL}, "sensing": COSTS | {"sensor_of": [0] * 7, "read
 
 def test_a_hung_sensor_is_recovered_by_the_watchdog_reported_and_at_last_left_alone():
     with Appliance("def read_sensor(_):\n    import time\n    time.sleep(999)", **POWERED) as pico:
-        pico.boot()
+        pico.on_battery()
         for resets in (1, 2, 3):
             assert pico.vehicles(1).is_high(RAIL)
-            assert pico.boot().status().resets == resets
+            assert pico.wait(10_000).status().resets == resets
             assert not pico.is_high(RAIL)
-        assert [line["cause"] for line in pico.lines("boot")] == ["power"] + ["watchdog"] * 3
+        assert [line["cause"] for line in pico.logged("boot")] == ["power"] + ["watchdog"] * 3
         texts = [error["text"] for error in pico.logged("error")]
         assert texts[0] == "The last run hung in read_sensor in wayside_user.py."
         assert "left alone for an hour" in texts[2]
-        assert len(pico.vehicles(2).wait(11_000).lines("vehicle")) == 2
-        pico.on_battery().wait(3_600_000)
+        assert len(pico.vehicles(2).wait(3_600_000).logged("vehicle")) == 2
         assert pico.status().resets == 3
         assert pico.vehicles(1).is_high(RAIL)
 
@@ -65,7 +64,7 @@ def read_sensor(_):
 
 def test_errors_in_the_firmware_are_backed_off_and_the_crash_reason_is_kept():
     with Appliance(BREAK_THE_SOURCE) as pico:
-        pico.boot().on_battery().vehicles(30, 4000).wait(20_000)
+        pico.on_battery().vehicles(30, 4000).wait(20_000)
         assert pico.status().resets == 1
         errors = {error["code"]: error for error in pico.logged("error")}
         assert errors["crash"]["boot"] == 2
@@ -99,7 +98,9 @@ def with_wrong_golden_answers():
     ],
     ids=["corrupt", "golden", "setting", "pin", "board"],
 )
-def test_safe_mode_explains_itself_saves_the_battery_and_never_reboots(model, settings, complaint):
+def test_safe_mode_explains_itself_saves_the_battery_and_never_reboots_again(
+    model, settings, complaint
+):
     with Appliance(model=model and model(), **settings) as pico:
         (error,) = pico.boot().lines("error")
         assert error["code"] == "safe_mode"
@@ -108,7 +109,8 @@ def test_safe_mode_explains_itself_saves_the_battery_and_never_reboots(model, se
         assert len(pico.wait(1000).rises_ms(LED)) == 3
         before = pico.on_battery().wait(5000).status()
         after = pico.wait(100_000).status()
-        assert after.resets == 0
+        assert after.resets == 1  # to be rid of USB
+        assert not after.sleep.usb_clock
         assert after.awake_ms - before.awake_ms < 1000
         assert pico.on_usb().execute("print('in')").strip() == "in"
 

@@ -59,8 +59,21 @@ def test_a_stuck_trigger_is_logged_backed_off_and_heard_again_once_it_is_quiet()
     bench.run(3700)
     assert [error["code"] for error in bench.logged("error")] == ["stuck"]
     assert [time for time in times_ms(bench) if time > 62_000] == [pytest.approx(3_400_000, 1e-4)]
-    assert sum(1_000_000 < time < 1_600_000 for time in asked) == 10
+    assert len({time for time in asked if 1_000_000 < time < 1_600_000}) == 600 // 4
     assert bench.logged("hour")[0]["deaf_s"] > 2990
+
+
+@pytest.mark.parametrize("every_ms", [40_000, 8000, 4300])
+def test_traffic_after_a_jam_is_heard_though_no_minute_is_quiet(every_ms):
+    bench = Bench(traffic(1, loud_ms=300_000) + traffic(45, 310_000, every_ms, 3000)).run(2200)
+    assert [error["code"] for error in bench.logged("error")] == ["stuck"]
+    assert sum(time > 300_000 for time in times_ms(bench)) == 45
+
+
+def test_a_trigger_that_chatters_stays_stuck():
+    bench = Bench(traffic(6000, every_ms=100, loud_ms=10)).run(600)
+    assert bench.node.trigger.stuck
+    assert max(times_ms(bench)) < 62_000
 
 
 def test_polling_finds_a_vehicle_within_its_interval():

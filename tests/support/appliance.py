@@ -24,6 +24,7 @@ class Appliance(Pico):
             laid["wayside_user.py"] = user.encode()
         super().__init__(laid | (files or {}))
         self.text = ""
+        self._plugged = True
 
     def wait(self, ms, until=None):
         self.text += self.run(ms, until, timeout_s=300)
@@ -35,11 +36,23 @@ class Appliance(Pico):
         return self.wait(20_000, "W1 ").wait(700)
 
     def on_battery(self, volts=3.0):
+        """A node that has seen USB restarts as it is about to sleep. That is waited for.
+
+        Call this in place of `boot` to start on the battery, which is quicker.
+        """
         self.set_vsys(volts)
         self.set_usb("unplugged")
-        return self.wait(100)
+        before, plugged, self._plugged = self.status(), self._plugged, False
+        self.wait(100)
+        if plugged and (self.status().resets > before.resets or not before.time_ms):
+            for _ in range(16):  # until it sleeps, or for four seconds if it never does
+                awake_ms = self.status().awake_ms
+                if self.wait(250).status().awake_ms - awake_ms < 200:
+                    break
+        return self
 
     def on_usb(self):
+        self._plugged = True
         self.set_usb("open")
         return self.wait(1500)
 

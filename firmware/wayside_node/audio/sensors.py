@@ -19,6 +19,9 @@ if TYPE_CHECKING:
 
 _DEAD_CDB = const(352)  # 1.5 counts rms, little more than the converter's own noise
 _DEAD_BLOCKS = const(16)
+_SETTLING_BLOCKS = const(16)  # at most: two seconds
+_RAIL_COUNTS = const(128)
+_DRIFT_COUNTS = const(64)
 
 
 class Sensors:
@@ -40,7 +43,7 @@ class Sensors:
         self.overruns = 0  # blocks lost since the node started
         self._stream: "Stream | None" = None
         self._powered = self._power_uw = self._warming = self._seen_overruns = 0
-        self._handed_over = False
+        self._handed_over = self._fresh = False
         self._flat_blocks = [0] * len(channels)
         all_uw = sum(options.power_uw[channel.sensor] for channel in channels)
         awake_uw = ledger.price_nj(1000 * ledger.cpu_mhz)
@@ -62,6 +65,7 @@ class Sensors:
             self._warming = 0
             self._stream = self._board.open_stream(self._pins, layout.RATE_HZ, layout.BLOCK)
             self._seen_overruns = self._stream.overruns
+            self._fresh = self._channels[0].sensor == layout.MICROPHONE
 
     def hand_over(self) -> None:
         """Let the second channel hear the rest of the vehicle, in place of the first."""
@@ -91,6 +95,32 @@ class Sensors:
             self._board.power(layout.SENSORS[sensor], on)
 
     def next_block(self) -> None:
+        """Take the next block, or after a warm-up the first in which the microphone is settled."""
+        self._take_block()
+        if self._fresh:
+            self._fresh = False
+            dropped = 0
+            while dropped < _SETTLING_BLOCKS and self._unsettled():
+                dropped += 1
+                self._board.feed()
+                self._take_block()
+            if dropped == _SETTLING_BLOCKS:
+                self._fault("settling", self._channels[0], "does not settle: check its bias")
+            elif dropped:
+                took_ms = self._options.warm_up_ms + dropped * layout.BLOCK_MS
+                self._fault("settling", self._channels[0], f"needs a warm_up_ms of {took_ms}")
+
+    def _unsettled(self) -> bool:
+        """Whether the block starts at a rail, or wholly above or below where it ends."""
+        block, lanes = self._block, len(self._pins)
+        # Uneven steps, so that no tone is caught at one phase.
+        head = [block[k * k * lanes] for k in range(16)]
+        tail = [block[(layout.BLOCK - 1 - k * k) * lanes] for k in range(16)]
+        low, high = min(head), max(head)
+        at_rail = high < _RAIL_COUNTS or low > 4095 - _RAIL_COUNTS
+        return at_rail or max(low - max(tail), min(tail) - high) > _DRIFT_COUNTS
+
+    def _take_block(self) -> None:
         stream = self._stream
         assert stream
         self._block = stream.next_block()

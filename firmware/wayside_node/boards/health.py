@@ -14,6 +14,8 @@ IMPORTING = const(3)
 READING = const(4)
 CALLING_BACK = const(5)
 DETECTING = const(6)
+# Reset on purpose, to be rid of USB:
+UNPLUGGED = const(7)
 _ACTIVITIES = (
     "",
     "the firmware",
@@ -30,17 +32,24 @@ FORGIVE_S = const(3600)
 _MARK = const(0x2A570000)
 
 
+class Unplugged(BaseException):
+    """Raised in place of a sleep that would be a dear one until the board has been reset."""
+
+
 class Health:
     def __init__(self, word: int, store: "Callable[[int], None]") -> None:
         """`word` is what the last run stored, or noise after a power-up."""
         self._store = store
-        known = word & 0x3FFF00F8 == _MARK and word & 7 < len(_ACTIVITIES)
-        self.failed_in = word & 7 if known else STOPPED
+        known = word & 0x3FFF00F8 == _MARK
+        unplugged = word & 7 == UNPLUGGED
+        self.failed_in = word & 7 if known and not unplugged else STOPPED
         self.strikes = min((word >> 8 & 0xFF) + 1, 0xFF) if self.failed_in else 0
         if self.failed_in:
             self.cause = "crash" if self.failed_in == CRASHED else "watchdog"
+        elif known:
+            self.cause = "unplugged" if unplugged else "reset"
         else:
-            self.cause = "reset" if known else "power"
+            self.cause = "power"
         self.note(RUNNING)
 
     def note(self, activity: int) -> None:

@@ -23,7 +23,7 @@ class PicoW(Rp2Board):
         self._frame = mem32[self._frame_register]
         self._hosted = False
 
-    def on_usb(self) -> bool:
+    def _senses_usb(self) -> bool:
         frame = mem32[self._frame_register]
         if frame == self._frame and self._hosted:
             self.wait(2)

@@ -1,6 +1,7 @@
 """Any MicroPython board, through nothing but the common `machine` API."""
 
 import gc
+import sys
 import time
 
 import machine
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
 DATA_FOLDER = "/wayside_data"
 WATCHDOG_MS = const(8000)
 _IDLE_MS = const(10)
-# After a byte at the console the board stays awake, since a sleeping one may miss the next.
+# After a byte at the console the board stays awake: sleep may lose the next, or end native USB.
 _ATTENDED_MS = const(60_000)
 # No board runs below this, so a lower reading says that the pin is not the battery's.
 _LEAST_MV = const(1500)
@@ -58,7 +59,13 @@ class PortableBoard(Board):
         self._led: Any = None
         self._rails: dict[str, Any] = {}
         self._latched = self._armed = False
-        self._typed_at = -1
+        # Where USB cannot be sensed, whoever started the board may be about to type.
+        by_hand = self.kind == "portable" and not self.health.failed_in
+        self._typed_at = self.ticks_ms() if by_hand else -1
+        self._attended = True
+        self._was_on_usb = False
+        self._own_hz = machine.freq() if sys.platform == "rp2" else 0
+        self.clock_hz = self._battery_hz = self._own_hz
         self._supply_mv = UNKNOWN_MV
         if settings.supply_pin != NO_PIN:
             self._supply_pin = settings.supply_pin
@@ -74,6 +81,7 @@ class PortableBoard(Board):
         hooks = Hooks(self.health, warn)
         if hooks.has("on_result"):
             self.on_result = self._call_back
+            self.callback_blocks = True
         self._detects = settings.wake == "poll" and hooks.has("detect")
         if self.on_result or self._detects:
             self._hooks = hooks
@@ -104,13 +112,17 @@ class PortableBoard(Board):
         for sensor, pin in settings.rails.items():
             self._rails[sensor] = Pin(pin, Pin.OUT, value=0)
         if settings.trigger_pin != NO_PIN and settings.wake in ("pin", "poll"):
-            self._trigger = Pin(settings.trigger_pin, Pin.IN, self._trigger_pull())
+            pull = self._trigger_pull() if settings.trigger_pull else None
+            self._trigger = Pin(settings.trigger_pin, Pin.IN, pull)
             self._arm(True)
         if self._led_pin != NO_PIN:
             Pin(self._led_pin)
         self._read_supply_mv()
         if settings.clock_hz:
-            machine.freq(settings.clock_hz)
+            self._own_hz = machine.freq()
+            machine.freq(settings.clock_hz)  # now, so that a speed that it lacks is refused
+            self._battery_hz = settings.clock_hz
+            self.set_clock()
 
     def _call_back(self, result: "dict[str, Any]") -> "Any":
         return self._hooks.call(health.CALLING_BACK, "on_result", result)
@@ -128,21 +140,36 @@ class PortableBoard(Board):
         if self.stays_awake():
             self._idle(duration_ms, wake)
         elif not (wake and self._latched):
-            machine.lightsleep(duration_ms)
-            if self._settings.clock_hz:
-                machine.freq(self._settings.clock_hz)  # waking restores the default
+            self._light_sleep(duration_ms)
+            self.set_clock()
         self.feed()
 
+    def _light_sleep(self, duration_ms: int) -> None:
+        if not self._serial.wait_for_input(0):
+            machine.lightsleep(duration_ms)
+
+    def set_clock(self) -> None:
+        """Run at the speed of the settings, but no slower than the board's own while attended.
+
+        USB fails below 48 MHz. An RP2 needs this after every sleep, even at its own speed, since
+        waking leaves a UART or an SPI bus on another clock than it was set up for.
+        """
+        too_slow = self._attended and self._battery_hz < self._own_hz
+        self.clock_hz = self._own_hz if too_slow else self._battery_hz
+        if self.clock_hz:
+            machine.freq(self.clock_hz)
+
     def stays_awake(self) -> bool:
-        if self._typed_at >= 0 and ticks_since(self.ticks_ms(), self._typed_at) > _ATTENDED_MS:
-            self._typed_at = -1
-        return self._typed_at >= 0 or self.on_usb()
+        self.on_usb()
+        return self._attended or not self._settings.light_sleep
 
     def _idle(self, duration_ms: int, wake: bool) -> None:
         start = self.ticks_ms()
         while not (wake and self._latched):
             left_ms = duration_ms - ticks_since(self.ticks_ms(), start)
             if left_ms <= 0 or self._serial.wait_for_input(min(left_ms, _IDLE_MS)):
+                return
+            if not self.stays_awake():
                 return
 
     def wait(self, duration_ms: int) -> None:
@@ -180,6 +207,13 @@ class PortableBoard(Board):
             machine.RTC().memory(word.to_bytes(4, "little"))
         except (AttributeError, OSError):
             pass
+
+    def carry_time(self, utc_s: int, ms: int) -> None:
+        """Keep the time through the reset that follows `health.Unplugged`."""
+
+    def carried_time(self) -> "tuple[int, int]":
+        """That second, or 0, and how many milliseconds have passed since it."""
+        return 0, 0
 
     def reset_cause(self) -> str:
         return self.health.cause
@@ -250,6 +284,22 @@ class PortableBoard(Board):
         return PolledStream(pins, rate_hz, block_samples)
 
     # Supply
+
+    def on_usb(self) -> bool:
+        """The node asks at every step, so this is also where the clock follows the cable."""
+        if self._typed_at >= 0 and ticks_since(self.ticks_ms(), self._typed_at) > _ATTENDED_MS:
+            self._typed_at = -1
+        on_usb = self._senses_usb()
+        if on_usb:
+            self._was_on_usb = True
+        if (on_usb or self._typed_at >= 0) != self._attended:
+            self._attended = not self._attended
+            if self._battery_hz != self._own_hz:
+                self.set_clock()
+        return on_usb
+
+    def _senses_usb(self) -> bool:
+        return False
 
     def supply_mv(self) -> int:
         if self.on_usb():

@@ -1,7 +1,8 @@
 """The Raspberry Pi Pico and Pico 2. Addresses are from the pico-sdk's register maps."""
 
-from machine import Pin, mem32
+from machine import Pin, lightsleep, mem32
 
+from wayside_node.boards.health import Unplugged
 from wayside_node.boards.portable import PortableBoard
 from wayside_node.compat import const
 
@@ -34,6 +35,27 @@ class Rp2Board(PortableBoard):
     def _store_word(self, word: int) -> None:
         mem32[self._scratch] = word
 
+    def carry_time(self, utc_s: int, ms: int) -> None:
+        mem32[self._scratch + 4], mem32[self._scratch + 8] = utc_s, ms
+
+    def carried_time(self) -> "tuple[int, int]":
+        if self.health.cause != "unplugged":
+            return 0, 0
+        # The reset started the ticks again from 0.
+        return mem32[self._scratch + 4] & 0xFFFFFFFF, mem32[self._scratch + 8] + self.ticks_ms()
+
+    def _light_sleep(self, duration_ms: int) -> None:
+        # TinyUSB never notices an unplug, so MicroPython would keep the USB clocks running.
+        if self._was_on_usb:
+            raise Unplugged
+        # The converter draws 150 uA for as long as it is enabled.
+        adc_control = mem32[self._adc_base]
+        mem32[self._adc_base] = 0
+        try:
+            lightsleep(duration_ms)
+        finally:
+            mem32[self._adc_base] = adc_control
+
     def stop_watchdog(self) -> bool:
         # MicroPython has no call for it, but the chip has an enable bit.
         mem32[self._watchdog_base + _CLEAR_ALIAS] = 1 << 30
@@ -62,8 +84,9 @@ class Pico(Rp2Board):
         self._vbus = Pin(_VBUS_PIN, Pin.IN)
         # A handler is what lets the pin end a sleep, in time for the host to find the board.
         self._vbus.irq(_ignore, Pin.IRQ_RISING)
+        self.on_usb()  # the cable may be pulled while the node loads
 
-    def on_usb(self) -> bool:
+    def _senses_usb(self) -> bool:
         return bool(self._vbus.value())
 
 

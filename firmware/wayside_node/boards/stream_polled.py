@@ -23,7 +23,7 @@ class PolledStream:
     def __init__(self, pins: "Sequence[int]", rate_hz: int, block_samples: int) -> None:
         self.overruns = 0
         self.running = False
-        self._reads = [machine.ADC(machine.Pin(pin)).read_u16 for pin in pins]
+        self._reads: "Any" = [machine.ADC(machine.Pin(pin)).read_u16 for pin in pins]
         self._period_us = 1_000_000 // rate_hz
         self._block_us = self._period_us * block_samples
         self._block = array("H", range(block_samples * len(pins)))
@@ -34,8 +34,8 @@ class PolledStream:
 
     def next_block(self) -> "array[int]":
         now, add, diff = _ticks.ticks_us, _ticks.ticks_add, _ticks.ticks_diff
-        block, period_us, first = self._block, self._period_us, self._reads[0]
-        second = self._reads[1] if len(self._reads) > 1 else None
+        block, period_us = self._block, self._period_us
+        first, second, third = (self._reads + [None, None])[:3]
         at, end = 0, len(block)
         due_us = now()
         self.overruns += diff(due_us, self._ended_us) // self._block_us
@@ -47,6 +47,9 @@ class PolledStream:
             if second:
                 block[at] = second() >> 4
                 at += 1
+                if third:
+                    block[at] = third() >> 4
+                    at += 1
             due_us = add(due_us, period_us)
         self._ended_us = now()
         if diff(self._ended_us, due_us) > self._block_us >> 6:

@@ -4,6 +4,7 @@ import gc
 import sys
 
 from wayside_node.boards import health
+from wayside_node.boards.names import kind_of
 from wayside_node.compat import const, ticks_since, unload
 from wayside_node.errors import WaysideError
 from wayside_node.faults import CRASH_FILE, STOP_FILE, describe
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 # again, such as a command, imports it inside a function.
 BOOT_ONLY = (
     "settings_check",
+    "boards.names",
     "boards.hooks",
     "store.parsing",
     "engine.kernels",
@@ -50,7 +52,7 @@ def open_board(settings_path: str) -> "tuple[PortableBoard, Settings, str]":
         settings = _read_settings(settings_path)
     except WaysideError as error:
         problem = str(error)
-        settings = Settings({"board": "pico" if sys.platform == "rp2" else "portable"})
+        settings = Settings()
     board = _adapter_for(settings)
     if board.kind != settings.board and not problem:
         problem = f'settings: board is "{settings.board}", but this is a "{board.kind}". '
@@ -78,7 +80,7 @@ def start_node(
     gc.threshold(-1)  # type: ignore[attr-defined]
     settings.sensing, settings.inputs = None, {}  # each has been read by its part
     _tell_last_failure(board, node)
-    node.flush()  # now, before any source is running
+    _flush_with_time(board, node)  # now, before any source is running
     if board.reset_cause() in ("power", "reset") and settings.led_s:
         _show_verdict(board, node)
     return node
@@ -98,15 +100,16 @@ def _read_settings(path: str) -> Settings:
 
 
 def _adapter_for(settings: Settings) -> "PortableBoard":
-    machine_name = getattr(sys.implementation, "_machine", "")
-    wireless, rp2350 = " W " in machine_name, "RP2350" in machine_name
-    if settings.board == "portable" or sys.platform != "rp2" or (wireless and rp2350):
+    kind = kind_of(getattr(sys.implementation, "_machine", ""))
+    if "portable" in (settings.board, kind):
         from wayside_node.boards.portable import PortableBoard
 
         return PortableBoard(settings)
     from wayside_node.boards import rp2
 
-    return (rp2.PicoW if wireless else rp2.Pico2 if rp2350 else rp2.Pico)(settings)
+    return (rp2.PicoW if kind == "pico_w" else rp2.Pico2 if kind == "pico2" else rp2.Pico)(
+        settings
+    )
 
 
 def _load(board: "PortableBoard", settings: Settings, model_path: str) -> "Node":
@@ -131,6 +134,16 @@ def _tell_last_failure(board: "PortableBoard", node: "Node") -> None:
     crash = _take(board, CRASH_FILE) if node.journal.writable else ""
     if crash:
         node.journal.warn("crash", crash)
+
+
+def _flush_with_time(board: "PortableBoard", node: "Node") -> None:
+    utc_s, since_ms = board.carried_time()
+    if utc_s:
+        # An anchor dates the start of the meter's current second.
+        since_ms -= ticks_since(board.ticks_ms(), node.meter.now) + node.meter.ms
+        node.anchor(utc_s + (since_ms + 500) // 1000)
+    else:
+        node.flush()
 
 
 def _show_verdict(board: "PortableBoard", node: "Node") -> None:

@@ -78,7 +78,12 @@ class TableSource(Source):
             self._ledger.charge_uj(FEATURES, self._reads_uj, duration_us)
             if tally is not None:
                 tally.charge()
-        return SENSED if afforded or self.reads else COUNTED
+        if not self.reads:
+            return SENSED if afforded else COUNTED
+        for reading in readings:
+            if reading != MISSING:
+                return SENSED
+        return COUNTED  # a label would be no more than the commonest class
 
     def _read(self, readings: "array[int]", effort: "Effort", tally: "Tally | None") -> bool:
         """Reads until enough is known. False if the allowance ran out first."""

@@ -11,21 +11,21 @@ if TYPE_CHECKING:
     from wayside_node.settings import Settings
 
 _LEAST_CHECK_MS = const(20)
-_MOST_CHECK_MS = const(60_000)
+_STUCK_CHECK_MS = const(4000)  # as often as the node wakes for its watchdog anyway
 
 
 class Trigger:
     """Once it has fired it is not `armed` until it has been quiet for a while.
 
     If it is still loud when the hold-off ends it fires again, for the next vehicle. If that goes
-    on it is stuck: it is ignored, and checked ever more rarely, until it is quiet.
+    on it is stuck: it is ignored, and checked every few seconds, until it is quiet.
     """
 
     def __init__(
         self, board: "Board", settings: "Settings", warn: "Callable[[str, str], None]", now: int
     ) -> None:
         self.armed = True
-        self.stuck = False
+        self.stuck = self._probing = False
         self._board = board
         self._settings = settings
         self._warn = warn
@@ -58,19 +58,23 @@ class Trigger:
         self._checked_at = now
         if not self._board.triggered():
             self.armed = True
-            self.stuck = False
+            self.stuck = self._probing = False
             return False
         self._check_ms = max(self._check_ms, _LEAST_CHECK_MS)
-        if ticks_since(now, self._sensed_at) < settings.holdoff_ms and not self.stuck:
-            return False
-        if ticks_since(now, self._fired_at) < settings.stuck_ms:
-            # That may have been the latch of a vehicle that has just gone: ask again.
-            return not self.stuck and self._board.triggered()
         if not self.stuck:
+            if ticks_since(now, self._sensed_at) < settings.holdoff_ms:
+                return False
+            if ticks_since(now, self._fired_at) < settings.stuck_ms:
+                # That may have been the latch of a vehicle that has just gone: ask again.
+                return self._board.triggered()
             self.stuck = True
             self._warn("stuck", "The trigger stays on, and is ignored until it is quiet.")
-        self._fired_at = now
-        self._check_ms = min(4 * self._check_ms, _MOST_CHECK_MS)
+        # The latch holds any vehicle since the last check. If the trigger is quiet just now, see
+        # whether it stays so for `quiet_ms`.
+        self._probing = not (self._probing or self._board.triggered())
+        self._check_ms = max(
+            settings.quiet_ms, _LEAST_CHECK_MS if self._probing else _STUCK_CHECK_MS
+        )
         return False
 
     def wait_ms(self, now: int) -> int:

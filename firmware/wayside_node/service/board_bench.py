@@ -14,6 +14,11 @@ if TYPE_CHECKING:
 _POOL = const(16)
 
 
+def _cpu_mhz(node: "Node") -> int:
+    """On USB a board does not slow down to the speed of its settings."""
+    return node.board.clock_hz // 1_000_000 or node.settings.cpu_mhz
+
+
 def _engine(node: "Node") -> "dict[str, Any]":
     board = node.board
 
@@ -23,7 +28,7 @@ def _engine(node: "Node") -> "dict[str, Any]":
             return super().step_cycles(scheduler)
 
     rows = sample_rows(node.model, _POOL)
-    mhz = node.settings.cpu_mhz
+    mhz = _cpu_mhz(node)
     return FedBench(node.model, node.kernels, _POOL, rows, board.ticks_us, mhz).everything()
 
 
@@ -42,7 +47,7 @@ def _audio_second_cycles(node: "Node") -> "int | None":
         started_us = board.ticks_us()
         second()
         took_us = ticks_since(board.ticks_us(), started_us)
-    return took_us * node.settings.cpu_mhz * 1000 // 1024
+    return took_us * _cpu_mhz(node) * 1000 // 1024
 
 
 def bench_fields(node: "Node") -> "list[tuple[str, Any]]":

@@ -48,6 +48,9 @@ def installation(deployment: Deployment) -> Installation:
     classifier = _model(deployment)
     board = profile("board", values.board.profile, values.board.given())
     node = _stated(deployment)
+    if not node.light_sleep and values.board.sleep_mw is None:
+        board.values["sleep_mw"] = board["idle_mw"]
+        board.origins["sleep_mw"] = "as when idle, since board.light_sleep is false"
     node.awake_uw = round(board["awake_mw"] * 1000)
     senses = sensing(deployment, classifier, board, node.listen_ms)
     _check_against_model(deployment, classifier, senses)

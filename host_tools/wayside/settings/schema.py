@@ -135,6 +135,7 @@ class Board(Section):
     profile: Annotated[str, _choice(lambda: catalogue("board"))] = Settings.board
     clock_hz: Annotated[int, _within(10_000_000, 1_000_000_000)] | None = None
     watchdog: bool | None = None
+    light_sleep: bool | None = None
     led_s: OnBoard | None = None
     led_pin: Pin | None = None
     supply_pin: Pin | None = None
@@ -155,6 +156,7 @@ class Wake(Section):
     standby_mw: Milliwatts | None = None
     trigger_pin: Pin | None = None
     trigger_high: bool | None = None
+    trigger_pull: bool | None = None
     poll_ms: OnBoard | None = None
     quiet_ms: OnBoard | None = None
     holdoff_ms: OnBoard | None = None
