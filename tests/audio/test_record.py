@@ -14,6 +14,7 @@ from tests.support.runtimes import require
 from tests.support.sound import tone, write_sound
 from wayside.audio import AudioOptions, load_recordings, read_clip
 from wayside.errors import WaysideError
+from wayside.recording import collection
 from wayside.recording.capture import decode_block
 from wayside.recording.labels import parse_labels
 from wayside.recording.recorder import Recorder
@@ -96,10 +97,16 @@ def test_any_label_file_is_parsed_or_refused(lines):
 def cut(tmp_path, wayside):
     long = write_sound(tmp_path / "day one.flac", tone(97, 20, 16_000), 16_000, "PCM_24")
 
-    def run(labels):
+    def run(labels, *more, sound=long):
         (tmp_path / "labels.txt").write_text(labels, encoding="utf-8-sig")
         return wayside(
-            "record", tmp_path / "clips", "--from", long, "--labels", tmp_path / "labels.txt"
+            "record",
+            tmp_path / "clips",
+            "--from",
+            sound,
+            "--labels",
+            tmp_path / "labels.txt",
+            *more,
         )
 
     return run
@@ -114,6 +121,67 @@ def test_audacitys_labels_cut_a_recording_and_cutting_again_adds_nothing(cut, tm
     assert [len(sound) / 16_000 for sound in sounds] == [2.5, 5, 2]
     assert (sounds[0] == soundfile.read(tmp_path / "day one.flac")[0][24_000:64_000]).all()
     assert {line["outing"] for line in lines} == {"day one"}
+
+
+def clips_in(folder):
+    """Each clip's class and start, which the folder and its index must agree on."""
+    names = sorted(path.relative_to(folder).as_posix() for path in folder.glob("[!.]*/*.wav"))
+    assert names == sorted(line["file"] for line in index(folder))
+    return [(name.partition("/")[0], int(name[-12:-4])) for name in names]
+
+
+@pytest.mark.parametrize("released", [False, True])
+def test_corrected_labels_replace_the_clips_of_the_first(cut, tmp_path, released):
+    clips = tmp_path / "clips"
+    cut("1\t2\tcar\n3\t4\tcar\n5\t6\tcar\n7\t8\tbus\n")
+    if released:  # its clips.csv ended with the outing
+        lines = (clips / "clips.csv").read_text().splitlines()
+        (clips / "clips.csv").write_text("\n".join(line.rpartition(",")[0] for line in lines))
+    ran = cut("1\t2\tcar\n3\t4\tbus\n5.2\t6\tcar\n")
+    assert clips_in(clips) == [("bus", 3000), ("car", 1000), ("car", 5200)]
+    assert "lacks 3 of the clips" in ran.err
+    assert len(list(clips.glob(".undone/*/*.wav"))) == 3
+    cut("9\t10\tvan\n", "--keep")
+    assert len(clips_in(clips)) == 4
+
+
+def test_a_recording_is_known_by_its_sound_and_not_by_its_name(cut, tmp_path):
+    (tmp_path / "other").mkdir()
+    namesake = write_sound(tmp_path / "other/day one.flac", tone(131, 20, 16_000), 16_000)
+    cut("1\t2\tcar\n3\t4\tcar\n")
+    cut("1\t2\tcar\n", sound=namesake)
+    assert len(clips_in(tmp_path / "clips")) == 3
+    cut("5\t6\tbus\n", sound=(tmp_path / "day one.flac").rename(tmp_path / "bridge.flac"))
+    assert clips_in(tmp_path / "clips") == [("bus", 5000), ("car", 1000)]
+
+
+def test_the_index_is_written_once_however_many_labels(cut, monkeypatch):
+    written = []
+    monkeypatch.setattr(collection, "write_atomically", lambda path, _: written.append(path.name))
+    cut("".join(f"{n / 4}\t{n / 4 + 0.2}\tcar\n" for n in range(40)))
+    assert (len(written), written.count("clips.csv")) == (41, 1)
+
+
+RAVEN = "Selection\tView\tChannel\tBegin Time (s)\tEnd Time (s)\tLow Freq (Hz)\t{}\n" + "".join(
+    f"{number}\t{view} 1\t1\t{span}\t50\t{name}\n"
+    for number, span, name in ((1, "1.5\t2.5", "car"), (2, "4\t5.25", "big bus"))
+    for view in ("Waveform", "Spectrogram")
+)
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        RAVEN.format("Annotation"),
+        RAVEN.format("Fahrzeug").replace(".", ","),
+        '1.5\t2.5\tcar\t\t\r\n\t\t\r\n4\t5.25\t"big bus"\t\t\r\n',
+        "1.5,2.5,car\n4,5.25,big bus\n",
+        "Start;End;Label\n1,5;2,5;car\n4;5,25;big bus\n",
+    ],
+)
+def test_ravens_selections_and_spreadsheets_are_labels_too(cut, tmp_path, labels):
+    assert "added 1 big bus, 1 car" in cut(labels).out
+    assert clips_in(tmp_path / "clips") == [("big bus", 4000), ("car", 1500)]
 
 
 @pytest.mark.parametrize(

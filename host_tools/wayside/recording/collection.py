@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -50,11 +50,12 @@ class Collection:
             raise WaysideError(f"{folder}: is a file. Name a folder for the clips.")
         self._index = self.folder / INDEX
         self._read_index()  # so that a fault in it shows before anything is recorded
+        folders = sorted(path.name for path in self.folder.glob("*") if path.is_dir())
+        self._spellings = {fold(name): name for name in folders}
 
     def name_for(self, label: str, stem: str) -> str:
         """A clip's path in the folder. A class keeps the spelling that its subfolder has."""
-        known = [path.name for path in self.folder.glob("*") if path.is_dir()]
-        label = next((name for name in known if fold(name) == fold(label)), label)
+        label = self._spellings.setdefault(fold(label), label)
         stem = re.sub(r"[^\w-]+", "-", stem).strip("-")[-60:]
         return f"{label}/{stem}.wav"
 
@@ -67,18 +68,33 @@ class Collection:
         columns: Mapping[str, str],
     ) -> None:
         """Write a clip and its line, in place of any of that name."""
+        self.list_clips([name], columns)
+        self.write(name, samples, rate_hz, subtype)
+
+    def list_clips(self, names: Iterable[str], columns: Mapping[str, str]) -> None:
+        """Lines come before clips: a spare line does no harm, but --group needs every clip's."""
+        self._set_lines(
+            {name: {"file": name, "label": name.partition("/")[0], **columns} for name in names}
+        )
+
+    def write(self, name: str, samples: NDArray[Any], rate_hz: int, subtype: str) -> None:
         sound = io.BytesIO()
         soundfile.write(sound, samples, rate_hz, subtype, format="WAV")
-        # The line comes first: one without a clip does no harm, but --group needs every clip's.
-        self._set_line(name, {"file": name, "label": name.partition("/")[0], **columns})
         write_atomically(self.folder / name, sound.getvalue())
 
-    def withdraw(self, name: str) -> None:
-        """Move a clip to where training does not look."""
-        kept = self.folder / UNDONE / name
-        kept.parent.mkdir(parents=True, exist_ok=True)
-        (self.folder / name).replace(kept)
-        self._set_line(name, None)
+    def withdraw(self, *names: str) -> None:
+        """Move clips to where training does not look."""
+        for name in names:
+            kept = self.folder / UNDONE / name
+            kept.parent.mkdir(parents=True, exist_ok=True)
+            (self.folder / name).replace(kept)
+        self._set_lines(dict.fromkeys(names))
+
+    def column(self, name: str) -> dict[str, str]:
+        """Each listed clip's cell in a column of clips.csv, or "" if it has none."""
+        header, *lines = self._read_index()[1]
+        rows = (dict(zip(map(fold, header), line, strict=False)) for line in lines)
+        return {row.get("file", "").removeprefix("'"): row.get(name, "") for row in rows}
 
     def _read_index(self) -> tuple[str, list[list[str]]]:
         """Its delimiter, and its header and lines just as they are written."""
@@ -96,19 +112,22 @@ class Collection:
             f"{self._index}: its first line names no column `file`. Add one, or move it away."
         )
 
-    def _set_line(self, name: str, cells: Mapping[str, str] | None) -> None:
+    def _set_lines(self, clips: Mapping[str, Mapping[str, str] | None]) -> None:
+        """Give each clip's line these cells, or with None remove it."""
         delimiter, (header, *lines) = self._read_index()
-        header += [column for column in cells or () if column not in map(fold, header)]
+        wanted = dict.fromkeys(column for cells in clips.values() for column in cells or ())
+        header += [column for column in wanted if column not in map(fold, header)]
         columns = list(map(fold, header))
+        file = columns.index("file")
+        gone = {csv_cell(name) for name, cells in clips.items() if cells is None}
         lines = [line + [""] * (len(header) - len(line)) for line in lines]
-        own = [line for line in lines if line[columns.index("file")] == csv_cell(name)]
-        if cells is None:
-            lines = [line for line in lines if line not in own]
-        else:
-            if not own:
-                lines.append([""] * len(header))
-            for column, value in cells.items():
-                (own or lines)[-1][columns.index(column)] = csv_cell(value)
+        lines = [line for line in lines if line[file] not in gone]
+        line_of = {line[file]: line for line in lines}
+        for name, cells in clips.items():
+            if cells and csv_cell(name) not in line_of:
+                lines.append(line_of.setdefault(csv_cell(name), [""] * len(header)))
+            for column, value in (cells or {}).items():
+                line_of[csv_cell(name)][columns.index(column)] = csv_cell(value)
         write_atomically(self._index, _as_text([header, *lines], delimiter))
 
 

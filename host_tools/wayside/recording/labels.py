@@ -1,51 +1,21 @@
-"""Cutting a long recording into clips by the labels that Audacity exports."""
+"""Cutting a long recording into clips by its labels."""
 
-import math
-from collections.abc import Callable, Iterable
+import hashlib
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-from typing import NamedTuple
 
 import soundfile
 
 from wayside.audio.clips import MAX_CLIP_S, AudioOptions, open_sound
-from wayside.audio.folder import MAX_CLIPS
-from wayside.errors import WaysideError
-from wayside.recording.collection import Collection, check_class, check_rolls
-from wayside.tables.streams import read_lines
+from wayside.errors import WaysideError, warn
+from wayside.recording.collection import UNDONE, Collection, check_rolls
+from wayside.recording.label_file import Label, parse_labels, read_labels
 from wayside_node.audio.layout import BLOCK_MS
 
+__all__ = ["Label", "cut_recording", "parse_labels"]
 
-class Label(NamedTuple):
-    start_s: float
-    end_s: float
-    name: str
-    place: str
-
-
-def parse_labels(lines: Iterable[str], source: str) -> list[Label]:
-    """Each line is a start and an end in seconds, and a class, with tabs between them."""
-    labels = []
-    for number, line in enumerate(lines, 1):
-        if not line.strip() or line.startswith("\\"):  # that is the last label's frequencies
-            continue
-        place = f"{source}, line {number}"
-        try:
-            start, end, name = line.split(None, 2)
-            start_s, end_s = float(start.replace(",", ".")), float(end.replace(",", "."))
-        except ValueError:
-            start_s = end_s = math.nan
-        if not 0 <= start_s <= end_s < 1e9:
-            raise WaysideError(
-                f"{place}: expected a start and an end in seconds, and a class. Name every label "
-                "in Audacity, and use File > Export Labels."
-            )
-        check_class(name.strip(), place)
-        labels.append(Label(start_s, end_s, name.strip(), place))
-        if len(labels) > MAX_CLIPS:
-            raise WaysideError(f"{source}: more than {MAX_CLIPS:,} labels, the limit. Use fewer.")
-    if not labels:
-        raise WaysideError(f"{source}: holds no label. Export them from Audacity again.")
-    return labels
+_SOURCE = "cut_from"
+_PRINT_FRAMES = 1 << 16
 
 
 def cut_recording(
@@ -56,32 +26,70 @@ def cut_recording(
     channels: tuple[str, ...] = (),
     around_s: tuple[float, float] = (2.5, 2.5),
     progress: Callable[[int, int], None] | None = None,
+    keep: bool = False,
 ) -> list[str]:
     """Add each labelled stretch to the folder as a clip, and return their names.
 
     A point label takes `around_s` before and after it. Nothing is written unless every label is
-    good, and cutting the same recording again replaces its clips.
+    good. Clips that were cut from this recording before are withdrawn, unless `keep`.
     """
     check_rolls(around_s)
-    parsed = parse_labels(read_lines(labels), str(labels))
+    parsed = read_labels(labels)
     stem = Path(recording).stem
     columns = {"outing": outing or stem}
     if AudioOptions(channels).channels:
         columns["channels"] = " ".join(channels)
-    collection, names = Collection(folder), []
+    collection = Collection(folder)
     with open_sound(recording) as sound:
         spans = [_frames(label, sound, around_s) for label in parsed]
+        columns[_SOURCE] = source = _fingerprint(sound)
+        sources = collection.column(_SOURCE)
+
+        def name_for(label: str, at_ms: int) -> str:
+            name = collection.name_for(label, f"{columns['outing']}_{stem}_{at_ms:08}")
+            if sources.get(name, "") in ("", source):
+                return name
+            return collection.name_for(label, f"{stem}_{source}_{at_ms:08}")
+
+        names = [
+            name_for(label.name, 1000 * start // sound.samplerate)
+            for label, (start, _) in zip(parsed, spans, strict=True)
+        ]
+        earlier = () if keep else _cut_before(sources, source, name_for)
+        stale = [name for name in set(earlier) - set(names) if (collection.folder / name).exists()]
+        collection.list_clips(names, columns)
         whole = sound.subtype in ("PCM_16", "PCM_24", "PCM_32")
-        for label, (start, end) in zip(parsed, spans, strict=True):
+        for done, (name, (start, end)) in enumerate(zip(names, spans, strict=True), 1):
             sound.seek(start)
             samples = sound.read(end - start, dtype="int32" if whole else "float32")
-            at_ms = 1000 * start // sound.samplerate
-            names.append(collection.name_for(label.name, f"{columns['outing']}_{stem}_{at_ms:08}"))
-            subtype = sound.subtype if whole else "FLOAT"
-            collection.add(names[-1], samples, sound.samplerate, subtype, columns)
+            collection.write(name, samples, sound.samplerate, sound.subtype if whole else "FLOAT")
             if progress:
-                progress(len(names), len(spans))
+                progress(done, len(spans))
+    if stale:
+        collection.withdraw(*stale)
+        warn(
+            f"{labels}: lacks {len(stale)} of the clips cut from {recording} before. They are now "
+            f"under {collection.folder / UNDONE}. To add to earlier labels, give --keep."
+        )
     return names
+
+
+def _fingerprint(sound: soundfile.SoundFile) -> str:
+    """Tells recordings apart, since recorders use the same names again and users rename files."""
+    sound.seek(sound.frames // 2)
+    middle = sound.read(_PRINT_FRAMES, dtype="float32").tobytes()
+    return "r" + hashlib.sha256(b"%d" % sound.frames + middle).hexdigest()[:10]
+
+
+def _cut_before(
+    sources: Mapping[str, str], source: str, name_for: Callable[[str, int], str]
+) -> Iterator[str]:
+    for name, cut_from in sources.items():
+        label, at_ms = name.partition("/")[0], Path(name).stem.rpartition("_")[2]
+        # Version 0.1.0 kept no fingerprint, so its clips are known by their names.
+        named = not cut_from and at_ms.isdecimal() and name == name_for(label, int(at_ms))
+        if (cut_from == source or named) and name.count("/") == 1 and label.strip("."):
+            yield name
 
 
 def _frames(

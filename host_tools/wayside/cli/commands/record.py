@@ -33,8 +33,12 @@ def command(
         typer.Option("--from", metavar="FILE", help="Cut up this recording; no board is used."),
     ] = None,
     labels: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Audacity's labels for --from.")
+        Path | None,
+        typer.Option(metavar="FILE", help="Audacity's labels or Raven's selections, for --from."),
     ] = None,
+    keep: Annotated[
+        bool, typer.Option("--keep", help="Keep the clips that other labels cut from that file.")
+    ] = False,
 ) -> None:
     """Record training clips through a board, or cut them from a long recording."""
     from collections import Counter
@@ -48,7 +52,9 @@ def command(
     sensors = tuple(o.listed(channels))
     if recording and labels and not (classes or port):
         with output.progress("Cutting") as progress:
-            names = cut_recording(recording, labels, folder, outing, sensors, around_s, progress)
+            names = cut_recording(
+                recording, labels, folder, outing, sensors, around_s, progress, keep
+            )
     elif recording or labels:
         raise WaysideError("Give --from and --labels together, and without --classes or --port.")
     else:
