@@ -17,7 +17,7 @@ from wayside.settings import init, init_example, load
 from wayside_node.audio.layout import RATE_HZ
 from wayside_node.settings import parse_settings
 from wayside_sim.mission import Examples, Scenario, run
-from wayside_sim.mission.running import road_of
+from wayside_sim.mission.staging import road_of
 from wayside_sim.runtimes import Pico
 from wayside_sim.sound import synthetic_background
 from wayside_sim.sound.counts import to_counts, to_swing

@@ -10,7 +10,7 @@ from wayside_node.sensing.costs import NO_SENSOR, Costs
 from wayside_node.sensing.plan import Plan
 from wayside_node.settings import parse_settings
 from wayside_sim.mission import Outcome, Scenario, run
-from wayside_sim.world.traffic import Road
+from wayside_sim.mission.staging import takes_samples
 
 _MOST_RUNGS = 6
 _TRIAL_VEHICLES = 600
@@ -79,11 +79,12 @@ def accuracy(outcome: Outcome) -> float:
 
 def try_effort(scenario: Scenario, effort: dict[str, Any], vehicles: int) -> Outcome:
     """Run the node at a fixed effort on about so many vehicles, with nothing going wrong."""
-    road = scenario.road
+    road, settings = scenario.road, parse_settings(scenario.settings)
+    sampled = takes_samples(scenario.examples, settings)
     trial = replace(
         scenario,
-        days=vehicles / _TRIAL_VEHICLES,
-        road=Road(_TRIAL_VEHICLES, road.convoy_size, road.gap_s, road.pass_s),
+        days=vehicles / (86_400_000 / settings.poll_ms if sampled else _TRIAL_VEHICLES),
+        road=road.steady(_TRIAL_VEHICLES),
         pack=replace(scenario.pack, parallel=1000),
         solar=None,
         charge=1.0,

@@ -11,6 +11,7 @@ from wayside.planning.examples import Vehicles, vehicles
 from wayside.settings import Deployment, Installation, installation
 from wayside_node.settings import parse_settings
 from wayside_sim.mission import Draw, Outcome, Rail, Scenario, run
+from wayside_sim.mission.staging import takes_samples
 from wayside_sim.world.traffic import Road
 
 MAX_VEHICLES = 20_000_000
@@ -30,6 +31,12 @@ class Simulation:
     def paged(self) -> bool:
         settings = parse_settings(self.installation.settings)
         return not fit.stays_in_ram(self.installation.classifier.model, settings)
+
+    @property
+    def unit(self) -> str:
+        """What an outcome's `vehicles` are: a table node on a timer takes samples."""
+        settings = parse_settings(self.installation.settings)
+        return "sample" if takes_samples(self.vehicles.examples, settings) else "vehicle"
 
     @property
     def cautions(self) -> list[str]:

@@ -60,11 +60,11 @@ def verdict(simulation: Simulation, outcome: Outcome) -> Verdict:
         headline = f"{how}: alive for {outcome.days_alive:.1f} of the {days:g} days on {pack}."
     if simulation.installation.impossible:
         headline = f"Impossible. {headline}"
-    detail = "No vehicle passed."
+    detail = "No vehicle passed." if simulation.unit == "vehicle" else "It took no sample."
     if outcome.vehicles:
         detail = (
-            f"Of {outcome.vehicles:,} vehicles it classified {outcome.classified:,}, and "
-            f"{outcome.correct:,} of those rightly "
+            f"Of {outcome.vehicles:,} {simulation.unit}s it classified "
+            f"{outcome.classified:,}, and {outcome.correct:,} of those rightly "
             f"({percent(outcome.correct, outcome.classified)})."
         )
         others = (
@@ -80,4 +80,8 @@ def verdict(simulation: Simulation, outcome: Outcome) -> Verdict:
         detail += f" It reported {outcome.false_detections:,} that were not there."
     if outcome.counted_twice > 0.02 * outcome.vehicles:
         detail += " To count each once, raise wake.holdoff_ms."
+    directions, speed_error, _ = outcome.motion
+    if directions is not None:
+        speeds = "" if speed_error is None else f", and the median speed was {speed_error:.0%} out"
+        detail += f" {directions:.1%} of its directions were right{speeds}."
     return Verdict(headline, detail)

@@ -34,7 +34,7 @@ def mission_page(
     page.figures(
         [
             (f"{outcome.days_alive:.1f} of {outcome.mission_days:g}", "days alive"),
-            (percent(outcome.classified, outcome.vehicles), "of vehicles classified"),
+            (percent(outcome.classified, outcome.vehicles), f"of {simulation.unit}s classified"),
             (percent(outcome.correct, outcome.classified), "of those right"),
             (joules(vehicle_j(outcome)) if outcome.classified else "-", "for each"),
         ]
@@ -45,7 +45,7 @@ def mission_page(
     if ungoverned:
         caption += (
             f" At full effort it would be alive for {ungoverned.days_alive:.1f} days, and get "
-            f"{ungoverned.correct:,} vehicles right."
+            f"{ungoverned.correct:,} {simulation.unit}s right."
         )
     page.chart(mission_charts.battery(outcome, ungoverned), caption)
 

@@ -24,6 +24,14 @@ class Step(NamedTuple):
     probabilities: tuple[float, ...]
 
 
+class Motion(NamedTuple):
+    """Of the vehicles found, as in `wayside_sim.scoring.Scores`. None if the node cannot tell."""
+
+    right_directions: float | None = None
+    speed_error: float | None = None
+    speed_bias: float | None = None
+
+
 @dataclass
 class Story:
     """One convoy as the node refined it."""
@@ -60,6 +68,7 @@ class Outcome:
     files: dict[str, bytes]
     """The node's flash, which holds its log."""
     story: Story | None = None
+    motion: Motion = field(default_factory=Motion)
 
     @property
     def survived(self) -> bool:
@@ -97,4 +106,5 @@ class Outcome:
             "charge_left awake_s classes confusion reported"
         )
         figures = {name: getattr(self, name) for name in plain.split()}
+        figures |= self.motion._asdict()
         return figures | {result: self.count(result) for result in OTHER_RESULTS}

@@ -1,24 +1,21 @@
 """Running the firmware's Node through a mission."""
 
 import io
-from collections.abc import Callable, Iterator
-from itertools import takewhile
+from collections.abc import Callable
 
-from wayside_node.audio.layout import RATE_HZ
 from wayside_node.energy.effort import SHUTDOWN, STAGE_NAMES
 from wayside_node.energy.ledger import AWAKE
 from wayside_node.model import Model
 from wayside_node.node import Node
 from wayside_node.settings import parse_settings
 from wayside_sim.mission.board import NEVER_US, NOBODY, SimBoard
-from wayside_sim.mission.hearing import HearingBoard
 from wayside_sim.mission.kernels import cached_kernels
 from wayside_sim.mission.outcome import Moment, Outcome
 from wayside_sim.mission.scenario import Scenario
-from wayside_sim.mission.score import Score
+from wayside_sim.mission.staging import staged
 from wayside_sim.mission.story import Storyteller
 from wayside_sim.mission.supply import Supply
-from wayside_sim.world.traffic import Passage, passages, poisson_us
+from wayside_sim.world.traffic import poisson_us
 
 _DAY_US = 86_400_000_000
 _FIRST_MIDNIGHT_UTC_S = 978_307_200  # 2001, which nobody will take for a real deployment's date
@@ -27,14 +24,6 @@ _LEAST_STEP_US = 120_000_000  # a step cuts a sleep short, and the node pays for
 _BOOT_US = 2_000_000  # about what the emulated Pico takes to load the firmware and test it
 _LINGER_US = 2_000_000  # a detection this soon after a vehicle has gone is still of that vehicle
 _RESTART_CHARGE = 0.05  # what sunlight must add before a browned-out board stays up
-
-
-def road_of(scenario: Scenario) -> Iterator[Passage]:
-    """Everything that passes during the mission. It does not depend on what the node does."""
-    examples, end_us = scenario.examples, round(scenario.days * _DAY_US)
-    lengths_s = [len(clip) / RATE_HZ for clip in examples.clips]
-    road = passages(scenario.road, examples.labels, scenario.mix, scenario.seed, lengths_s)
-    return takewhile(lambda passage: passage.start_us < end_us, road)
 
 
 class _Node(Node):
@@ -61,8 +50,8 @@ class _Mission:
             self.model.page_out()
         self.end_us = round(scenario.days * _DAY_US)
         self.supply = Supply(scenario)
-        self.score = Score(self.model.classes, scenario.examples.labels)
-        self.board = board = self._board()
+        self.board, self.score = staged(scenario, self.settings, self.model, self.supply)
+        board = self.board
         board.on_result = self.score.results.append
         self.storyteller = None
         if story:
@@ -75,14 +64,6 @@ class _Mission:
         self.resets = 0
         self.believed_j = 0.0
         self._moment_us = 0
-
-    def _board(self) -> SimBoard:
-        scenario = self.scenario
-        within = road_of(scenario)
-        if scenario.examples.clips:
-            pins = self.settings.audio.pins
-            return HearingBoard(scenario, self.supply, within, self.score.passed, pins)
-        return SimBoard(scenario, self.supply, within, self.score.passed)
 
     def boot(self) -> _Node:
         board = self.board
@@ -181,6 +162,7 @@ class _Mission:
         self.note(node.stage, last=True)
         board.now_us = max(board.now_us, self.end_us)
         board.catch_up()
+        self.score.finish()
         if self.storyteller:
             self.storyteller.finish()
 
@@ -210,6 +192,7 @@ class _Mission:
             awake_s=supply.awake_s,
             timeline=self.timeline,
             files={name: bytes(data) for name, data in self.board.storage.files.items()},
+            motion=score.motion(),
             story=self.storyteller.best if self.storyteller else None,
         )
 

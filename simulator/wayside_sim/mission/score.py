@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from wayside_sim.mission.outcome import OTHER_RESULTS
+from wayside_sim.mission.outcome import OTHER_RESULTS, Motion
 from wayside_sim.world.traffic import NO_VEHICLE, Passage
 
 _FALSE = -1
@@ -57,3 +57,9 @@ class Score:
     def forget(self) -> None:
         """The node was reset, and the vehicles in its buffer are lost."""
         self._truths.clear()
+
+    def finish(self) -> None:
+        """The mission is over."""
+
+    def motion(self) -> Motion:
+        return Motion()

@@ -2,7 +2,7 @@
 
 import heapq
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate, count
 from typing import NamedTuple
@@ -47,6 +47,28 @@ class Road:
     """Seconds from the start, and class or NO_VEHICLE if unknown. It replaces the convoys."""
     replay_period_s: float = 0.0
 
+    def steady(self, vehicles_per_day: float) -> "Road":
+        """The same kind of convoys, at an even rate and with no false trigger."""
+        return Road(vehicles_per_day, self.convoy_size, self.gap_s, self.pass_s)
+
+
+def chooser(labels: Sequence[int], mix: Sequence[float] | None, seed: int) -> Callable[[int], int]:
+    """A function that draws an example of a class, or with NO_VEHICLE one of the whole mix."""
+    rng = random.Random(f"traffic {seed}")
+    by_class: dict[int, list[int]] = {}
+    for example, label in enumerate(labels):
+        by_class.setdefault(label, []).append(example)
+    weights = (1.0 if mix is None else mix[label] / len(by_class[label]) for label in labels)
+    cumulative = list(accumulate(weights))
+    examples = range(len(labels))
+
+    def choose(label: int) -> int:
+        if label in by_class:
+            return rng.choice(by_class[label])
+        return rng.choices(examples, cum_weights=cumulative)[0]
+
+    return choose
+
 
 def passages(
     road: Road,
@@ -60,23 +82,14 @@ def passages(
     `labels` holds each example's class. `mix` weighs the classes; None draws examples evenly.
     Recordings have `lengths_s` of their own, in place of the road's `pass_s`.
     """
-    rng = random.Random(f"traffic {seed}")
-    by_class: dict[int, list[int]] = {}
-    for example, label in enumerate(labels):
-        by_class.setdefault(label, []).append(example)
-    weights = (1.0 if mix is None else mix[label] / len(by_class[label]) for label in labels)
-    cumulative = list(accumulate(weights))
-    examples = range(len(labels))
+    choose = chooser(labels, mix, seed)
     lengths_us = [round(length_s * 1e6) for length_s in lengths_s or [road.pass_s] * len(labels)]
     if lengths_s:
         road = replace(road, pass_s=max(lengths_s))
 
     def vehicles() -> Iterator[Passage]:
         for start_us, label in _replayed(road) if road.replay else _convoys(road, seed):
-            if label in by_class:
-                example = rng.choice(by_class[label])
-            else:
-                example = rng.choices(examples, cum_weights=cumulative)[0]
+            example = choose(label)
             yield Passage(start_us, start_us + lengths_us[example], example)
 
     false_triggers = (

@@ -33,12 +33,14 @@ def command(
     import numpy as np
 
     from wayside.answering import PoolOptions, classify, read_rows
+    from wayside.audio.lengths import check_lengths
     from wayside.cli import output
     from wayside.modelfile import load
     from wayside.text import csv_cell
 
     options = PoolOptions(scheduler, pool, steps, allowance_uj, stop)
     classifier = load(model)
+    check_lengths(data, model)
     with output.progress("Classifying") as progress:
         names, x = read_rows(classifier, data, progress, stop)
         options = replace(options, stop="none") if names else options

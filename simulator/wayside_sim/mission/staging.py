@@ -1,0 +1,60 @@
+"""The board and the score that suit a node: how it senses decides what passes it."""
+
+from collections.abc import Iterator, Sequence
+from itertools import takewhile
+
+from wayside_node.audio.layout import RATE_HZ
+from wayside_node.model import Model
+from wayside_node.settings import Settings
+from wayside_sim.mission.board import NEVER_US, SimBoard
+from wayside_sim.mission.hearing import HearingBoard
+from wayside_sim.mission.scenario import Examples, Scenario
+from wayside_sim.mission.score import Score
+from wayside_sim.mission.supply import Supply
+from wayside_sim.world.traffic import NO_VEHICLE, Passage, chooser, passages
+
+_DAY_US = 86_400_000_000
+
+
+def road_of(scenario: Scenario) -> Iterator[Passage]:
+    """Everything that passes during the mission. It does not depend on what the node does."""
+    examples, end_us = scenario.examples, round(scenario.days * _DAY_US)
+    lengths_s = [len(clip) / RATE_HZ for clip in examples.clips]
+    road = passages(scenario.road, examples.labels, scenario.mix, scenario.seed, lengths_s)
+    return takewhile(lambda passage: passage.start_us < end_us, road)
+
+
+def takes_samples(examples: Examples, settings: Settings) -> bool:
+    """A table node on a timer watches a state, such as a room's, and no traffic."""
+    return settings.wake == "timer" and bool(examples.readings)
+
+
+def staged(
+    scenario: Scenario, settings: Settings, model: Model, supply: Supply
+) -> tuple[SimBoard, Score]:
+    if takes_samples(scenario.examples, settings):
+        board = SimBoard(scenario, supply, iter(()), lambda _: None)
+        return board, _Samples(scenario, model.classes, board)
+    score = Score(model.classes, scenario.examples.labels)
+    if scenario.examples.clips:
+        pins = settings.audio.pins
+        return HearingBoard(scenario, supply, road_of(scenario), score.passed, pins), score
+    return SimBoard(scenario, supply, road_of(scenario), score.passed), score
+
+
+class _Samples(Score):
+    """Each reading is of a fresh example, and is scored as a vehicle would be."""
+
+    def __init__(self, scenario: Scenario, classes: Sequence[str], board: SimBoard) -> None:
+        super().__init__(classes, scenario.examples.labels)
+        self._board = board
+        self._choose = chooser(scenario.examples.labels, scenario.mix, scenario.seed)
+        self._draw()
+
+    def _draw(self) -> None:
+        self._board.latest = Passage(self._board.now_us, NEVER_US, self._choose(NO_VEHICLE))
+
+    def detected(self, number: int, passage: Passage) -> None:
+        self.passed(passage)
+        super().detected(number, passage)
+        self._draw()
