@@ -14,6 +14,11 @@ UNSURE = const(2)
 COUNTED = const(3)
 RESULTS = ("vehicle", "background", "unsure", "counted")
 NO_LABEL = const(0xFFFF)
+# From the first microphone to the second, and the other way. 0 is unknown, as it is for a speed.
+RIGHT = const(1)
+LEFT = const(2)
+DIRECTIONS = ("", "right", "left")
+MOST_KMH = const(255)
 
 # Each field's name, and its first byte and `struct` format in the log. The console, the user's
 # callback and the exports list them in this order. A new field takes the next free byte.
@@ -29,9 +34,12 @@ FIELDS = (
     ("reads", 21, "<H"),
     ("listened_ms", 23, "<H"),
     ("stage", 15, "<B"),
+    ("direction", 25, "<B"),
+    ("speed_kmh", 26, "<B"),
 )
 NAMES = [field[0] for field in FIELDS]
-LOG_BYTES = const(25)  # the next free byte
+LOG_BYTES = const(27)  # the next free byte
+SHORT_LOG_BYTES = const(25)  # a record ends here if the rest is unknown
 
 
 class Vehicle:
@@ -47,7 +55,7 @@ class Vehicle:
         self.stage = stage
         self.result = COUNTED
         self.label = NO_LABEL
-        self.number = self.convoy = 0
+        self.number = self.convoy = self.direction = self.speed_kmh = 0
         self.confidence = self.spodes = self.reads = self.listened_ms = 0
         return self
 
@@ -69,4 +77,6 @@ def in_words(fields: "dict[str, Any]", classes: "Sequence[str]") -> "dict[str, A
     fields["label"] = "" if label == NO_LABEL else named(classes, label, "class")
     fields["result"] = named(RESULTS, fields["result"], "result")
     fields["stage"] = named(STAGE_NAMES, fields["stage"], "stage")
+    fields["direction"] = named(DIRECTIONS, fields["direction"], "direction")
+    fields["speed_kmh"] = fields["speed_kmh"] or None
     return fields

@@ -1,7 +1,9 @@
 """The running totals of one hour, which outlive the single vehicles in the log."""
 
+import struct
+
 from wayside_node.compat import const
-from wayside_node.store.frames import HOUR, record
+from wayside_node.store.frames import HOUR, TALLY, record, wrapped
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -11,34 +13,56 @@ if TYPE_CHECKING:
 HOUR_S = const(3600)
 # Background, unsure and counted come before the classes in its counts.
 OTHER_COUNTS = const(3)
-FIXED_NUMBERS = const(7)
+SPEED_BIN_KMH = const(5)
+# A key of `motion` has the direction in its two low bits, then this flag, and from bit 3 on a
+# place in the counts or, with the flag, a bin of speed.
+SPEED = const(4)
 
 
 class Hour:
     def __init__(self, class_count: int, start_s: int, stage: int) -> None:
-        self._start_s = start_s
-        self._stage = stage
-        self._counts = [0] * (OTHER_COUNTS + class_count)
-        self._deaf_s = 0
+        self.start_s = start_s
+        self.ends_s = start_s + HOUR_S
+        self.stage = stage
+        self.counts = [0] * (OTHER_COUNTS + class_count)
+        self.motion: dict[int, int] = {}
+        self.battery = [0, 0, 0]
+        self.deaf_s = 0
         self._deaf_ms = 0
 
     def count(self, vehicle: "Vehicle") -> None:
-        self._counts[vehicle.result - 1 if vehicle.result else OTHER_COUNTS + vehicle.label] += 1
+        place = vehicle.result - 1 if vehicle.result else OTHER_COUNTS + vehicle.label
+        self.counts[place] += 1
+        if vehicle.direction and place:
+            self._add(place << 3 | vehicle.direction)
+        if vehicle.speed_kmh and place:
+            self._add(vehicle.speed_kmh // SPEED_BIN_KMH << 3 | SPEED | vehicle.direction)
+
+    def _add(self, key: int) -> None:
+        self.motion[key] = min(self.motion.get(key, 0) + 1, 0xFFFF)
+
+    def vehicles(self) -> int:
+        """Background is none."""
+        return sum(self.counts) - self.counts[0]
 
     def reach(self, stage: int) -> None:
         """An hour records the lowest effort that was made in it."""
-        if stage > self._stage:
-            self._stage = stage
+        if stage > self.stage:
+            self.stage = stage
 
     def add_deaf(self, duration_ms: int) -> None:
         """Time in which a new vehicle would not have been noticed."""
         total_ms = self._deaf_ms + duration_ms
-        self._deaf_s += total_ms // 1000
+        self.deaf_s += total_ms // 1000
         self._deaf_ms = total_ms % 1000
 
-    def record(self, now_s: int, gauge: "Gauge") -> bytes:
-        length_s = now_s - self._start_s
-        deaf_s = min(self._deaf_s + (self._deaf_ms >= 500), length_s)
-        battery = [gauge.supply_mv, gauge.spent_mj, gauge.elapsed_s]
-        times = [self._start_s, length_s, deaf_s]
-        return record(HOUR, times + [self._stage] + battery + self._counts)
+    def note_battery(self, gauge: "Gauge") -> None:
+        self.battery = [gauge.supply_mv, gauge.spent_mj, gauge.elapsed_s]
+
+    def record(self, now_s: int, earlier: int) -> bytes:
+        """`earlier` is the run's count before this hour. It tells a reader how many are gone."""
+        length_s = min(now_s, self.ends_s) - self.start_s
+        deaf_s = min(self.deaf_s + (self._deaf_ms >= 500), length_s)
+        numbers = [self.start_s, length_s, deaf_s, self.stage] + self.battery + self.counts
+        motion = b"".join([struct.pack("<HH", *pair) for pair in sorted(self.motion.items())])
+        return record(HOUR, numbers) + wrapped(TALLY, struct.pack("<i", earlier) + motion)

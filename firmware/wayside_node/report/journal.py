@@ -28,6 +28,9 @@ _REPEAT_S = const(600)
 _MAX_TEXT = const(200)
 _MAX_CALLBACK_UJ = const(100_000_000)
 _DAY_S = const(86_400)
+# A vehicle is told at most this long after it passed, besides the wait for its convoy.
+_LATE_S = const(120)
+_MOST_CLOSED = const(2)
 
 
 class Journal:
@@ -47,13 +50,17 @@ class Journal:
         self.last_error = ""
         self.writable = False
         self.hour = Hour(len(model.classes), 0, FULL)
-        self.hour_ends_s = HOUR_S
+        # Hours that are over and not yet among the totals: a vehicle of theirs may still come.
+        self.closed: list[Hour] = []
+        self.hour_ends_s = HOUR_S  # when a flush is due for that reason
+        # Gives more records to save with the state.
+        self.more_state: Callable[[], bytes] = bytes
         self._board = board
         self._settings = settings
         self._classes = model.classes
         self._meter = meter
         self._make_room = make_room
-        self._anchor = b""
+        self._unwritten_anchor = b""
         self._warned: dict[str, list[int]] = {}
         identity = [board.unique_id, settings.name, self.model_hash, model.classes]
         self.log = Log(board.storage, settings, identity, self.warn)
@@ -93,9 +100,12 @@ class Journal:
         self.send("error", fields)
 
     def vehicle(self, vehicle: Vehicle) -> None:
-        self.hour.count(vehicle)
         if self.writable and self.log.batch_bytes > BATCH_BYTES - 256:
             self._make_room()
+        hour = self.hour
+        if not hour.start_s <= vehicle.uptime_s < hour.ends_s:
+            hour = self._hour_of(vehicle)
+        hour.count(vehicle)
         self.log.add_vehicle(vehicle)
         board = self._board
         callback = board.on_result
@@ -147,31 +157,70 @@ class Journal:
         if not self.writable:
             self.warn("supply", f"At {supply_mv} mV the flash is not written. Change the battery.")
 
+    def _hour_of(self, vehicle: Vehicle) -> Hour:
+        passed_s = vehicle.uptime_s
+        self._turn_hour(passed_s, vehicle.stage)
+        for hour in reversed(self.closed + [self.hour]):
+            if hour.start_s <= passed_s:
+                hour.ends_s = max(hour.ends_s, passed_s + 1)  # into hours that were skipped
+                break
+        return hour
+
+    def _turn_hour(self, uptime_s: int, stage: int) -> None:
+        """Begin the hour that `uptime_s` is in, if the open one is over."""
+        hour = self.hour
+        if uptime_s < hour.ends_s:
+            return
+        skipped_s = (uptime_s - hour.ends_s) // HOUR_S * HOUR_S
+        start_s = hour.ends_s + skipped_s
+        if len(self.closed) >= _MOST_CLOSED:
+            hour.ends_s = start_s + HOUR_S  # nothing can be written, so it stays open
+            return
+        # Hours with no vehicle need no record, unless that is because the node was deaf.
+        if hour.deaf_s >= HOUR_S:
+            hour.ends_s = start_s
+        hour.note_battery(self._meter.gauge)
+        self.closed.append(hour)
+        self.hour = Hour(len(self._classes), start_s, stage)
+
     def anchor(self, utc_s: int) -> None:
         """The next flush records that it is now this time. Hours then start on the hour."""
-        uptime_s = self._meter.uptime_s
-        self.hour_ends_s = uptime_s + HOUR_S - utc_s % HOUR_S
-        self._anchor = record(frames.ANCHOR, (uptime_s, utc_s // _DAY_S, utc_s % _DAY_S))
+        uptime_s, stage = self._meter.uptime_s, self.hour.stage
+        began_s = uptime_s - utc_s % HOUR_S
+        self._turn_hour(uptime_s, stage)
+        if self.hour.start_s < began_s:  # it would take in parts of two hours of the clock
+            self.hour.ends_s = uptime_s
+            self._turn_hour(uptime_s, stage)
+        self.hour.ends_s = began_s + HOUR_S
+        numbers = (uptime_s, utc_s // _DAY_S, utc_s % _DAY_S)
+        self.log.anchor = self._unwritten_anchor = record(frames.ANCHOR, numbers)
 
     def flush(self, stage: int, pacing: "list[int]") -> bool:
         """Write everything, and close the hour if it is over. False if that could not be done."""
-        meter = self._meter
+        meter, log = self._meter, self.log
         uptime_s = meter.uptime_s
-        totals, self._anchor = self._anchor, b""
-        hour = self.hour
-        if uptime_s >= self.hour_ends_s:
-            self.hour_ends_s += ((uptime_s - self.hour_ends_s) // HOUR_S + 1) * HOUR_S
-            totals += hour.record(uptime_s, meter.gauge)
-            hour = Hour(len(self._classes), uptime_s, stage)
+        self._turn_hour(uptime_s, stage)
+        self.hour_ends_s = self.hour.ends_s
         if not self.writable:
             return False
         self._board.feed()
-        lost = self.log.lost
-        open_hour = hour.record(uptime_s, meter.gauge)
-        # An hour that cannot be written stays open, so that its counts are written later.
-        kept = self.log.flush(meter.gauge.saved(), pacing, open_hour, totals)
+        self.hour.note_battery(meter.gauge)
+        hours = self.closed + [self.hour]
+        settled_s = uptime_s - min(_LATE_S + self._settings.hold_ms // 1000, HOUR_S)
+        done = sum(hour.start_s <= settled_s for hour in hours[1:])
+        records, counts = [], [log.earlier]
+        for hour in hours:
+            records.append(hour.record(uptime_s, counts[-1]))
+            counts.append(counts[-1] + hour.vehicles())
+        state = record(frames.GAUGE, meter.gauge.saved()) + record(frames.PACING, pacing)
+        state += record(frames.RUN, (log.run, counts[-1])) + log.anchor + self.more_state()
+        lost = log.lost
+        totals = self._unwritten_anchor + b"".join(records[:done])
+        kept = log.flush(state + b"".join(records[done:]), totals)
         if kept:
-            self.hour = hour
+            self._unwritten_anchor = b""
+            self.closed = self.closed[done:]
+            log.earlier = counts[done]
         meter.ledger.charge_cycles(FLASH, meter.cycles["flush"])
         meter.charge(FLASH)
-        return kept and lost == self.log.lost
+        return kept and lost == log.lost

@@ -18,6 +18,8 @@ HEADER = "<2sBHII"  # magic, version, payload bytes, boot, identity
 HEADER_BYTES = const(13)
 FRAME_OVERHEAD_BYTES = const(17)
 RECORD_HEADER_BYTES = const(3)
+HOUR_NUMBERS = const(7)  # before its counts
+STATE_FILE = "state.bin"
 
 VEHICLE = const(1)
 HEARTBEAT = const(2)
@@ -28,10 +30,16 @@ ANCHOR = const(6)
 IDENTITY = const(7)
 GAUGE = const(8)
 PACING = const(9)
+TALLY = const(10)  # follows its hour
+RUN = const(11)
+WAKE = const(12)
 
 
 def record(kind: int, numbers: "Sequence[int]", text: str = "") -> bytes:
-    body = struct.pack("<%di" % len(numbers), *numbers) + text.encode()
+    return wrapped(kind, struct.pack("<%di" % len(numbers), *numbers) + text.encode())
+
+
+def wrapped(kind: int, body: bytes) -> bytes:
     return struct.pack("<BH", kind, len(body)) + body
 
 

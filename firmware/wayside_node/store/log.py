@@ -5,11 +5,10 @@ import struct
 from binascii import crc32
 
 from wayside_node.compat import const
-from wayside_node.errors import WaysideError
 from wayside_node.store import frames
-from wayside_node.store.frames import VEHICLE, frame, record
-from wayside_node.store.segments import Segments
-from wayside_node.vehicle import FIELDS, LOG_BYTES, Vehicle
+from wayside_node.store.frames import STATE_FILE, VEHICLE, frame, record
+from wayside_node.store.segments import FILES, Segments
+from wayside_node.vehicle import FIELDS, LOG_BYTES, SHORT_LOG_BYTES, Vehicle
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,11 +19,10 @@ if TYPE_CHECKING:
     from wayside_node.store.storage import Storage
 
 BATCH_BYTES = const(2048)
-STATE_FILE = "state.bin"
 VEHICLE_BYTES = frames.RECORD_HEADER_BYTES + LOG_BYTES
 _ENOSPC = const(28)
 _MAX_IDENTITY = const(16_000)
-_MAX_STATE_BYTES = const(4096)
+_BLOCK_BYTES = const(4000)  # a smaller file takes a whole block of the flash as well
 
 
 class Log:
@@ -40,58 +38,69 @@ class Log:
         """`identity` is the board's ID, the node's name, the model's hash and its classes."""
         self._storage = storage
         self._warn = warn
-        self._details = Segments(storage, "log-", settings.log_kb)
-        self._totals = Segments(storage, "sum-", settings.totals_kb)
-        self._identity_text = json.dumps(identity)
-        if len(self._identity_text) > _MAX_IDENTITY:  # the classes then go by their numbers
-            self._identity_text = json.dumps(identity[:3] + [[]])
-        self._identity = crc32(self._identity_text.encode()) & 0x3FFFFFFF
+        self._details = Segments(storage, "log-", settings.log_kb * 1024 // FILES, FILES)
+        totals_bytes = max(settings.totals_kb * 1024 // FILES, _BLOCK_BYTES)
+        self._totals = Segments(storage, "sum-", totals_bytes, 0)
+        self._who = identity
+        self._identity_text = ""
+        self.identity = 0
         self._batch = bytearray(BATCH_BYTES)
         self._vehicle = bytearray(struct.pack("<BH", VEHICLE, LOG_BYTES) + bytes(LOG_BYTES))
         self._batched = 0
         self.batch_bytes = 0
         self.lost = 0
+        # Drawn by chance for an empty disk, so that it differs after a wipe, as boots do not.
+        self.run = 0
         self.boot = 1
+        # The run's vehicles in the hours that are already among the totals.
+        self.earlier = 0
+        # This boot's last anchor. It heads each file of totals, so that any of them can be dated.
+        self.anchor = b""
+        self.saved_wake: list[int] = []
         self._boot_claimed = False
-        self._last_hour = b""
+        self._last_hours = b""
 
     def load(self) -> "tuple[list[int], list[int]]":
         """Take the next boot number, and give what the gauge and the pacing saved."""
         from wayside_node.store import parsing
 
-        saved: dict[int, list[int]] = {}
-        try:
-            with self._storage.open(STATE_FILE) as file:
-                data = file.read(_MAX_STATE_BYTES)
-            for boot, identity, records, _ in parsing.frames(data, STATE_FILE):
-                self.boot = boot + 1
-                for kind, body in records:
-                    saved[kind] = parsing.numbers_of(body)
-                if frames.HOUR in saved:
-                    self._last_hour = frame(
-                        boot, identity, record(frames.HOUR, saved[frames.HOUR])
-                    )
-        except (OSError, WaysideError):
-            pass
-        if not saved:
-            self._recover_boot()
+        boot, identity, records = parsing.saved_state(self._storage)
+        if not records:
+            # Go on from the log: a boot number must not be used twice.
+            boot = parsing.last_boot(self._storage, (self._details, self._totals))
+            if boot:
+                text = "The saved state is unreadable; the energy count starts again."
+                self._warn("state", text)
+        self.boot = boot + 1
+        hours = parsing.unfinished(records)
+        self._last_hours = hours and frame(boot, identity, hours)
+        saved = {kind: parsing.numbers_of(body) for kind, body in records}
+        if len(saved.get(frames.RUN, ())) >= 2:
+            self.run, self.earlier = saved[frames.RUN][:2]
+        else:
+            self.run = parsing.new_run(self._storage, boot)
+        self.saved_wake = saved.get(frames.WAKE, [])
+        # The letter keeps a spreadsheet from taking it for a number.
+        run = ["r%08x" % self.run]
+        self._identity_text = json.dumps(self._who + run)
+        if len(self._identity_text) > _MAX_IDENTITY:  # the classes then go by their numbers
+            self._identity_text = json.dumps(self._who[:3] + [[]] + run)
+        self.identity = crc32(self._identity_text.encode()) & 0x3FFFFFFF
         return saved.get(frames.GAUGE, []), saved.get(frames.PACING, [])
 
-    def _recover_boot(self) -> None:
-        """Without the saved state, go on from the log: a boot number must not be used twice."""
-        try:
-            self.boot = self._details.last_boot() + 1
-        except OSError:
-            return
-        if self.boot > 1:
-            self._warn("state", "The saved state is unreadable; the energy count starts again.")
+    def resume(self) -> None:
+        """After `load`: go on with the last boot, whose hours are still open."""
+        self.boot -= 1
+        self._boot_claimed = True
+        self._last_hours, self._identity_text = b"", ""
 
     def add_vehicle(self, vehicle: Vehicle) -> None:
         """Packed, since there are so many. Other records are 32-bit numbers or text."""
         data, start, pack_into = self._vehicle, frames.RECORD_HEADER_BYTES, struct.pack_into
         for name, at, packing in FIELDS:
             pack_into(packing, data, start + at, getattr(vehicle, name))
-        self.add(data)
+        data[1] = length = LOG_BYTES if vehicle.direction or vehicle.speed_kmh else SHORT_LOG_BYTES
+        self.add(data[: start + length])
 
     def add(self, data: "bytes | bytearray") -> None:
         end = self.batch_bytes + len(data)
@@ -102,23 +111,25 @@ class Log:
         self.batch_bytes = end
         self._batched += 1
 
-    def flush(self, gauge: "list[int]", pacing: "list[int]", hour: bytes, totals: bytes) -> bool:
-        """Write the batch, the state with its open `hour`, and any `totals`: records to keep.
+    def flush(self, state: bytes, totals: bytes) -> bool:
+        """Write any `totals`, which are records to keep, then the state, and then the batch.
 
         The result says whether `totals` reached the disk. A batch that did not is lost.
         """
-        state = record(frames.GAUGE, gauge) + record(frames.PACING, pacing) + hour
         kept = False
         try:
             if not self._boot_claimed:
                 self._claim_boot(state)
             # Totals go first: cut off here, the old state repeats an hour and loses none.
             if totals:
-                self._write(self._totals.append, self._frame(totals))
+                if self._totals.starts_file(len(totals) + frames.FRAME_OVERHEAD_BYTES):
+                    totals = self.anchor + totals
+                self._keep(self._totals.append, self._frame(totals))
             kept = True
-            self._write(self._save, state)
+            self._keep(self._save, state)
             if self.batch_bytes:
-                self._write(self._details.append, self._frame(self._batch[: self.batch_bytes]))
+                batch = self._frame(self._batch[: self.batch_bytes])
+                self._keep(self._details.append, batch, False)
             failure = None
         except OSError as error:
             self.lost += self._batched
@@ -129,30 +140,36 @@ class Log:
         return kept
 
     def _frame(self, payload: "bytes | bytearray") -> bytes:
-        return frame(self.boot, self._identity, payload)
+        return frame(self.boot, self.identity, payload)
 
     def _save(self, state: bytes) -> None:
         self._storage.replace(STATE_FILE, self._frame(state))
 
     def _claim_boot(self, state: bytes) -> None:
         """Before any record carries this boot's number, make sure that the next boot's differs."""
-        name = "id-%08x.bin" % self._identity
+        name = "id-%08x.bin" % self.identity
         if name not in self._storage.names() or not self._storage.size(name):
             data = self._frame(record(frames.IDENTITY, (), self._identity_text))
-            self._write(lambda data: self._storage.replace(name, data), data)
-        if self._last_hour:
-            self._write(self._totals.append, self._last_hour)
-            self._last_hour = b""
-        self._write(self._save, state)
+            self._keep(lambda data: self._storage.replace(name, data), data)
+        if self._last_hours:
+            self._keep(self._totals.append, self._last_hours)
+            self._last_hours = b""
+        self._keep(self._save, state)
         self._boot_claimed = True
         self._identity_text = ""
 
-    def _write(self, write: "Callable[[bytes], None]", data: bytes) -> None:
+    def _keep(self, write: "Callable[[bytes], None]", data: bytes, totals: bool = True) -> None:
+        """On a full disk, old vehicles make room for anything. For the totals and the state all
+        vehicles do, and only then the oldest totals.
+        """
         while True:
             try:
                 return write(data)
             except OSError as error:
-                if error.args[0] != _ENOSPC or not self._details.drop_oldest():
+                if error.args[0] != _ENOSPC or not (
+                    self._details.drop_oldest(0 if totals else 1)
+                    or (totals and self._totals.drop_oldest(1))
+                ):
                     raise
 
 

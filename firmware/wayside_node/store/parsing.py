@@ -1,22 +1,36 @@
-"""Taking frames apart, which a node does only while it boots."""
+"""Taking frames apart and finding where the log stopped, which a node does only as it boots."""
 
+import os
 import struct
 from binascii import crc32
 
+from wayside_node.compat import const
 from wayside_node.errors import WaysideError
 from wayside_node.store.frames import (
+    ANCHOR,
     FRAME_OVERHEAD_BYTES,
     HEADER,
     HEADER_BYTES,
+    HOUR,
+    HOUR_NUMBERS,
     MAGIC,
     RECORD_HEADER_BYTES,
+    STATE_FILE,
+    TALLY,
     VERSION,
+    wrapped,
 )
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Iterator, Sequence
     from typing import BinaryIO
+
+    from wayside_node.store.segments import Segments
+    from wayside_node.store.storage import Storage
+
+_MAX_STATE_BYTES = const(16_384)
+_BRIEF_S = const(60)
 
 
 def numbers_of(body: bytes) -> "list[int]":
@@ -51,7 +65,47 @@ def frames(data: bytes, name: str) -> "Iterator[tuple[int, int, list[tuple[int, 
         start = data.find(MAGIC, end + 4)
 
 
-def highest_boot(file: "BinaryIO") -> int:
+def saved_state(storage: "Storage") -> "tuple[int, int, list[tuple[int, bytes]]]":
+    """The boot, identity and records of the last flush. With none, the boot is 0."""
+    try:
+        with storage.open(STATE_FILE) as file:
+            data = file.read(min(storage.size(STATE_FILE), _MAX_STATE_BYTES))
+        for boot, identity, records, _ in frames(data, STATE_FILE):
+            if records:
+                return boot, identity, records
+    except (OSError, WaysideError):
+        pass
+    return 0, 0, []
+
+
+def unfinished(records: "list[tuple[int, bytes]]") -> bytes:
+    """What the next boot must move from the state to the totals: nothing, after a brief run."""
+    hours = [numbers_of(body) for kind, body in records if kind == HOUR]
+    if not any(sum(hour[1:2]) >= _BRIEF_S or any(hour[HOUR_NUMBERS:]) for hour in hours):
+        return b""
+    return b"".join(wrapped(*each) for each in records if each[0] in (HOUR, TALLY, ANCHOR))
+
+
+def new_run(storage: "Storage", boot: int) -> int:
+    """A simulated disk has a `seed`, so that a mission can be repeated."""
+    chance = getattr(storage, "seed", None) or getattr(os, "urandom", bytes)(8)
+    return (crc32(chance) + boot) & 0x3FFFFFFF
+
+
+def last_boot(storage: "Storage", logs: "Sequence[Segments]") -> int:
+    """The highest boot number in the newest files, or 0."""
+    highest = 0
+    try:
+        for segments in logs:
+            for name in segments.names()[-2:]:
+                with storage.open(name) as file:
+                    highest = max(highest, _highest_boot(file))
+    except OSError:
+        pass
+    return highest
+
+
+def _highest_boot(file: "BinaryIO") -> int:
     """From the headers alone, since a whole file may not fit a board's RAM."""
     highest = 0
     while True:

@@ -1,6 +1,6 @@
 """How long a log of a given size lasts. The host asks; a node never does."""
 
-from wayside_node.report.hour import FIXED_NUMBERS, OTHER_COUNTS
+from wayside_node.report.hour import OTHER_COUNTS
 from wayside_node.settings import Settings
 from wayside_node.store import frames
 from wayside_node.store.log import BATCH_BYTES, VEHICLE_BYTES
@@ -24,8 +24,11 @@ def days_of_detail(settings: "Settings", vehicles_a_day: int) -> int:
 
 
 def totals_kb(days: int, class_count: int) -> int:
-    """The `totals_kb` that keeps every hour of a mission, with a reset or an anchor a day."""
-    numbers = FIXED_NUMBERS + OTHER_COUNTS + class_count
-    hour_bytes = frames.FRAME_OVERHEAD_BYTES + frames.RECORD_HEADER_BYTES + 4 * numbers
+    """The room for every hour of a mission, with a reset or an anchor a day.
+
+    Directions and speeds take more, which the totals then have from the single vehicles.
+    """
+    numbers = frames.HOUR_NUMBERS + OTHER_COUNTS + class_count + 1
+    hour_bytes = frames.FRAME_OVERHEAD_BYTES + 2 * frames.RECORD_HEADER_BYTES + 4 * numbers
     file_bytes = days * 26 * hour_bytes // (FILES - 1) + hour_bytes
     return max(8, file_bytes * FILES // 1024 + 1)

@@ -42,6 +42,12 @@ def _answer(vehicle: dict[str, Any]) -> str:
     return str(vehicle.get("label") if result == "vehicle" else f"({result})")
 
 
+def _motion(vehicle: dict[str, Any]) -> str:
+    """Its direction and speed, as far as they are known."""
+    speed_kmh = _number(vehicle, "speed_kmh")
+    return f"{vehicle.get('direction') or ''} {f'{speed_kmh} km/h' if speed_kmh else ''}".strip()
+
+
 def _supply(fields: dict[str, Any]) -> str:
     supply_mv = _number(fields, "supply_mv")
     source = f"battery {supply_mv / 1000:.2f} V" if supply_mv else "battery voltage unknown"
@@ -73,10 +79,11 @@ def _sentence(line: Line) -> str:
     match line.kind:
         case "vehicle":
             guess = f" {fields.get('label')}" * (fields.get("result") != "vehicle")
+            motion = _motion(fields)
             return (
                 f"vehicle {fields.get('number')}: {_answer(fields)}{guess.rstrip()} "
                 f"{fields.get('confidence')}%, {fields.get('spodes')} SPODEs, "
-                f"convoy {fields.get('convoy')}"
+                f"convoy {fields.get('convoy')}{motion and ', '}{motion}"
             )
         case "convoy":
             return _convoy(fields)
@@ -150,7 +157,8 @@ class Dashboard:
         columns = ("Uptime", "Convoy", "Vehicle", "Class", "SPODEs", "Confidence", "")
         table = Table(*columns, box=None, pad_edge=False)
         for vehicle in self._vehicles:
-            cells = (vehicle.get("convoy"), vehicle.get("number"), _answer(vehicle))
+            answer = f"{_answer(vehicle)} {_motion(vehicle)}".rstrip()
+            cells = (vehicle.get("convoy"), vehicle.get("number"), answer)
             percent = _number(vehicle, "confidence")
             shown = (_clock(vehicle), *cells, vehicle.get("spodes"), f"{percent}%")
             table.add_row(*map(_text, shown), _bar(percent / 100, "green"))

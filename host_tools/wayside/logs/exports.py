@@ -23,7 +23,7 @@ _TEXTS = {
     *("firmware", "kernels", "cause", "code", "text"),
 }
 _ANSWER = ("label", "confidence", "result")
-_DETAILS = [name for name in vehicle.NAMES if name not in _COMMON + _ANSWER]
+_DETAILS = [name for name in vehicle.NAMES[:-2] if name not in _COMMON + _ANSWER]
 # Each kind's own fields. They are the CSV's columns too, in this order.
 FIELDS = {
     "vehicle": " ".join([*_ANSWER, *_DETAILS]),

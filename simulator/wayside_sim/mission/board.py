@@ -22,6 +22,12 @@ _FIRST_TICK_MS = TICKS_MASK - 60_000
 _WAKE_EVERY_MS = SLEEP_SLICE_MS + 8  # a real board's sleep ends a little late
 
 
+def _seed(scenario: Scenario) -> bytes:
+    """What tells this mission's log from another's."""
+    world = (scenario.days, scenario.road, scenario.mix, scenario.pack, scenario.resets_per_day)
+    return scenario.settings + repr((scenario.seed, *world)).encode()
+
+
 class SimBoard(Board):
     """Time moves only when the node sleeps, waits or counts work.
 
@@ -40,7 +46,9 @@ class SimBoard(Board):
         arrived: Callable[[Passage], None],
     ) -> None:
         self.unique_id = f"sim{scenario.seed}"
-        self.storage = Flash(lambda: self.worked(FLASH, scenario.draw.flash_write_ms * 1000))
+        self.storage = Flash(
+            lambda: self.worked(FLASH, scenario.draw.flash_write_ms * 1000), _seed(scenario)
+        )
         self.sleep_slice_ms = supply.step_us // 1000
         self.now_us = 0
         self.alarm_us = 0

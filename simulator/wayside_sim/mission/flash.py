@@ -11,7 +11,8 @@ from wayside_node.store.storage import Storage
 class Flash(Storage):
     """`written` is called for each change, so that the board can spend the time that it takes."""
 
-    def __init__(self, written: Callable[[], None]) -> None:
+    def __init__(self, written: Callable[[], None], seed: bytes = b"") -> None:
+        self.seed = seed
         self.files: dict[str, bytearray] = {}
         self._written = written
 
