@@ -1,4 +1,4 @@
-"""The RP2's free-running ADC, copied by DMA into two blocks in turn while the processor idles.
+"""The RP2's free-running ADC, copied by DMA into a ring of blocks while the processor idles.
 
 This file imports nothing of ours, so that `wayside record` can send it to a blank board.
 """
@@ -30,17 +30,25 @@ _ticks: "Any" = time
 
 
 class DmaStream:
-    """A `board.Stream` of one or two pins.
+    """A `board.Stream` of up to three pins.
 
-    When both blocks are full, a second DMA channel points the first back at the start. So
+    When the last block is full, a second DMA channel points the first back at the start. So
     sampling never waits for the processor, and however late that is, no other memory is written.
     """
 
     def __init__(
-        self, adc_base: int, dreq: int, pins: "Sequence[int]", rate_hz: int, block_samples: int
+        self,
+        adc_base: int,
+        dreq: int,
+        pins: "Sequence[int]",
+        rate_hz: int,
+        block_samples: int,
+        blocks: int = 2,
     ) -> None:
-        self.overruns = 0
+        self.overruns = self.behind_ms = 0
         self.running = False
+        # This halts the core, where sleep_us would spin. A board may know a cheaper way to wait.
+        self.idle = _ticks.sleep_ms
         self._control, self._fifo_control = adc_base, adc_base + 0x08
         self._fifo, self._divider = adc_base + 0x0C, adc_base + 0x10
         self._inputs = (pins[0] - _FIRST_ADC_PIN) << 12
@@ -50,8 +58,9 @@ class DmaStream:
         self._period = (_ADC_CLOCK_HZ // (rate_hz * len(pins)) - 1) << 8
         self._block_us = block_samples * 1_000_000 // rate_hz
         size = self._size = block_samples * len(pins)
-        self._samples = array("H", range(2 * size))
-        self._blocks: "Any" = (memoryview(self._samples)[:size], memoryview(self._samples)[size:])
+        self._samples = array("H", range(blocks * size))
+        whole = memoryview(self._samples)
+        self._blocks: "Any" = [whole[at : at + size] for at in range(0, len(whole), size)]
         self._address = array("I", [uctypes.addressof(self._samples)])
         self._copier, self._rewinder = rp2.DMA(), rp2.DMA()
         self._rewind_at = self._copier.registers[_WRITE_ADDRESS_TRIGGER:]
@@ -69,7 +78,7 @@ class DmaStream:
         self._copier.config(
             read=self._fifo,
             write=self._samples,
-            count=2 * self._size,
+            count=len(self._samples),
             ctrl=self._copying,
             trigger=True,
         )
@@ -84,17 +93,18 @@ class DmaStream:
     def next_block(self) -> "array[int]":
         # The ADC and the timer share a crystal, so the time says how many blocks were missed.
         late_us = _ticks.ticks_diff(_ticks.ticks_us(), self._due_us)
-        missed = max(0, (late_us + _READING_US) // self._block_us)
+        blocks = len(self._blocks)
+        missed = max(0, (late_us + _READING_US) // self._block_us + 2 - blocks)
         self.overruns += missed
-        block = (self._next + missed) & 1
+        block = (self._next + missed) % blocks
         due_us = _ticks.ticks_add(self._due_us, missed * self._block_us)
         while (early_us := _ticks.ticks_diff(due_us, _ticks.ticks_us())) > 0:
-            # This halts the core, where sleep_us would spin. It may end up to 1 ms early.
-            _ticks.sleep_ms(early_us // 1000 + 2)
-        if (self._copier.count <= self._size) == block:
+            self.idle(early_us // 1000 + 2)  # it may end up to 1 ms early
+        self.behind_ms = -early_us // 1000
+        if -self._copier.count // self._size % blocks == block:  # the one being filled
             raise OSError("the ADC has stopped, or something else is using it")
         self._due_us = _ticks.ticks_add(due_us, self._block_us)
-        self._next = block ^ 1
+        self._next = block + 1
         return self._blocks[block]
 
     def close(self) -> None:
