@@ -72,6 +72,11 @@ def _utc_s(bcd: "Sequence[int]") -> int:
     return utc_s if holds(utc_s) else 0
 
 
+def _second_of_day(bcd: bytes) -> int:
+    second, minute, hour = [byte - (byte >> 4) * 6 for byte in bcd[:3]]
+    return hour * 3600 + minute * 60 + second
+
+
 class Chip:
     """Its alarm pulls the INT pin low, until `cancel` or the next `wake_at`."""
 
@@ -97,6 +102,10 @@ class Chip:
 
     def wake_at(self, utc_s: int) -> None:
         """Set the alarm, for less than 28 days ahead."""
+        raise NotImplementedError
+
+    def alarm_s(self) -> int:
+        """The second of the day for which the alarm is set, or -1 if it is off."""
         raise NotImplementedError
 
     def alarmed(self) -> bool:
@@ -125,6 +134,10 @@ class Ds3231(Chip):
     def wake_at(self, utc_s: int) -> None:
         self._write(_DS_ALARM, _bcd(utc_s)[:4])
         self._control(_DS_INTCN | _DS_BBSQW | _DS_ALARM_1)
+
+    def alarm_s(self) -> int:
+        registers = self._read(_DS_ALARM, _DS_STATUS - _DS_ALARM)
+        return _second_of_day(registers) if registers[-1] & _DS_ALARM_1 else -1
 
     def alarmed(self) -> bool:
         return bool(self._read(_DS_STATUS, 1)[0] & _DS_ALARM_1)
@@ -159,6 +172,10 @@ class Pcf85063a(Chip):
     def wake_at(self, utc_s: int) -> None:
         self._write(_PCF_ALARM, _bcd(utc_s)[:4] + [_PCF_ANY_WEEKDAY])
         self._write(_PCF_CONTROL_2, (_PCF_AIE | _PCF_NO_CLKOUT,))
+
+    def alarm_s(self) -> int:
+        enabled = self._read(_PCF_CONTROL_2, 1)[0] & _PCF_AIE
+        return _second_of_day(self._read(_PCF_ALARM, 3)) if enabled else -1
 
     def alarmed(self) -> bool:
         return bool(self._read(_PCF_CONTROL_2, 1)[0] & _PCF_AF)
