@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from wayside_node.model import Model
+    from wayside_node.rtc.chips import Chip
     from wayside_node.store.storage import Storage
 
 # Half of the RP2040's longest watchdog timeout: an expiry during sleep can hang the chip.
@@ -20,6 +21,8 @@ class Stream:
     """Samples from the ADC, a block at a time: 12-bit counts, channels interleaved."""
 
     overruns = 0
+    # How long before `next_block` returned its block had ended. A backlog makes it large.
+    behind_ms = 0
 
     def next_block(self) -> "array[int]":
         """Idle until a block is full. It stays valid until the next one is full."""
@@ -38,6 +41,11 @@ class Board:
     sleep_slice_ms = SLEEP_SLICE_MS
     clock_hz = 0  # what it runs at now, if it knows
     storage: "Storage"
+    # Only on a board that has them:
+    rtc: "Chip"
+    latch: "Any"  # as `boards.latch.Latch`
+    # True while a stream that began before the boot is waiting for `open_stream` to claim it.
+    sampling_early = False
     # Called with each vehicle's fields, as on the console. It may return microjoules to charge.
     on_result: "Callable[[dict[str, Any]], int | None] | None" = None
     callback_blocks = False  # whether `on_result` takes real time, in which samples may be lost

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 _MOST_UJ = const(1_000_000)  # more than any vehicle can use, and still small in nanojoules
 _ONE = const(16_384)
 _MOST_SPARE = const(16)
+_FINISH_MS = const(2000)  # between two feeds of the watchdog
 
 
 class Convoy:
@@ -128,6 +129,13 @@ class Convoy:
             return False
         self._arrived = False
         if not (self._refine(whole, within_ms, interrupted) and whole):
+            return False
+        self.close()
+        return True
+
+    def finish(self, interrupted: "Callable[[], bool] | None") -> bool:
+        """Like `tend`, but take the convoy as whole without waiting any longer."""
+        if not self._refine(True, _FINISH_MS, interrupted):
             return False
         self.close()
         return True

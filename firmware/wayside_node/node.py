@@ -54,6 +54,9 @@ class Node:
     `kernels` skips the self-test, and `make_source` stands in for the model's own Source class.
     """
 
+    woke = False  # whether this boot goes on with the last, after the latch had switched it off
+    late_ms = 0  # how long before it was noticed the next vehicle will have passed
+
     def __init__(
         self,
         board: "Board",
@@ -104,7 +107,10 @@ class Node:
         self._lit_at = -1
         self._heartbeat_due_s = settings.heartbeat_s
         self._due_s = self._flush_due_s = 0
-        journal.booted(self.kernels.NAME)
+        self._begin()
+
+    def _begin(self) -> None:
+        self.journal.booted(self.kernels.NAME)
         self.plan()
 
     def _restore(self) -> None:
@@ -162,6 +168,8 @@ class Node:
         vehicle = self.convoy.arrival(effort.stage)
         if asked:
             source.fill(vehicle, outcome)
+        if self.late_ms:
+            vehicle.backdate(self.late_ms)
         meter.count_vehicle()
         if meter.uptime_s < self.settings.led_s:
             self.blink()
@@ -258,6 +266,10 @@ class Node:
         self.journal.anchor(utc_s)
         return self.flush()
 
+    def set_time(self, utc_s: int) -> bool:
+        """The same, for a time that is known to be right. It also sets a real-time clock."""
+        return self.anchor(utc_s)
+
     def _serve_console(self) -> None:
         words = self.journal.port.command()
         if not words:
@@ -269,12 +281,13 @@ class Node:
         self._commands.run(words)
         self._due_s = min(self._due_s, self.journal.hour_ends_s)
 
-    def _sleep(self) -> None:
+    def _sleep(self, most_ms: int = UNLIMITED) -> None:
         board = self.board
         meter = self.meter
         meter.charge(AWAKE)
         now = meter.now
         duration_ms = min(
+            most_ms,
             board.sleep_slice_ms,
             (self._due_s - meter.uptime_s) * 1000 - meter.ms,
             self.trigger.wait_ms(now) if self._attending else UNLIMITED,

@@ -22,6 +22,7 @@ _REQUIRED = const(-0x40000000)  # below every range, so that leaving the setting
 
 BOARDS = ("pico", "pico_w", "pico2", "portable")
 WAKE_MODES = ("pin", "poll", "timer", "always")
+RTC_CHIPS = ("ds3231", "pcf85063a")
 
 
 class Record:
@@ -104,6 +105,7 @@ class Settings(Record):
     name = "node"
     board = "pico"
     clock_hz = 0  # 0 keeps the board's own
+    slow_hz = 0  # the clock while it waits for sound on its battery; 0 does not slow down
     watchdog = light_sleep = True
     led_s = 300
     led_pin = supply_pin = NO_PIN  # the board's own
@@ -117,6 +119,16 @@ class Settings(Record):
     quiet_ms = 300
     holdoff_ms = 6000
     stuck_ms = 60_000
+
+    rtc = ""  # the real-time clock's chip, if there is one
+    sda_pin = 4
+    scl_pin = 5
+    hold_pin = mute_pin = NO_PIN  # a node with a hold pin has a power latch
+    check_s = 21_600  # the longest that it stays off
+    backlog_ms = 0  # how much sound it can keep while it boots
+    backlog_pins: "Sequence[int]" = ()
+    off_uw = 250
+    waste_uw = 250  # what triggers with no vehicle may cost, in the long run
 
     scheduler = ""  # the engine's default
     capacity = 16

@@ -110,14 +110,15 @@ class PortableBoard(Board):
     def _claim_pins(self) -> None:
         settings = self._settings
         for sensor, pin in settings.rails.items():
-            self._rails[sensor] = Pin(pin, Pin.OUT, value=0)
+            self._rails[sensor] = Pin(pin, Pin.OUT, value=self.sampling_early)
         if settings.trigger_pin != NO_PIN and settings.wake in ("pin", "poll"):
             pull = self._trigger_pull() if settings.trigger_pull else None
             self._trigger = Pin(settings.trigger_pin, Pin.IN, pull)
             self._arm(True)
         if self._led_pin != NO_PIN:
             Pin(self._led_pin)
-        self._read_supply_mv()
+        if not self.sampling_early:
+            self._read_supply_mv()
         if settings.clock_hz:
             self._own_hz = machine.freq()
             machine.freq(settings.clock_hz)  # now, so that a speed that it lacks is refused
@@ -260,6 +261,7 @@ class PortableBoard(Board):
             self._inputs.values.clear()
         if self._stream:
             self._stream.close()
+        self.sampling_early = False
 
     def read(self, sensor: str, attribute: int) -> int:
         return self._inputs.read(sensor, attribute)
@@ -269,14 +271,22 @@ class PortableBoard(Board):
         if self._stream and wanted != self._stream_of:
             self._stream.close()
             self._stream = None
+            self.sampling_early = False
         if not self._stream:
             self._stream = self._make_stream(*wanted)
             self._stream_of: Any = wanted
 
     def open_stream(self, pins: "Sequence[int]", rate_hz: int, block_samples: int) -> "Any":
         self.reserve_stream(pins, rate_hz, block_samples)
-        self._stream.start()
+        if not self.sampling_early:
+            self._stream.start()
+        self.sampling_early = False
         return self._stream
+
+    def adopt(self, stream: "Any", stream_of: "Any", supply_counts: int) -> None:
+        """Take over a running stream, and the reading of the supply from just before it."""
+        self._stream, self._stream_of, self.sampling_early = stream, stream_of, True
+        self._supply_mv = self._supply_mv_at(supply_counts)
 
     def _make_stream(self, pins: "Sequence[int]", rate_hz: int, block_samples: int) -> "Any":
         from wayside_node.boards.stream_polled import PolledStream
@@ -318,6 +328,9 @@ class PortableBoard(Board):
             return UNKNOWN_MV
         adc = ADC(Pin(self._supply_pin))
         counts = sum([adc.read_u16() >> 4 for _ in range(_SUPPLY_SAMPLES)]) // _SUPPLY_SAMPLES
+        return self._supply_mv_at(counts)
+
+    def _supply_mv_at(self, counts: int) -> int:
         measured_mv = counts * self._settings.supply_full_scale_mv // 4095
         if measured_mv < _LEAST_MV or counts >= 4090:
             return UNKNOWN_MV

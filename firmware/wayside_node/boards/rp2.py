@@ -1,6 +1,9 @@
 """The Raspberry Pi Pico and Pico 2. Addresses are from the pico-sdk's register maps."""
 
-from machine import Pin, lightsleep, mem32
+import sys
+import time
+
+from machine import Pin, freq, lightsleep, mem32
 
 from wayside_node.boards.health import Unplugged
 from wayside_node.boards.portable import PortableBoard
@@ -15,6 +18,11 @@ if TYPE_CHECKING:
 
 _SCRATCH0 = const(0x0C)
 _CLEAR_ALIAS = const(0x3000)
+# The RP2040's WAKE_EN0 and WAKE_EN1, through the aliases that clear bits and that set them.
+_GATE0, _GATE1, _UNGATE0, _UNGATE1 = 0x4000B0A0, 0x4000B0A4, 0x4000A0A0, 0x4000A0A4
+# The clocks of SPI, PWM, PIO, JTAG and I2C, and in the next register those of the UARTs.
+_UNUSED_CLOCKS = (0x0F0232C0, 0x3C0)
+_WORTH_SLOWING_MS = const(8)
 VSYS_PIN = const(29)
 _VBUS_PIN = const(24)
 
@@ -27,6 +35,7 @@ class Rp2Board(PortableBoard):
     _watchdog_base = 0x40058000
     _adc_base = 0x4004C000
     _adc_dreq = 36
+    _gates = False
 
     def _load_word(self) -> int:
         self._scratch = self._watchdog_base + _SCRATCH0
@@ -70,6 +79,31 @@ class Rp2Board(PortableBoard):
 
         return DmaStream(self._adc_base, self._adc_dreq, pins, rate_hz, block_samples)
 
+    def open_stream(self, pins: "Sequence[int]", rate_hz: int, block_samples: int) -> "Any":
+        stream = super().open_stream(pins, rate_hz, block_samples)
+        if 0 < self._settings.slow_hz < self.clock_hz:
+            stream.idle = self._idle_slowly
+        return stream
+
+    def _idle_slowly(self, duration_ms: int) -> None:
+        """Wait for a block at the low clock. The ADC and the timer have clocks of their own.
+
+        The work on a block stays at the full clock, so that none of it outlasts the next block.
+        """
+        if self.on_usb() or duration_ms < _WORTH_SLOWING_MS:
+            time.sleep_ms(duration_ms)  # type: ignore[attr-defined]
+            return
+        gated = self._gates and "wayside_user" not in sys.modules  # which may use any of them
+        try:
+            if gated:
+                mem32[_GATE0], mem32[_GATE1] = _UNUSED_CLOCKS
+            freq(self._settings.slow_hz)
+            time.sleep_ms(duration_ms)  # type: ignore[attr-defined]
+        finally:
+            freq(self.clock_hz)
+            if gated:
+                mem32[_UNGATE0], mem32[_UNGATE1] = _UNUSED_CLOCKS
+
     def listened_to(self) -> bool:
         return self.on_usb()
 
@@ -78,6 +112,7 @@ class Pico(Rp2Board):
     kind = "pico"
     maintenance_ms = 0
     _led_pin = 25
+    _gates = True
 
     def __init__(self, settings: "Settings") -> None:
         super().__init__(settings)
@@ -95,6 +130,7 @@ class Pico2(Pico):
     _watchdog_base = 0x400D8000
     _adc_base = 0x400A0000
     _adc_dreq = 48
+    _gates = False
 
     def _trigger_pull(self) -> "Any":
         # Erratum E9: the internal pull-down cannot bring a pin down from high.

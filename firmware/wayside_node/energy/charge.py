@@ -48,7 +48,7 @@ class Charge:
         self._gone_mj = gone_mj  # before the node began to count
         self._count_disproved = count_disproved
         self._low_readings = low_readings
-        self._smooth_mv = UNKNOWN_MV
+        self.smooth_mv = UNKNOWN_MV
         self.left_mj = 0
         self.weak = False
         self.empty = low_readings >= _LOW_READINGS
@@ -74,7 +74,7 @@ class Charge:
         recovery_mv = budget.empty_mv >> 4 if self.empty else 0
         self._note_low(supply_mv - doubt_mv < budget.empty_mv + recovery_mv)
 
-        self._smooth_mv = smooth_mv = (3 * (self._smooth_mv or supply_mv) + supply_mv + 2) >> 2
+        self.smooth_mv = smooth_mv = (3 * (self.smooth_mv or supply_mv) + supply_mv + 2) >> 2
         if budget.curve_mv:
             if self.left_mj > self._by_voltage_mj(smooth_mv + doubt_mv, used_mj):
                 self._count_disproved = 1

@@ -56,3 +56,10 @@ class Pacing:
 
     def restore(self, saved: "list[int]") -> None:
         """Take back what `saved` gave. An empty list means a new battery: start afresh."""
+
+    def carried(self) -> "list[int]":
+        """What must also survive being switched off between convoys. It follows a `plan`."""
+        return []
+
+    def resume(self, carried: "list[int]") -> None:
+        """Take back what `carried` gave, after `restore`."""

@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 
 _DAY_S = const(86_400)
 _REVIEW_S = const(300)
+_NEVER = const(-1)  # in place of the time of the last review
+_DUE = const(-_REVIEW_S)
 _PRIOR_S = const(21_600)  # the traffic that the settings expect counts as six hours seen
 _MEMORY_S = const(345_600)  # beyond four days, what was seen is halved
 _MARGIN_S = const(10_800)  # plan to outlive the mission by this, and by a 64th of its length
@@ -51,15 +53,24 @@ class Governor(Pacing):
         saved = saved or [prior, _PRIOR_S, 0, 0, 0, 0]
         self._seen, self._seen_s = saved[:2]
         self.charge.restore(*saved[2:])
-        self._reviewed_s = -1
+        self._reviewed_s = _NEVER
         self._marked_s = self._marked_mj = self._marked_detections = 0
         self._balance_uj = 0
         self.share_uj = 0
 
+    def carried(self) -> "list[int]":
+        marks = [self._marked_s, self._marked_mj, self._marked_detections]
+        return [self._balance_uj, self.share_uj, self.charge.smooth_mv] + marks
+
+    def resume(self, carried: "list[int]") -> None:
+        self._balance_uj, self.share_uj, self.charge.smooth_mv = carried[:3]
+        self._marked_s, self._marked_mj, self._marked_detections = carried[3:]
+        self._reviewed_s = _DUE
+
     def plan(self, gauge: "Gauge") -> Effort:
         if gauge.on_usb:
             return self.full_effort
-        if self._reviewed_s < 0:
+        if self._reviewed_s == _NEVER:
             self._mark(gauge)
             self._review(gauge)
         self._settle(gauge)

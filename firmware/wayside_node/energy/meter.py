@@ -73,6 +73,12 @@ class Meter:
         """Time from before there was a meter: booting."""
         self._unposted_ms[AWAKE] += duration_ms
 
+    def resume(self, uptime_s: int, off_s: int, off_uw: int) -> None:
+        """Go on from a run that switched off at `uptime_s`, as a clock of whole seconds tells."""
+        self._gauged_s = uptime_s
+        self.uptime_s, self.ms = uptime_s + off_s, 500
+        self.ledger.charge_time(SLEEP, off_uw * 1000, off_s)
+
     def post(self) -> None:
         """Bring the ledger and the gauge up to the last charge."""
         ledger = self.ledger

@@ -154,6 +154,6 @@ class Commands:
         node = self._node
         utc_s = _number(word)
         uptime_s = node.meter.uptime_s
-        if not node.anchor(utc_s):
+        if not node.set_time(utc_s):
             raise WaysideError(_NOT_SAVED)
         return [("boot", node.journal.log.boot), ("uptime_s", uptime_s), ("utc_s", utc_s)]

@@ -107,7 +107,8 @@ def _times(draw: Draw, factor: float) -> Draw:
         name: getattr(draw, name) * factor
         for name in ("sleep_mw", "awake_mw", "idle_mw", "standby_mw")
     }
-    return replace(draw, rails=rails, **powers)
+    latching = draw.latching and replace(draw.latching, off_mw=draw.latching.off_mw * factor)
+    return replace(draw, rails=rails, latching=latching, **powers)
 
 
 def prepare(deployment: Deployment) -> Simulation:

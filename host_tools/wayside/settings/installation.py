@@ -8,7 +8,9 @@ from dataclasses import dataclass
 from wayside import modelfile
 from wayside.errors import suggest
 from wayside.modelfile import Classifier
+from wayside.settings.clocking import at_clock, slow_down
 from wayside.settings.governing import governor_settings
+from wayside.settings.latching import fit_clock, fit_latch
 from wayside.settings.power import Power, power
 from wayside.settings.profiles import profile
 from wayside.settings.reader import Deployment
@@ -48,12 +50,16 @@ def installation(deployment: Deployment) -> Installation:
     classifier = _model(deployment)
     board = profile("board", values.board.profile, values.board.given())
     node = _stated(deployment)
+    at_clock(board, node.clock_hz)
     if not node.light_sleep and values.board.sleep_mw is None:
         board.values["sleep_mw"] = board["idle_mw"]
         board.origins["sleep_mw"] = "as when idle, since board.light_sleep is false"
     node.awake_uw = round(board["awake_mw"] * 1000)
     senses = sensing(deployment, classifier, board, node.listen_ms)
     _check_against_model(deployment, classifier, senses)
+    if senses.audio and values.board.slow_down:
+        slow_down(board, node)
+    fit_clock(values.rtc, node)
     supply = power(deployment, board, senses, node)
 
     draw, fitted = supply.draw, deployment.fitted
@@ -62,6 +68,8 @@ def installation(deployment: Deployment) -> Installation:
     node.sleep_uw = fitted("sleep_uw", (draw.sleep_mw + draw.standby_mw) * 1000, "board.sleep_mw")
     node.idle_uw = fitted("idle_uw", (draw.idle_mw + draw.standby_mw) * 1000, "board.idle_mw")
     node.supply_drop_mv = round(supply.pack.drop_v * 1000)
+    if values.latch.enabled:
+        fit_latch(deployment, classifier, senses, supply, node)
     if values.log.cutoff_mv is None:
         # Writing stops where the battery is about to brown out, just below a governor's shutdown.
         empty_mv = supply.terminal_v(supply.brown_out_charge()) * 1000

@@ -9,6 +9,7 @@ import numpy as np
 
 from wayside.dataset import Attribute
 from wayside.errors import WaysideError
+from wayside.settings.latching import latch_profile
 from wayside.settings.profiles import Profile, profile
 from wayside.settings.reader import Deployment
 from wayside.settings.sensors import Sensing
@@ -18,6 +19,7 @@ from wayside_node.energy.charge import ADC_PERMILLE
 from wayside_node.energy.meter import CYCLES
 from wayside_node.settings import Settings
 from wayside_sim.mission import Draw
+from wayside_sim.mission.scenario import Latching
 from wayside_sim.world.battery import Cell, Pack
 from wayside_sim.world.solar import Solar
 
@@ -45,6 +47,8 @@ class Power:
     """How far the node's reading of its supply may be from the truth."""
     heartbeat_s: int
     """The longest that it goes without such a reading."""
+    latched_mw: float | None = None
+    """What the floor would be with a power latch, if it has none and could."""
 
     @property
     def heavy_rails(self) -> list[str]:
@@ -119,17 +123,32 @@ class Power:
                 best = replace(self.pack, series=series, parallel=counts[at])
         return best
 
+    def _latch_cure(self, governed: bool) -> str:
+        if not self.latched_mw or self.latched_mw >= self.floor_mw:
+            return ""
+        longest_days = replace(self, floor_mw=self.latched_mw).longest_days(governed)
+        lasts = "for good" if math.isinf(longest_days) else f"{longest_days:,.0f} days"
+        return (
+            f" A power latch (latch.enabled = true) would bring that down to "
+            f"{self.latched_mw:.2f} mW, and with no traffic these cells would last {lasts}."
+        )
+
     def why_impossible(self, days: float, governed: bool) -> str | None:
         """Why not even a node that hears no vehicle can last `days`, and what would."""
         longest_days = self.longest_days(governed)
         if longest_days >= days:
             return None
         draw, pack = self.draw, self.pack
+        drawn = (
+            f"{self.floor_mw:.1f} mW ({draw.sleep_mw:g} for the board asleep, "
+            f"{draw.standby_mw:.2g} for the wake circuit and standby, the rest awake)"
+        )
+        if draw.latching:
+            drawn = f"{self.floor_mw:.2f} mW (for the wake circuit, the latch and its alarms)"
         reason = (
-            f"With no traffic at all the node draws {self.floor_mw:.1f} mW ({draw.sleep_mw:g} for "
-            f"the board asleep, {draw.standby_mw:.2g} for the wake circuit and standby, the rest "
-            f"awake). At {pack.temperature_c:g} C, {pack} can give that for {longest_days:.1f} "
-            f"days of the {days:g} asked for."
+            f"With no traffic at all the node draws {drawn}. At {pack.temperature_c:g} C, {pack} "
+            f"can give that for {longest_days:.1f} days of the {days:g} asked for."
+            f"{self._latch_cure(governed)}"
         )
         smallest = self.smallest_pack(days, governed)
         if smallest is None:
@@ -167,6 +186,14 @@ def power(deployment: Deployment, board: Profile, sensing: Sensing, settings: Se
     )
     battery = Profile(cell.title, cell.values | isolation.values, cell.origins | isolation.origins)
     profiles = {"board": board, "battery": battery, "wake": wake}
+    floor_mw = _floor_mw(draw, settings)
+    latch = latch_profile(deployment, sensing)
+    # The wake circuit then runs from the battery, and the sensors are off with the board.
+    latching = Latching(latch["off_mw"] + wake["standby_mw"], latch["boot_ms"])
+    alarms_mw = latching.boot_ms / 1000 * draw.awake_mw / values.latch.check_s
+    latched_mw = latching.off_mw + alarms_mw
+    if values.latch.enabled:
+        profiles["latch"], floor_mw, draw = latch, latched_mw, replace(draw, latching=latching)
     profiles |= {f"sensors.{name}": part for name, part in sensing.parts.items()}
     tolerance = values.governor.tolerance_percent / 100
     if not (values.governor.starts_full and pack.cell.gauge):
@@ -176,9 +203,10 @@ def power(deployment: Deployment, board: Profile, sensing: Sensing, settings: Se
         draw,
         pack,
         _solar(deployment),
-        _floor_mw(draw, settings),
+        floor_mw,
         tolerance,
         settings.heartbeat_s,
+        latched_mw if settings.wake == "pin" and not draw.latching else None,
     )
     _check_voltage(deployment, found, board["maximum_v"])
     return found

@@ -9,7 +9,8 @@ from typing import Any
 from wayside.shipped import shipped
 from wayside_node.settings import BOARDS
 
-_FILES = {"cell": "batteries", "sensor": "sensors", "wake": "circuits", "isolation": "circuits"}
+_FILES = {"cell": "batteries", "sensor": "sensors"}
+_FILES |= dict.fromkeys(("wake", "isolation", "latch"), "circuits")
 OVERRIDDEN = "set in node.toml"
 
 
@@ -32,7 +33,7 @@ def _read(name: str) -> dict[str, Any]:
 
 
 def catalogue(kind: str) -> dict[str, dict[str, Any]]:
-    """The entries of one kind, by name: "board", "cell", "sensor", "wake" or "isolation"."""
+    """The entries of one kind by name: board, cell, sensor, wake, isolation or latch."""
     if kind == "board":
         return {name: _read(name) for name in BOARDS}
     tables = _read(_FILES[kind])

@@ -17,7 +17,7 @@ from wayside_node.energy.effort import STOP_RULES
 from wayside_node.energy.meter import CYCLES as NODE_CYCLES
 from wayside_node.engine.prices import CYCLES as ENGINE_CYCLES
 from wayside_node.engine.schedulers import SCHEDULERS
-from wayside_node.settings import MAX_NAME_LENGTH, WAKE_MODES, Options, Settings
+from wayside_node.settings import MAX_NAME_LENGTH, RTC_CHIPS, WAKE_MODES, Options, Settings
 from wayside_node.settings_check import COUNT, OPERATION_CYCLES, PIN, RANGES
 from wayside_sim.world.traffic import RHYTHMS
 
@@ -134,6 +134,7 @@ class Solar(Section):
 class Board(Section):
     profile: Annotated[str, _choice(lambda: catalogue("board"))] = Settings.board
     clock_hz: Annotated[int, _within(10_000_000, 1_000_000_000)] | None = None
+    slow_down: bool = True
     watchdog: bool | None = None
     light_sleep: bool | None = None
     led_s: OnBoard | None = None
@@ -161,6 +162,24 @@ class Wake(Section):
     quiet_ms: OnBoard | None = None
     holdoff_ms: OnBoard | None = None
     stuck_ms: OnBoard | None = None
+
+
+class Rtc(Section):
+    chip: Annotated[str, _choice(lambda: RTC_CHIPS)] | None = None
+    sda_pin: Pin = Settings.sda_pin
+    scl_pin: Pin = Settings.scl_pin
+
+
+class Latch(Section):
+    enabled: bool = False
+    hold_pin: Pin = 2
+    mute_pin: Pin | None = None
+    frozen: bool = False
+    check_s: OnBoard = Settings.check_s
+    backlog_ms: OnBoard | None = None
+    boot_ms: Annotated[int, _within(200, 20_000)] | None = None
+    off_mw: Annotated[float, _within(0, 100)] | None = None
+    waste_mw: Annotated[float, _within(0.01, 1000)] | None = None
 
 
 class Sensor(Section):
@@ -277,6 +296,8 @@ class NodeToml(Section):
     solar: Solar = Solar()
     board: Board = Board()
     wake: Wake = Wake()
+    rtc: Rtc = Rtc()
+    latch: Latch = Latch()
     sensors: dict[str, Sensor] = {}
     inputs: dict[str, Input] = {}
     audio: Audio = Audio()
@@ -294,6 +315,7 @@ class NodeToml(Section):
             if sensor.power_pin == trigger_pin:
                 why = f"is {trigger_pin}, and so is wake.trigger_pin. Give each a pin of its own."
                 yield f"sensors.{name}.power_pin", why, "wake.trigger_pin"
+        yield from self._latch_conflicts()
         audio = Options()
         vars(audio).update(self.audio.given())
         if audio.geophone_pin == audio.microphone_pin:
@@ -305,3 +327,22 @@ class NodeToml(Section):
         if audio.max_vehicle_ms < audio.min_vehicle_ms:
             why = f"is below audio.min_vehicle_ms. Write at least {audio.min_vehicle_ms}."
             yield "audio.max_vehicle_ms", why, "audio.min_vehicle_ms"
+
+    def _latch_conflicts(self) -> Iterator[tuple[str, str, str]]:
+        rtc, board = self.rtc, self.board.profile
+        paired = rtc.sda_pin % 2 == 0 and (rtc.scl_pin - rtc.sda_pin) % 4 == 1
+        if rtc.chip and board != "portable" and not paired:
+            why = (
+                "and rtc.scl_pin are not the SDA and SCL of one I2C bus. Use 4 and 5, or 6 and 7."
+            )
+            yield "rtc.sda_pin", why, "rtc.scl_pin"
+        if not self.latch.enabled:
+            return
+        if not rtc.chip:
+            why = f"needs a clock to wake the node. Set rtc.chip to {' or '.join(RTC_CHIPS)}."
+            yield "latch.enabled", why, "rtc.chip"
+        if self.wake.mode != "pin":
+            yield "latch.enabled", 'needs a trigger. Set wake.mode to "pin".', "wake.mode"
+        if board not in ("pico", "pico2"):
+            why = f"needs a board that can sense USB power, and a {board} cannot. Use a pico."
+            yield "latch.enabled", why, "board.profile"

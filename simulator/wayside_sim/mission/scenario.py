@@ -18,6 +18,16 @@ class Rail:
 
 
 @dataclass(frozen=True)
+class Latching:
+    """A power latch, and the boot that each wake then takes."""
+
+    off_mw: float
+    """From the battery while the board is off: the latch, the clock and the wake circuit."""
+    boot_ms: int
+    """From power to the node's first step."""
+
+
+@dataclass(frozen=True)
 class Draw:
     """What the board takes at its supply pin."""
 
@@ -30,6 +40,7 @@ class Draw:
     rails: Mapping[str, Rail]
     minimum_v: float
     flash_write_ms: int
+    latching: Latching | None = None
 
 
 @dataclass(frozen=True, eq=False)

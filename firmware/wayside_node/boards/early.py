@@ -1,0 +1,38 @@
+"""The first thing that a latched Pico runs: hold the power, and sample while the rest loads."""
+
+import sys
+
+import machine
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from typing import Any
+
+# For `PortableBoard.adopt`.
+begun: "Any" = ()
+
+
+def start(
+    hold_pin: int,
+    supply_pin: int,
+    rails: "Sequence[int]",
+    stream_of: "tuple[tuple[int, ...], int, int]",
+    blocks: int,
+) -> None:
+    """`stream_of` is the pins, the rate and the block that the node's source will ask for."""
+    global begun
+    for pin in [hold_pin] + list(rails):
+        machine.Pin(pin, machine.Pin.OUT, value=1)
+    if not blocks:
+        return
+    from wayside_node.boards.stream_dma import DmaStream
+
+    # There is one converter, so this is the last chance to read the battery.
+    supply = machine.ADC(machine.Pin(supply_pin))
+    counts = sum([supply.read_u16() >> 4 for _ in range(8)]) // 8
+    rp2350 = "RP2350" in getattr(sys.implementation, "_machine", "")
+    base, dreq = (0x400A0000, 48) if rp2350 else (0x4004C000, 36)  # `rp2` is too slow to load
+    stream = DmaStream(base, dreq, *stream_of, blocks)
+    stream.start()
+    begun = stream, stream_of, counts

@@ -1,0 +1,67 @@
+"""What a board is told of its real-time clock and its power latch."""
+
+from typing import TYPE_CHECKING
+
+from wayside.modelfile import Classifier
+from wayside.settings import schema
+from wayside.settings.profiles import OVERRIDDEN, Profile, profile
+from wayside.settings.reader import Deployment
+from wayside.settings.sensors import Sensing
+from wayside_node.audio import layout
+from wayside_node.audio.front_end import FrontEnd
+from wayside_node.settings import Settings
+from wayside_node.settings_check import RANGES
+
+if TYPE_CHECKING:
+    from wayside.settings.power import Power
+
+# From power to the first step of a wake on the emulated Pico, with stock MicroPython and with a
+# frozen image. `python -m benchmarks.latch boots` measures them.
+BOOT_MS = {"table": (1200, 300), "level": (1600, 400), "passes": (1800, 450)}
+# The ring of samples must outlast the boot, which is slower from a real board's flash.
+_BACKLOG_SHARE = 1.25
+_HEARTBEAT_S = 3600  # each measures the noise floor, and a wake may be hours from the last
+_LEAST_WASTE_MW = 0.25
+_WASTE_MARGIN = 3  # over what the expected false triggers cost
+
+
+def kind_of(senses: Sensing) -> str:
+    """A key of BOOT_MS."""
+    return str(getattr(senses.audio, "detector", "level")) if senses.audio else "table"
+
+
+def latch_profile(deployment: Deployment, senses: Sensing) -> Profile:
+    stated = deployment.values.latch
+    latch = profile("latch", "reference", stated.given())
+    latch.values["boot_ms"] = stated.boot_ms or BOOT_MS[kind_of(senses)][stated.frozen]
+    emulated = f"on the emulated Pico, with {'a frozen' if stated.frozen else 'the stock'} image"
+    latch.origins["boot_ms"] = OVERRIDDEN if stated.boot_ms else emulated
+    return latch
+
+
+def fit_clock(rtc: schema.Rtc, node: Settings) -> None:
+    if rtc.chip:
+        node.rtc, node.sda_pin, node.scl_pin = rtc.chip, rtc.sda_pin, rtc.scl_pin
+
+
+def fit_latch(
+    deployment: Deployment, model: Classifier, senses: Sensing, supply: "Power", node: Settings
+) -> None:
+    values, latching = deployment.values, supply.draw.latching
+    stated = values.latch
+    assert latching
+    node.hold_pin, node.check_s = stated.hold_pin, stated.check_s
+    if stated.mute_pin is not None:
+        node.mute_pin = stated.mute_pin
+    if values.log.heartbeat_s is None:
+        node.heartbeat_s = _HEARTBEAT_S
+    node.off_uw = deployment.fitted("off_uw", latching.off_mw * 1000, "latch.off_mw")
+    wake_mj = (latching.boot_ms + 1000) / 1000 * supply.draw.awake_mw
+    expected_mw = values.traffic.false_triggers_per_day * wake_mj / 86_400
+    waste_mw = stated.waste_mw or max(_LEAST_WASTE_MW, _WASTE_MARGIN * expected_mw)
+    node.waste_uw = min(round(waste_mw * 1000), RANGES["waste_uw"][1])
+    if senses.audio and stated.backlog_ms != 0:
+        needed_ms = round(latching.boot_ms * _BACKLOG_SHARE) + layout.BLOCK_MS
+        node.backlog_ms = stated.backlog_ms or min(needed_ms, RANGES["backlog_ms"][1])
+        channels = FrontEnd(model.model).channels
+        node.backlog_pins = [senses.audio.pins[channel.sensor] for channel in channels]
