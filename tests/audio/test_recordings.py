@@ -135,7 +135,7 @@ def test_awkward_wav_files_each_get_a_message_that_names_them(data):
 
 
 def test_a_folders_faults_are_explained(tmp_path):
-    with pytest.raises(WaysideError, match="holds no WAV or FLAC"):
+    with pytest.raises(WaysideError, match="holds no WAV, FLAC"):
         labelled_files(tmp_path)
     write_sound(tmp_path / "loose.wav", tone(100))
     with pytest.raises(WaysideError, match="subfolder for each class"):

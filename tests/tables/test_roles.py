@@ -47,7 +47,7 @@ def test_a_measurement_is_not_taken_for_an_id_by_its_last_word(saved, name):
 @pytest.mark.parametrize(
     ("name", "values", "looks_like"),
     [
-        ("plate", [f"AB{i}" for i in range(ROWS)], "an ID"),
+        ("plate", [f"{'ABC'[i % 3]}X{i}" for i in range(ROWS)], "an ID"),
         ("clip_id", LEVEL, "an ID"),
         ("n", range(ROWS), "a row number"),
         ("when", [f"2024-05-01 10:{i % 3:02}" for i in range(ROWS)], "a date or time"),

@@ -1,5 +1,6 @@
 """Sound files to the counts that a node's converter would have given."""
 
+import io
 import math
 import re
 from collections.abc import Iterator, Sequence
@@ -10,6 +11,9 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
+from wayside.audio.folder import TRACES, UNREADABLE, how_to_convert
+from wayside.audio.traces import read_trace
+from wayside.audio.unfinished import mended
 from wayside.dataset import Floats
 from wayside.errors import WaysideError, suggest, warn
 from wayside_node.audio.layout import BLOCK, BLOCK_MS, RATE_HZ, SENSORS
@@ -65,24 +69,42 @@ class AudioOptions:
 
 
 @contextmanager
+def _opened(path: str | Path) -> Iterator[io.IOBase]:
+    if Path(path).suffix.lower() in TRACES:
+        samples, rate_hz = read_trace(Path(path))
+        soundfile.write(sound := io.BytesIO(), samples, rate_hz, "FLOAT", format="WAV")
+        sound.seek(0)
+        yield sound
+        return
+    with open(path, "rb") as stream:
+        if not stream.peek(1):
+            raise WaysideError(f"{path}: the file is empty. Remove it, or copy it again.")
+        whole = mended(stream)
+        if whole:
+            warn(
+                f"{path}: its recorder never wrote its length. Using all the sound that is there."
+            )
+        yield whole or stream
+
+
+@contextmanager
 def open_sound(path: str | Path) -> Iterator[soundfile.SoundFile]:
-    """Open a WAV or FLAC file. Any fault in it, now or while reading, is a WaysideError."""
+    """Open a sound file. Any fault in it, now or while reading, is a WaysideError."""
+    if Path(path).suffix.lower() in UNREADABLE:
+        raise WaysideError(f"{path}: its format cannot be read. {how_to_convert(path)}")
     try:
-        with open(path, "rb") as stream:
-            if not stream.peek(1):
-                raise WaysideError(f"{path}: the file is empty. Remove it, or copy it again.")
-            with soundfile.SoundFile(stream) as sound:
-                if not RATES_HZ[0] <= sound.samplerate <= RATES_HZ[1]:
-                    raise WaysideError(
-                        f"{path}: its rate is {sound.samplerate:,} Hz. Resample it to between "
-                        f"{RATES_HZ[0]} and {RATES_HZ[1]:,} Hz."
-                    )
-                if sound.channels > MAX_FILE_CHANNELS:
-                    raise WaysideError(
-                        f"{path}: has {sound.channels} channels, and the limit is "
-                        f"{MAX_FILE_CHANNELS}. Export the ones that a node would have."
-                    )
-                yield sound
+        with _opened(path) as stream, soundfile.SoundFile(stream) as sound:
+            if not RATES_HZ[0] <= sound.samplerate <= RATES_HZ[1]:
+                raise WaysideError(
+                    f"{path}: its rate is {sound.samplerate:,} Hz. Resample it to between "
+                    f"{RATES_HZ[0]} and {RATES_HZ[1]:,} Hz."
+                )
+            if sound.channels > MAX_FILE_CHANNELS:
+                raise WaysideError(
+                    f"{path}: has {sound.channels} channels, and the limit is "
+                    f"{MAX_FILE_CHANNELS}. Export the ones that a node would have."
+                )
+            yield sound
     except soundfile.LibsndfileError as error:
         raise WaysideError(
             f"{path}: cannot be read as sound ({error.error_string.rstrip('.')}). It may be cut "

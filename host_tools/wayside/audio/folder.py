@@ -1,53 +1,101 @@
 """A folder of recordings: a subfolder for each class, and perhaps a clips.csv beside them."""
 
-from collections.abc import Sequence
+import os
+import re
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from pathlib import Path
 
 from wayside.errors import WaysideError, warn
 from wayside.tables import read_table
-from wayside.tables.table import fold
+from wayside.tables.table import Table, fold
 
 INDEX = "clips.csv"
 MAX_CLIPS = 100_000
-_SUFFIXES = (".wav", ".flac")
-_OTHER_SOUND = (".mp3", ".m4a", ".aac", ".ogg", ".opus", ".aif", ".aiff", ".wma")
+TRACES = (".csv", ".tsv", ".txt")
+UNREADABLE = (".m4a", ".mp4", ".aac", ".wma", ".amr", ".3gp", ".webm", ".mov")
+_SUFFIXES = (".wav", ".flac", ".mp3", ".ogg", ".oga", ".opus", ".aif", ".aiff")
+_SPLIT = re.compile(
+    r"(train(ing)?|test(ing)?|val(id(ation)?)?|dev|eval(uation)?|hold.?out|(fold|split).?\d+)"
+    r"(.?(set|data))?"
+)
+
+
+def how_to_convert(path: str | Path) -> str:
+    return f"Convert it first, as with `ffmpeg -i clip{Path(path).suffix} clip.wav`."
 
 
 def is_sound(path: str | Path) -> bool:
     """Whether a command's DATA names recordings, rather than a table."""
-    return Path(path).is_dir() or Path(path).suffix.lower() in _SUFFIXES
+    return Path(path).is_dir() or Path(path).suffix.lower() in _SUFFIXES + UNREADABLE
+
+
+def _walk(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
+    """Every file that is not hidden, through links too, unless one leads back to where it is."""
+    if folder.resolve() in above:
+        return
+    try:
+        paths = [folder / name for name in os.listdir(folder) if not name.startswith(".")]
+    except OSError as error:
+        raise WaysideError(f"{folder}: cannot be read ({error.strerror}). Check it.") from None
+    for path in paths:
+        if not path.exists():
+            raise WaysideError(f"{path}: is a link to nothing. Mend or remove it.")
+        yield from _walk(path, (*above, folder.resolve())) if path.is_dir() else [path]
 
 
 def sound_files(folder: Path) -> list[str]:
-    """The WAV and FLAC files under `folder`, as sorted relative paths with forward slashes."""
+    """The sound files under `folder`, or else its traces, as sorted relative POSIX paths."""
     if not folder.is_dir():
         raise WaysideError(f"{folder}: no such folder. Name a folder of recordings.")
-    names, others = [], []
-    for path in folder.rglob("*"):
-        relative = path.relative_to(folder)
-        if any(part.startswith(".") for part in relative.parts) or path.is_dir():
-            continue
-        if path.suffix.lower() in _SUFFIXES:
-            names.append(relative.as_posix())
-        elif path.suffix.lower() in _OTHER_SOUND:
+    sounds, traces, others = [], [], []
+    for path in _walk(folder):
+        name, suffix = path.relative_to(folder).as_posix(), path.suffix.lower()
+        if suffix in _SUFFIXES:
+            sounds.append(name)
+        elif suffix in UNREADABLE:
             others.append(path)
-        if len(names) > MAX_CLIPS:
+        elif suffix in TRACES and path.name != INDEX:
+            traces.append(name)
+        if len(sounds or traces) > MAX_CLIPS:
             raise WaysideError(f"{folder}: more than {MAX_CLIPS:,} clips, the limit. Use fewer.")
     if others:
-        warn(
-            f"{min(others)}: left out, as are all {len(others)} files that are not WAV or FLAC. "
-            "Convert them to use them."
-        )
-    if not names:
+        problem = f"{min(others)}: its format cannot be read. {how_to_convert(min(others))}"
+        if not sounds:
+            raise WaysideError(problem)
+        warn(f"{problem} All {len(others)} such files are left out.")
+    if not (sounds or traces):
         raise WaysideError(
-            f"{folder}: holds no WAV or FLAC file. Put the clips in a subfolder for each class."
+            f"{folder}: holds no WAV, FLAC, MP3 or OGG file, and no trace. Put the clips in a "
+            "subfolder for each class."
         )
-    return sorted(names)
+    return sorted(sounds or traces)
 
 
 def files_of(path: Path) -> tuple[Path, list[str]]:
     """A folder and its sound files, or one file's folder and its name."""
     return (path, sound_files(path)) if path.is_dir() else (path.parent, [path.name])
+
+
+def _label(folder: Path, name: str, split: bool) -> str:
+    """The first folder that is not a split, such as `training`; or what the file's name begins."""
+    *folders, file = name.split("/")
+    if not (split and _SPLIT.fullmatch(fold(folders[0]))):
+        return folders[0]
+    if len(folders) > 1:
+        return folders[1]
+    if file.count(".") > 1:  # car.3f2a.wav, as Edge Impulse exports
+        return file.partition(".")[0]
+    raise WaysideError(
+        f"{folder / folders[0]}: this is a split of the data, not a class. Put its clips in a "
+        "subfolder for each class."
+    )
+
+
+def _is_split(names: Sequence[str]) -> bool:
+    """A train is a vehicle too, so one such name among others is a class."""
+    tops = {fold(name.partition("/")[0]) for name in names}
+    return sum(_SPLIT.fullmatch(top) is not None for top in tops) >= min(2, len(tops))
 
 
 def labelled_files(folder: Path) -> tuple[list[str], list[str]]:
@@ -63,7 +111,17 @@ def labelled_files(folder: Path) -> tuple[list[str], list[str]]:
             f"{folder / loose[0]}: left out, as are all {len(loose)} clips outside a class's "
             "subfolder."
         )
-    labels = [name.partition("/")[0] for name in names]
+    split = _is_split(names)
+    labels = [_label(folder, name, split) for name in names]
+    inside = {label: set[str]() for label in labels}
+    for name, label in zip(names, labels, strict=True):
+        inside[label].update(name.split("/")[1:-1][:1])
+    shared = {name for name in set.intersection(*inside.values()) if not _SPLIT.match(fold(name))}
+    if len(shared) > 1 and not split:
+        warn(
+            f"{folder}: the classes are its subfolders, such as {labels[0]!r}. If the folders "
+            f"within those, such as {min(shared)!r}, are the classes, move them to the top."
+        )
     spelling: dict[str, str] = {}
     for label in labels:
         if (first := spelling.setdefault(fold(label), label)) != label:
@@ -72,6 +130,17 @@ def labelled_files(folder: Path) -> tuple[list[str], list[str]]:
                 "Merge the two subfolders, or rename one."
             )
     return names, labels
+
+
+def _texts(table: Table, column: str) -> list[str]:
+    texts, codes = table.column(column).coded()
+    return [texts[code] if code >= 0 else "" for code in codes]
+
+
+def _files(table: Table) -> list[str]:
+    """A spreadsheet's guard before a name that looks like a formula is no part of the name."""
+    names = (name.replace("\\", "/") for name in _texts(table, "file"))
+    return [name.removeprefix("./").removeprefix("'") for name in names]
 
 
 def indexed(folder: Path, column: str, names: Sequence[str]) -> list[str]:
@@ -83,15 +152,7 @@ def indexed(folder: Path, column: str, names: Sequence[str]) -> list[str]:
             f"file and {column}."
         )
     table = read_table(index)
-    files, values = (
-        [texts[code] if code >= 0 else "" for code in codes]
-        for texts, codes in (table.column("file").coded(), table.column(column).coded())
-    )
-    # A spreadsheet's guard before a name that looks like a formula is no part of the name.
-    value_of = {
-        file.replace("\\", "/").removeprefix("./").removeprefix("'"): value
-        for file, value in zip(files, values, strict=True)
-    }
+    value_of = dict(zip(_files(table), _texts(table, column), strict=True))
     found = [value_of.get(name.removeprefix("'"), "") for name in names]
     if "" in found:
         raise WaysideError(
@@ -113,3 +174,22 @@ def stated_channels(folder: Path) -> tuple[str, ...]:
             "Choose with --channels."
         )
     return tuple(stated[0].split()) if stated else ()
+
+
+def stated_rate_hz(trace: Path) -> int | None:
+    """The `rate_hz` column of the nearest clips.csv above a trace: its own line, or every one."""
+    for folder in trace.absolute().parents:
+        if (index := folder / INDEX).is_file():
+            rates = _rates_hz(index, index.stat().st_mtime_ns)
+            return rates.get(trace.absolute().relative_to(folder).as_posix(), rates.get(""))
+    return None
+
+
+@lru_cache(4)
+def _rates_hz(index: Path, _changed_ns: int) -> dict[str, int]:
+    table = read_table(index)
+    column = table.find("rate_hz")
+    if column is None:
+        return {}
+    rates = [round(rate) if rate > 0 else 0 for rate in table.numbers(column)]
+    return {"": rates[0]} if len(set(rates)) == 1 else dict(zip(_files(table), rates, strict=True))

@@ -1,5 +1,6 @@
 """Clips as a Dataset: one row a clip, with altered copies that only training sees."""
 
+import hashlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -22,6 +23,7 @@ Measure = Callable[[NDArray[Any], int], NDArray[Any]]
 
 _ALTERED = 2  # copies of each clip as another microphone would have heard it
 _GAIN_DB = 6
+_GEOPHONE_HZ = 2000
 _TILT = 0.2  # of a first difference: up to 3.5 dB from the lowest band to the highest
 _NOISE_BELOW_DB = (20, 40)
 
@@ -141,14 +143,44 @@ def load_recordings(
                     f"{folder / names[0]}: has {sound.channels} channels. Taking the first of "
                     "each file as the microphone; --channels says otherwise."
                 )
+            elif sound.samplerate <= _GEOPHONE_HZ:
+                warn(
+                    f"{folder / names[0]}: {sound.samplerate} Hz is slow for a microphone. For a "
+                    "geophone's recordings, give --channels geophone."
+                )
+    digests: list[bytes] = []
 
     def swings() -> Iterator[NDArray[Any]]:
         for done, name in enumerate(names):
-            yield to_swing(read_clip(folder / name, stated))
+            counts = read_clip(folder / name, stated)
+            digests.append(hashlib.sha256(counts.tobytes()).digest())
+            yield to_swing(counts)
             if progress:
                 progress(done + 1, len(names))
 
-    return from_clips(str(folder), swings(), labels, stated, groups, seed)
+    recordings = from_clips(str(folder), swings(), labels, stated, groups, seed)
+    return _with_copies_together(recordings, [folder / name for name in names], digests)
+
+
+def _with_copies_together(
+    recordings: Recordings, paths: list[Path], digests: list[bytes]
+) -> Recordings:
+    """One sound in two folds would be tested on a model that has heard it."""
+    first_of: dict[bytes, int] = {}
+    pairs = [(first_of.setdefault(digest, at), at) for at, digest in enumerate(digests)]
+    pairs = [(first, copy) for first, copy in pairs if first != copy]
+    if not pairs:
+        return recordings
+    groups = np.arange(len(paths)) if recordings.groups is None else recordings.groups.copy()
+    for first, copy in pairs:
+        groups[groups == groups[copy]] = groups[first]
+    first, copy = max(pairs, key=lambda pair: recordings.y[pair[0]] != recordings.y[pair[1]])
+    warn(
+        f"{paths[copy]}: is the same sound as {paths[first]}"
+        f"{', in another class' * int(recordings.y[first] != recordings.y[copy])}. Remove one. "
+        f"Each of the {len(pairs)} copies is kept in the same fold as its original."
+    )
+    return replace(recordings, groups=groups)
 
 
 def synthetic_recordings(count: int, seed: int = 0, background: bool = False) -> Recordings:

@@ -9,6 +9,7 @@ MISSING = frozenset({"", "?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", 
 _NO_NUMBER = frozenset(
     {"-", "--", "\u2013", "\u2014", ".", "none", "na", "n/a", "n.a.", "nan", "null", "nil", "\\n"}
 )
+_NAN = re.compile(r"[+-]?(?:[qs]?nan(?:\(\w*\))?|1\.#(?:qnan|ind)0*)")  # as C libraries print it
 _INVISIBLE = "\ufeff\u200b\u200e\u200f\u2060"
 
 _GROUPING = " '\u2019\u00a0\u202f\u2009"
@@ -27,6 +28,9 @@ _DATE = r"(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d\d(?:\d\d)?)"
 _WORDY_DATE = r"(?:\d\d?[- ][^\W\d]{3,9}\.?[- ]\d{2,4}|[^\W\d]{3,9}\.? \d\d?, \d{4})"
 _CLOCK = r"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?:\s?[AaPp][Mm])?(?: ?(?:Z|UTC|[+-]\d\d:?\d\d))?"
 _TIME = re.compile(rf"(?:{_DATE}|{_WORDY_DATE})(?:,?[T ]{_CLOCK})?|{_CLOCK}")
+STAMP = re.compile(
+    rf"^(?:\[(?:{_TIME.pattern})\] |(?:{_TIME.pattern}) -?> )"
+)  # a serial monitor's
 _QUANTITY = re.compile(
     r"[+-]?[$\u20ac\u00a3\u00a5]\s?[+-]?\d[\d.,]*|\(\d[\d.,]*\)"
     r"|[+-]?\d[\d.,]*(?:\s?[%$\u20ac\u00a3\u00b0-]\w?|\s[^\W\d][\w/]{0,4})"
@@ -43,7 +47,8 @@ def number(cell: str, mark: str = ".") -> float | None:
     if len(cell) < 400 and _NUMBER[mark].fullmatch(cell):
         value = float(cell.translate(_PLAIN[mark]))
         return value if math.isfinite(value) else None
-    return math.nan if cell in MISSING or cell.lower() in _NO_NUMBER else None
+    absent = cell in MISSING or cell.lower() in _NO_NUMBER or _NAN.fullmatch(cell.lower())
+    return math.nan if absent else None
 
 
 def is_number(cell: str) -> bool:

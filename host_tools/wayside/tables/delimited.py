@@ -15,6 +15,7 @@ from wayside.tables.table import Table
 # In order of preference: "1,5;2,5" splits evenly at commas too, but nobody means that.
 _SEPARATORS = "\t;|, "
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*')
+_TERMINATOR = re.compile(r";+ *$")
 
 
 def _split(lines: Iterable[str], separator: str, quote: str) -> "csv._reader":  # type: ignore[name-defined]
@@ -26,7 +27,8 @@ def _split(lines: Iterable[str], separator: str, quote: str) -> "csv._reader":  
 def _evenness(sample: list[str], separator: str) -> float:
     """The share of lines that `separator` splits into the same number of cells."""
     try:
-        widths = Counter(len(row) for row in _split(sample, separator, '"') if any(row))
+        rows = _split((line.rstrip("\n;") for line in sample), separator, '"')
+        widths = Counter(len(row) for row in rows if any(row))
     except csv.Error:
         return 0
     split = [count for width, count in widths.items() if width > 1]
@@ -37,7 +39,7 @@ def _choose_separator(sample: list[str]) -> str:
     scores = {separator: _evenness(sample, separator) for separator in _SEPARATORS[:-1]}
     best = max(scores.values())
     if best < 0.5:
-        words = sample[-1].split()
+        words = [word.rpartition(":")[2] for word in sample[-1].split()]
         if sum(map(cells.is_number, words)) >= len(words) / 2 and _evenness(sample, " ") >= 0.5:
             return " "
     if best == 0:
@@ -73,13 +75,23 @@ def _rows(
         ) from None
 
 
+def _most(sample: list[str], pattern: re.Pattern[str]) -> bool:
+    return sum(1 for line in sample if pattern.search(line)) > len(sample) / 2
+
+
 def read_delimited(source: str, lines: Iterator[str]) -> Table:
     sample = list(islice(lines, SAMPLE_ROWS))
+    if _most(sample, cells.STAMP):
+        lines = (cells.STAMP.sub("", line) for line in lines)
+        sample = [cells.STAMP.sub("", line) for line in sample]
     hint = _EXCEL_HINT.fullmatch(sample[0]) if sample else None
     if hint:
         del sample[0]
     telling = [line for line in sample if line.strip() and not line.startswith("#")] or [""]
     separator = hint[1] if hint and hint[1] in _SEPARATORS else _choose_separator(telling)
     quote = _choose_quote(telling, separator)
-    rows = _rows(source, chain(sample, lines), separator, quote, 1 if hint else 0)
+    lines = chain(sample, lines)
+    if separator != ";" and _most(telling, _TERMINATOR):
+        lines = (_TERMINATOR.sub("", line) for line in lines)
+    rows = _rows(source, lines, separator, quote, 1 if hint else 0)
     return table_from_cells(source, rows, "," if separator == ";" else ".")

@@ -8,10 +8,12 @@ import numpy as np
 
 from wayside.dataset import Attribute, Dataset, Floats, Ints
 from wayside.errors import WaysideError, warn
+from wayside.tables.attached import bare_numbers
 from wayside.tables.reader import read_table
 from wayside.tables.table import Column, Table, fold, spell
 
 MAX_CLASSES = 255
+_FEWEST_TICKS = 10
 _ID_NAME = re.compile(r"(.*[ _.-])?(id|uuid|serial)|index|row")  # not "refractive index"
 _TIME_NAME = re.compile(r"(.*[ _.-])?(date|datetime|timestamp|epoch)")
 
@@ -93,10 +95,22 @@ def _suspicion(column: Column, attribute: Attribute, values: Floats) -> str | No
         return "an ID"
     if len(values) < 20:
         return None
-    if attribute.levels is not None:
-        return "an ID" if len(attribute.levels) > len(values) / 2 else None
-    counting = (np.diff(values[:1000]) > 0).all() and (values[:1000] % 1 == 0).all()
-    return "a row number or time" if counting else None
+    if attribute.levels is not None and len(attribute.levels) > len(values) / 2:
+        return "an ID or a time"
+    if _follows_the_rows(values, attribute.levels is None):
+        return "a row number or time, since it follows the order of the rows"
+    return None
+
+
+def _follows_the_rows(values: Floats, ordered: bool) -> bool:
+    """Numbers that go one way, though they may rest or start again; words that never come back."""
+    values = values[~np.isnan(values)]
+    steps = np.diff(values)
+    changes = np.count_nonzero(steps)
+    if not ordered:
+        return changes >= _FEWEST_TICKS and changes < len(np.unique(values))
+    against = min(np.count_nonzero(steps > 0), np.count_nonzero(steps < 0))
+    return changes >= _FEWEST_TICKS and against <= changes // 10
 
 
 def _attribute(table: Table, column: Column) -> tuple[Attribute, Floats]:
@@ -145,13 +159,13 @@ def dataset_from(
     x = np.empty((int(kept.sum()), len(inputs)), order="F")
     attributes = []
     for i, column in enumerate(inputs):
-        attribute, values = _attribute(table, column)
+        attribute, values = _attribute(table, bare_numbers(table, column))
         x[:, i] = values[kept]
         attributes.append(attribute)
         if suspicion := _suspicion(column, attribute, values):
             warn(
-                f"{table.source}, column {column.name!r}: this looks like {suspicion}, which a "
-                "node cannot sense. It is kept; leave it out with --ignore."
+                f"{table.source}, column {column.name!r}: this looks like {suspicion}. A node "
+                "cannot sense that, and it can make a model score too well. Use --ignore."
             )
     groups = _groups(table, group_column, kept) if group_column else None
     y = y[kept].astype(np.int64)

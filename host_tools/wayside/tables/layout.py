@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import chain, islice
 
 from wayside.errors import WaysideError, warn
-from wayside.tables import cells
+from wayside.tables import cells, shape
 from wayside.tables.columns import Heading, Row, gather
 from wayside.tables.table import Column, Table, check_size, fold
 
@@ -141,6 +141,7 @@ def check_names(source: str, names: Iterable[str]) -> None:
 
 def table_from_cells(source: str, rows: Iterable[Row], usual_mark: str | None) -> Table:
     """`usual_mark` is the decimal mark to assume if no cell proves one."""
+    remaining: Iterator[Row]
     remaining = (row for row in rows if row[1] and (row[1][0].strip() or _filled(row[1])))
     sample = []
     for numbered in islice(remaining, SAMPLE_ROWS):
@@ -148,13 +149,17 @@ def table_from_cells(source: str, rows: Iterable[Row], usual_mark: str | None) -
         sample.append(numbered)
     if not sample:
         raise WaysideError(f"{source}: the file is empty. It needs a header and rows of data.")
-    sample = _skip_titles(sample)
+    if stated := shape.cell_names(sample):
+        remaining = shape.without_names(source, chain(sample, remaining), stated)
+        sample = list(islice(remaining, SAMPLE_ROWS))
+    sample = shape.from_header(source, _skip_titles(sample))
     first, below = sample[0][1], [row for _, row in sample[1:]]
     if _is_row_names(sample) and _is_header(["", *first], below):
         first = ["", *first]
-    named = _is_header(first, below)
+    named = bool(stated) or _is_header(first, below)
     width = _extent(first) if named else 0
     width = max(width, min(len(first), max(map(_extent, [first, *below]))))
+    shape.check_first_row(source, sample, width)
     if named:
         names = [" ".join(cells.tidy(cell).split()) for cell in first[:width]]
         names[0] = names[0].removeprefix("# ")

@@ -7,6 +7,7 @@ import numpy as np
 from wayside.dataset import Attribute, Floats, Ints
 from wayside.errors import WaysideError, suggest, warn
 from wayside.tables import cells
+from wayside.tables.attached import bare_numbers
 from wayside.tables.table import Column, Table, fold
 
 
@@ -72,7 +73,7 @@ def match_columns(table: Table, attributes: Sequence[Attribute]) -> Floats:
         if column is None:
             continue
         if levels is None:
-            x[:, i] = table.numbers(column)
+            x[:, i] = table.numbers(bare_numbers(table, column, wanted=True))
         else:
             indices = _indices(table, column, levels)
             x[:, i] = np.where(indices < 0, np.nan, indices)
