@@ -47,7 +47,7 @@ class DataOptions:
 class TrainOptions:
     method: str = "tuned"
     max_bytes: int | None = DEFAULT_MAX_BYTES
-    """The most that the file may weigh. None for no cap."""
+    """The most that the file may weigh. None or 0 for no cap."""
     entry_bits: int = 16
     balance: bool = False
     costs: CostSheet | None = None
@@ -56,6 +56,9 @@ class TrainOptions:
     holdout: float = 0.0
     """The share of rows, or of groups, that is kept back for the simulator."""
     seed: int = 0
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "max_bytes", self.max_bytes or None)
 
 
 @dataclass(frozen=True)

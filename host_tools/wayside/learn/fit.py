@@ -26,7 +26,7 @@ def fit(
     seed: int = 0,
     rehearse: bool | None = None,
 ) -> Ensemble:
-    """Learn an ensemble whose model file takes at most `max_bytes` (None: no cap).
+    """Learn an ensemble whose model file takes at most `max_bytes` (None or 0: no cap).
 
     `tuned` leaves out attributes that are not worth their `costs`, given by name in any one unit,
     and with `balance` counts every class the same.
@@ -50,7 +50,7 @@ def fit(
     if seed < 0:
         raise WaysideError(f"The seed is {seed}. Give one that is not negative.")
 
-    cap = Cap(dataset.source, dataset.classes, max_bytes, entry_bits)
+    cap = Cap(dataset.source, dataset.classes, max_bytes or None, entry_bits)
     learn = partial(fit_paper, cap=cap)
     if method == "tuned":
         from wayside.learn.tuned import fit_tuned  # its optimiser is slow to load

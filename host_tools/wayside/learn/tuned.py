@@ -43,7 +43,8 @@ def fit_tuned(
     every = [c.limited(_MOST_BINS) if c.numeric else c for c in ranked_columns(some, _BINS)]
     varied = [column for column in every if column.bins > 1] or every[:1]
     wanted = without_identifiers(dataset, varied) or varied
-    notes = _left_out(varied, wanted, "whose values mostly name a single row")
+    notes = _left_out(every, varied, "whose value never changes")
+    notes += _left_out(varied, wanted, "whose values mostly name a single row")
     if costs:
         useful, wanted = wanted, _worth_their_cost(_Fitter(some, wanted, balance, seed), costs)
         notes += _left_out(useful, wanted, "not worth the cost of reading")

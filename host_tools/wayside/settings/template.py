@@ -5,8 +5,10 @@ import os
 from pathlib import Path
 
 from wayside.errors import WaysideError, suggest
+from wayside.modelfile import load
 from wayside.settings.schema import VERSION
 from wayside.shipped import shipped
+from wayside_node.audio.front_end import TAG
 from wayside_sim.files import write_atomically
 
 _TEMPLATE = """\
@@ -44,9 +46,7 @@ profile = "pico"          # or pico_w, pico2, portable
 mode = "pin"              # or poll, timer, always
 trigger_pin = 16
 
-[sensors.microphone]
-part = "electret-max4466"
-power_pin = 17            # leave it out if the microphone is always powered
+{sensors}
 
 [convoy]
 # scheduler = "mmif"      # which vehicle gets the next SPODE
@@ -75,6 +75,14 @@ false_triggers_per_day = 10
 # capacity = [0.8, 1.2]
 # traffic = [0.5, 2.0]
 """
+_MICROPHONE = """\
+[sensors.microphone]
+part = "electret-max4466"
+power_pin = 17            # leave it out if the microphone is always powered"""
+_INPUTS = """\
+# Feed each of the model's attributes from an ADC pin, or from read_sensor in a user file.
+# [inputs.NAME]
+# pin = 26"""
 _NO_DATA = '# data = "clips"        # labelled rows or recordings; by default, the model\'s own'
 
 
@@ -95,6 +103,7 @@ def init(folder: str | Path, model: Path | None = None, data: Path | None = None
             raise WaysideError(f"{named}: does not exist. Check the path.")
     text = _TEMPLATE.format(
         version=VERSION,
+        sensors=_INPUTS if model and TAG not in load(model).model.sections else _MICROPHONE,
         model=_quoted(model, folder) if model else '"synthetic"',
         data=f"data = {_quoted(data, folder)}" if data else _NO_DATA,
     )

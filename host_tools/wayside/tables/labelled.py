@@ -1,13 +1,14 @@
 """Giving a table's columns their roles: attributes, class and group."""
 
 import re
+import warnings
 from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
 
 from wayside.dataset import Attribute, Dataset, Floats, Ints
-from wayside.errors import WaysideError, warn
+from wayside.errors import WaysideError, WaysideWarning, warn
 from wayside.tables.attached import bare_numbers
 from wayside.tables.reader import read_table
 from wayside.tables.table import Column, Table, fold, spell
@@ -16,6 +17,14 @@ MAX_CLASSES = 255
 _FEWEST_TICKS = 10
 _ID_NAME = re.compile(r"(.*[ _.-])?(id|uuid|serial)|index|row")  # not "refractive index"
 _TIME_NAME = re.compile(r"(.*[ _.-])?(date|datetime|timestamp|epoch)")
+
+
+class SuspectColumn(WaysideWarning):
+    """A column that is unlikely to be something that a sensor reads."""
+
+    def __init__(self, text: str, column: str = "") -> None:
+        super().__init__(text)
+        self.column = column
 
 
 def _key(text: str) -> str:
@@ -108,9 +117,9 @@ def _follows_the_rows(values: Floats, ordered: bool) -> bool:
     steps = np.diff(values)
     changes = np.count_nonzero(steps)
     if not ordered:
-        return changes >= _FEWEST_TICKS and changes < len(np.unique(values))
+        return bool(_FEWEST_TICKS <= changes < len(np.unique(values)))
     against = min(np.count_nonzero(steps > 0), np.count_nonzero(steps < 0))
-    return changes >= _FEWEST_TICKS and against <= changes // 10
+    return bool(changes >= _FEWEST_TICKS and against <= changes // 10)
 
 
 def _attribute(table: Table, column: Column) -> tuple[Attribute, Floats]:
@@ -163,10 +172,11 @@ def dataset_from(
         x[:, i] = values[kept]
         attributes.append(attribute)
         if suspicion := _suspicion(column, attribute, values):
-            warn(
+            text = (
                 f"{table.source}, column {column.name!r}: this looks like {suspicion}. A node "
                 "cannot sense that, and it can make a model score too well. Use --ignore."
             )
+            warnings.warn(SuspectColumn(text, column.name), stacklevel=2)
     groups = _groups(table, group_column, kept) if group_column else None
     y = y[kept].astype(np.int64)
     return Dataset(table.source, tuple(attributes), x, classes, y, groups, class_column.name)

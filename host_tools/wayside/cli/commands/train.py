@@ -37,7 +37,8 @@ def command(
     from dataclasses import replace
 
     from wayside.cli import output
-    from wayside.errors import WaysideError
+    from wayside.cli.understood import held_back, understood
+    from wayside.errors import WaysideError, warn
     from wayside.training import load_data, train
 
     model = model or Path(f"{data.resolve().stem}.wsm")
@@ -45,12 +46,18 @@ def command(
         raise WaysideError(f"{model}: is an input too. Give the model a name of its own with -o.")
     read_as = o.data_options(target, ignore, group, channels, gain_db)
     options = o.train_options(method, max_bytes, entry_bits, balance, costs, seed)
-    with output.progress("Reading") as progress:
+    with output.progress("Reading") as progress, held_back() as suspects:
         dataset = load_data(data, read_as, progress)
+    for line in understood(dataset, read_as):
+        output.note(line)
     with output.progress("Training") as progress:
         options = replace(options, disagreement=disagreement, holdout=holdout)
         trained = train(dataset, options, read_as, progress)
     trained.classifier.save(model)
+    learned = {attribute.name for attribute in trained.classifier.attributes}
+    for suspect in suspects:
+        if suspect.column in learned:
+            warn(str(suspect))
     for note in trained.notes:
         output.note(note)
     shape = trained.classifier.model
