@@ -3,6 +3,7 @@
 import binascii
 import gc
 import hashlib
+import json  # noqa: F401 (the host's calls use it)
 import os
 import sys
 
@@ -11,6 +12,40 @@ import micropython
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
+
+_writing: "list[Any]" = []
+
+
+def show(reply: str) -> None:
+    """With a checksum, since the user's boot.py may have left something that prints too."""
+    sys.stdout.write("\n%d %s\n" % (binascii.crc32(reply.encode()), reply))
+
+
+def begin(path: str) -> None:
+    _writing[:] = [open(path, "wb")]
+
+
+def write(text: str) -> None:
+    _writing[0].write(binascii.a2b_base64(text))
+
+
+def end() -> None:
+    _writing.pop().close()
+
+
+def refused_pins(pins: "dict[str, int]", analog: "list[str]") -> "list[str]":
+    """The keys whose pins this board lacks, or cannot convert from."""
+    import machine
+
+    refused = []
+    for key, number in pins.items():
+        try:
+            pin = machine.Pin(number)
+            if key in analog:
+                machine.ADC(pin)
+        except (ValueError, OSError):
+            refused.append(key)
+    return refused
 
 
 def sizes(folder: str) -> "dict[str, int]":

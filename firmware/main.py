@@ -13,6 +13,9 @@ INSTALLED = ("", "settings.json", "model.bin")
 FROZEN = ""
 MOUNT = "/_w"  # short, since every module's path stays in RAM
 
+# A file of one of these names would be imported in its place, and each search takes 10 ms.
+BUILT_IN = "array binascii io json machine os select struct time"
+
 
 class CodeFile:
     """Compiled modules in one file, mounted as a folder to import from.
@@ -75,7 +78,6 @@ def mount_code(path: str) -> CodeFile:
 
 
 def use_frozen() -> None:
-    sys.path.insert(0, ".frozen")  # ahead of any copy among the files
     from wayside_frozen import FINGERPRINT
 
     if FINGERPRINT != FROZEN:
@@ -85,12 +87,16 @@ def use_frozen() -> None:
 def start() -> None:
     global mount_code, use_frozen
     try:
+        for name in BUILT_IN.split():
+            sys.modules[name] = __import__("u" + name)
+        sys.path.insert(0, ".frozen")  # ahead of any copy among the files
         if FROZEN:
             use_frozen()
         code = mount_code(INSTALLED[0]) if INSTALLED[0] else None
         del mount_code, use_frozen  # they have run, and the heap is small
         from wayside_node.app import main
     except Exception as error:
+        sys.print_exception(error)  # type: ignore[attr-defined]
         print("Wayside cannot start:", repr(error), "- run `wayside flash` again.")
         return
     main(INSTALLED[1], INSTALLED[2], code.forget_index if code else None)

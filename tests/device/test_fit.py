@@ -15,7 +15,7 @@ from wayside.errors import WaysideError, WaysideWarning
 from wayside.modelfile import load
 from wayside.shipped import shipped
 from wayside.training import TrainOptions, train
-from wayside_node.settings import Settings
+from wayside_node.settings import Settings, parse_settings
 
 
 @pytest.mark.pico
@@ -53,8 +53,15 @@ def test_simulate_charges_for_reading_tables_that_the_heap_cannot_hold(monkeypat
     road = simulation(UNGOVERNED, "mission.days=0.4")
     resident = road.run()
     assert not any("RAM" in caution for caution in road.cautions)
-    monkeypatch.setitem(fit._HEAP_BYTES, "pico", 120_000)
+    model, settings = (
+        road.installation.classifier.model,
+        parse_settings(road.installation.settings),
+    )
+    just_enough = fit._firmware_bytes(model, settings) + fit._WORKING_BYTES + 2 * model.row_bytes
+    monkeypatch.setitem(fit._HEAP_BYTES, "pico", just_enough)
     paged = road.run()
     assert any("do not fit RAM" in caution for caution in road.cautions)
     assert resident.spodes == paged.spodes > 0
     assert paged.energy_j["flash"] > resident.energy_j["flash"]
+    monkeypatch.setitem(fit._HEAP_BYTES, "pico", 100_000)
+    assert any("0 KB beside the firmware" in caution for caution in road.cautions)

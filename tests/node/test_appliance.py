@@ -90,7 +90,7 @@ def test_an_adc_pin_is_an_attribute_and_what_nothing_reads_is_reported():
 def test_the_led_shows_the_self_test_and_the_first_detections():
     with Appliance(led_s=20) as pico:
         assert len(pico.on_battery().rises_ms(LED)) == 1
-        assert len(pico.vehicles(4, 7000).rises_ms(LED)) == 1 + 3
+        assert len(pico.wait(500).vehicles(4, 7000).rises_ms(LED)) == 1 + 3
         assert not pico.is_high(LED)
 
 

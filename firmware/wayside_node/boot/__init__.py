@@ -35,8 +35,6 @@ BOOT_ONLY = (
     "boot",
 )
 _BLINK_MS = const(150)
-# A file may replace these, so MicroPython would search the flash at every import, for 10 ms.
-_BUILT_IN = ("array", "binascii", "json", "machine", "struct", "time")
 # Loading leaves garbage between what stays. Collecting this often keeps the free heap in one
 # piece, and each collection takes about 15 ms.
 GARBAGE_BYTES = const(32_768)
@@ -45,8 +43,6 @@ GARBAGE_BYTES = const(32_768)
 def open_board(settings_path: str) -> "tuple[PortableBoard, Settings, str]":
     """The board, its settings, and what is wrong with them. Safe mode needs a board even then."""
     gc.threshold(GARBAGE_BYTES)  # type: ignore[attr-defined]
-    for name in _BUILT_IN:
-        sys.modules[name] = __import__(name)
     problem = ""
     try:
         settings = _read_settings(settings_path)

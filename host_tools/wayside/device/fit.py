@@ -7,12 +7,18 @@ from wayside.device.ports import INSTALL_MICROPYTHON
 from wayside.device.update import Survey
 from wayside.errors import WaysideError, warn
 from wayside_node.audio.front_end import TAG, FrontEnd
+from wayside_node.boards.names import kind_of
 from wayside_node.engine import workspace
 from wayside_node.model import RESIDENT_BYTES, Model
 from wayside_node.settings import Settings
 from wayside_node.store.segments import FILES
 
 _OLDEST_MICROPYTHON = (1, 25)
+# The first MicroPython that sleeps well on a board, and what earlier ones do.
+_SLEEPS_FROM = {
+    "pico_w": ((1, 26), "wakes a Pico W every 64 ms"),
+    "pico2": ((1, 29), "ends a Pico 2's sleeps early or pauses its watchdog in them"),
+}
 # Free on a bare board, with MicroPython 1.29. The Pico's is 1.25's, less what 1.29 should take;
 # the others are assumed. A portable board is taken for a Pico.
 _HEAP_BYTES = {"pico": 230_000, "pico_w": 180_000, "pico2": 470_000, "portable": 230_000}
@@ -26,28 +32,21 @@ _LEAST_LOG_KB = 16
 _SPARE_BLOCKS = 8  # the data folder, the saved state, and the copy that an append makes
 
 
-def _kind(machine: str) -> str:
-    """As the firmware's `boot` decides it."""
-    wireless = " W " in machine
-    if "RP2350" in machine:
-        return "portable" if wireless else "pico2"
-    if "RP2040" in machine:
-        return "pico_w" if wireless else "pico"
-    return "portable"
-
-
 def check_board(survey: Survey, wanted: str) -> None:
     if survey.version < _OLDEST_MICROPYTHON:
         raise WaysideError(
             f"The board has MicroPython {'.'.join(map(str, survey.version))}, and Wayside needs "
             f"1.25 or later. {INSTALL_MICROPYTHON}"
         )
-    found = _kind(survey.machine)
+    found = kind_of(survey.machine)
     if wanted not in (found, "portable"):
         raise WaysideError(
             f'node.toml is for the board "{wanted}", but this is a {survey.machine}. '
             f'Choose the board "{found}" there. Nothing was changed.'
         )
+    version, fault = _SLEEPS_FROM.get(found, (_OLDEST_MICROPYTHON, ""))
+    if survey.version < version:
+        warn(f"MicroPython before 1.{version[1]} {fault}. {INSTALL_MICROPYTHON}")
 
 
 def _firmware_bytes(model: Model, settings: Settings) -> int:
@@ -65,16 +64,40 @@ def stays_in_ram(model: Model, settings: Settings) -> bool:
     return model.table_bytes <= max(min(room_bytes, RESIDENT_BYTES), 2 * model.row_bytes)
 
 
-def check_model(survey: Survey, model: Model, settings: Settings) -> None:
-    """Tables too large for RAM are read from flash, but two of their rows must fit."""
-    firmware_bytes = _firmware_bytes(model, settings) - _FROZEN_SAVES_BYTES * bool(survey.frozen)
-    room_bytes = max(0, survey.heap_bytes - firmware_bytes)
+def shortage(model: Model, settings: Settings, heap_bytes: int | None = None) -> str:
+    """Why the node cannot run in that heap, or a stock board's; empty if it can.
+
+    Tables too large for RAM are read from flash, but two of their rows must fit.
+    """
+    heap_bytes = heap_bytes or _HEAP_BYTES[settings.board]
+    room_bytes = max(0, heap_bytes - _firmware_bytes(model, settings) - _WORKING_BYTES)
     least_bytes = min(model.table_bytes, 2 * model.row_bytes)
-    if least_bytes > room_bytes:
-        raise WaysideError(
-            f"The model needs {least_bytes // 1024:,} KB of RAM, and the board has "
-            f"{room_bytes // 1024:,} KB beside the firmware. Train with a smaller --max-bytes, "
-            "or lower the buffer's capacity. Nothing was changed."
+    if least_bytes <= room_bytes:
+        return ""
+    return (
+        f"The model needs {-(-least_bytes // 1024):,} KB of RAM, and the board has "
+        f"{room_bytes // 1024:,} KB beside the firmware. Train with a smaller --max-bytes, "
+        "or lower the buffer's capacity."
+    )
+
+
+def check_model(survey: Survey, model: Model, settings: Settings) -> None:
+    heap_bytes = survey.heap_bytes + _FROZEN_SAVES_BYTES * bool(survey.frozen)
+    if why := shortage(model, settings, heap_bytes):
+        raise WaysideError(f"{why} Nothing was changed.")
+
+
+def tell_of_unfed(model: Model, settings: Settings, user_code: bytes) -> None:
+    """`user_code` is that of the wayside_user.py which the node will have."""
+    if TAG in model.sections or b"read_sensor" in user_code:
+        return
+    unfed = [name for name in model.attribute_names() if name not in settings.inputs]
+    if unfed:
+        named = ", ".join(unfed[:5]) + (f" and {len(unfed) - 5} more" if unfed[5:] else "")
+        result = "are missing" if settings.inputs else "are missing, so no vehicle gets a label"
+        warn(
+            f"Nothing feeds the model's {named}. Those readings {result}. Give each a pin under "
+            "[inputs], or write read_sensor in a wayside_user.py of user_files."
         )
 
 

@@ -6,15 +6,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from wayside.device import build, fit, freeze, update
-from wayside.device.console import Console
-from wayside.device.maintenance import DATA_FOLDER, StoppedBoard, await_node, stopped
+from wayside.device import build, fit, freeze, transfer, update
+from wayside.device.console import Console, NoNode, Silence
+from wayside.device.maintenance import DATA_FOLDER, StoppedBoard, await_node, last_words, stopped
 from wayside.device.ports import find_port
 from wayside.errors import CheckFailed, WaysideError, warn
 from wayside.settings import Installation
 from wayside_node.settings import parse_settings
 from wayside_node.store.sizing import days_of_detail
 from wayside_sim.files import write_atomically
+
+_USER_FILE = "wayside_user.py"
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,25 @@ def _code(installation: Installation, arch: str | None, frozen: bool = False) ->
     return update.pack_code(modules) if modules else b""
 
 
+def _check_pins(board: StoppedBoard, installation: Installation) -> None:
+    """Only the board knows the pins of a portable profile."""
+    uses = {use.key: use for use in installation.pins}
+    numbers = {key: use.pin for key, use in uses.items()}
+    for key in board.call("refused_pins", numbers, [key for key in uses if uses[key].analog]):
+        kind = "ADC pin" if uses[key].analog else "pin"
+        why = f"is {numbers[key]}, and this board has no such {kind}. Nothing was changed."
+        raise WaysideError(f"{uses[key].place}: {key} {why}")
+
+
+def _user_code(board: StoppedBoard, installation: Installation) -> bytes:
+    if _USER_FILE in installation.user_files:
+        return installation.user_files[_USER_FILE]
+    sizes = board.call("sizes", ".")
+    for name in {_USER_FILE, "wayside_user.mpy"} & set(sizes):
+        return transfer.get_file(board.call, name, sizes[name])
+    return b""
+
+
 def _prepare(
     board: StoppedBoard,
     survey: update.Survey,
@@ -47,6 +68,8 @@ def _prepare(
     freeze.check_frozen(survey.frozen)
     wanted = parse_settings(installation.settings)
     fit.check_model(survey, installation.classifier.model, wanted)
+    _check_pins(board, installation)
+    fit.tell_of_unfed(installation.classifier.model, wanted, _user_code(board, installation))
     arch = build.architecture(survey.mpy_flags)
     code = _code(installation, arch, bool(survey.frozen))
     data = {n: content for n, content in installation.user_files.items() if n[-3:] != ".py"}
@@ -76,7 +99,15 @@ def _prepare(
 
 
 def _confirm(port: str, installation: Installation) -> dict[str, Any]:
-    status, model = await_node(port), installation.classifier.model
+    model = installation.classifier.model
+    try:
+        status = await_node(port)
+    except NoNode as error:
+        if words := "" if isinstance(error, Silence) else last_words(port):
+            raise CheckFailed(
+                f"The node is installed, but does not start. The board says:\n{words}"
+            ) from None
+        raise
     if "safe_mode" in status:
         raise CheckFailed(f"The node is installed, but in safe mode: {status['safe_mode']}")
     if status.get("model") != f"{model.crc:08x}":
@@ -117,6 +148,11 @@ def flash(
         saved = update.apply_update(board, plan)
         if saved:
             note(f"The board's own main.py is now {saved}.")
+        if board.chatter:
+            warn(
+                f"The board prints {board.chatter!r} unasked. Delete what does that from its "
+                "boot.py, since it keeps waking the node."
+            )
     status = _confirm(port, installation)
     if new_battery:
         with Console(port) as node:
@@ -131,6 +167,13 @@ def flash(
 
 def export(installation: Installation, folder: str | Path) -> list[Path]:
     """Write the files that a board needs in its root, beside a firmware that mip installed."""
+    user_code = installation.user_files.get(_USER_FILE, b"")
+    fit.tell_of_unfed(
+        installation.classifier.model, parse_settings(installation.settings), user_code
+    )
+    main = Path(folder, "main.py")
+    if main.is_file() and update.is_users(main.read_bytes()):
+        raise WaysideError(f"{main}: is your own, and would be replaced. Name another folder.")
     files = {
         "settings.json": installation.settings,
         "model.bin": installation.model,

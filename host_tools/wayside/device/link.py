@@ -40,6 +40,9 @@ class Link:
         self.close()
 
     def close(self) -> None:
+        with suppress(OSError):  # Windows would clear DTR first, which resets an ESP32
+            self._serial.rts = False
+            self._serial.dtr = False
         with suppress(OSError):
             self._serial.close()
 

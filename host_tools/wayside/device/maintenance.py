@@ -16,19 +16,20 @@ from wayside.errors import WaysideError, warn
 from wayside.shipped import shipped
 
 DATA_FOLDER = "wayside_data"
-_PIECE_BYTES = 8192
+_SHOWINGS = 10  # of an answer that other output has broken into
 _ASK_EVERY_S = 4
 _BUSY_S = 10  # after this, what runs is taken to be no node
 _BOOT_S = 120  # checking a megabyte of model takes a while, and longer on a busy emulator
 
 
 class StoppedBoard:
-    """The port serves one program at a time, so the REPL is closed while mpremote copies."""
+    """The node is stopped when the board is first used."""
 
     def __init__(self, port: str, note: Callable[[str], None]) -> None:
         self.port = port
         self._note = note
         self.was_stopped = False
+        self.chatter = ""  # something that the board printed unasked
         self._has_installer = False
         self._repl: Repl | None = None
 
@@ -46,23 +47,28 @@ class StoppedBoard:
         if not self._has_installer:
             repl.run((shipped("firmware") / "installer.py").read_text(encoding="utf-8"))
             self._has_installer = True
-        script = f"import json\nprint(json.dumps({function}(*{arguments!a})))"
-        return json.loads(repl.run(script, _BOOT_S).splitlines()[-1])
+        script = f"_reply = json.dumps({function}(*{arguments!a}))\n"
+        for _ in range(_SHOWINGS):
+            replies = []
+            for line in filter(None, repl.stream(script + "show(_reply)", _BOOT_S)):
+                check, _, text = line.partition(" ")
+                if check == str(binascii.crc32(text.encode())) and text:
+                    replies.append(text)
+                else:
+                    self.chatter = self.chatter or line[:40]
+            if replies:
+                return json.loads(replies[-1])
+            script = ""
+        raise WaysideError(
+            f"{self.port}: the board keeps printing {self.chatter!r} over its answers. Delete "
+            "what does that from its boot.py."
+        )
 
     def put(self, files: Mapping[str, bytes], folder: str) -> None:
-        self.close()
-        transfer.put_files(self.port, files, folder, self._note)
+        transfer.put(self.call, files, folder, self._note)
 
     def get(self, folder: str, progress: Callable[[int, int], None]) -> dict[str, bytes]:
-        """The files of `folder`. mpremote would keep the node stopped ten times as long."""
-        sizes: dict[str, int] = self.call("sizes", folder)
-        files = dict.fromkeys(sizes, b"")
-        for name, size in sizes.items():
-            for start in range(0, size, _PIECE_BYTES):
-                piece = self.call("read", f"{folder}/{name}", start, _PIECE_BYTES)
-                files[name] += binascii.a2b_base64(piece)
-                progress(sum(map(len, files.values())), sum(sizes.values()))
-        return files
+        return transfer.get(self.call, folder, progress)
 
     def close(self) -> None:
         if self._repl:
@@ -109,6 +115,16 @@ def await_node(port: str) -> dict[str, Any]:
             if time.monotonic() >= deadline_s:
                 raise
             time.sleep(0.2)
+
+
+def last_words(port: str) -> str:
+    """What a board at its prompt prints when it is started again, such as a traceback."""
+    with suppress(WaysideError), Link(port) as board:
+        board.write(b"\r\x02\x04")
+        if board.read_until(b"soft reboot", timeout_s=_BUSY_S):
+            text = board.read_until(b"\nMicroPython v", timeout_s=3 * _BUSY_S) or b""
+            return "\n".join(text.decode(errors="replace").strip().splitlines()[-13:-1])
+    return ""
 
 
 @contextmanager

@@ -1,50 +1,49 @@
-"""Copying files to a board with mpremote, whose command line is its only stable interface."""
+"""Copying files to and from a stopped board, over the connection that keeps it stopped."""
 
-import subprocess
-import sys
-import tempfile
+import binascii
+import time
 from collections.abc import Callable, Mapping
-from contextlib import suppress
-from pathlib import Path
+from typing import Any
 
-from wayside.errors import WaysideError
-
-_SLOWEST_BYTES_S = 200  # mpremote has no deadline of its own for a board that stops answering
+_PIECE_BYTES = 8192
+_SENT_BYTES = 3072  # the board holds a piece three times over as it compiles the call
 _QUIET_S = 10
 
-
-def _failure(process: subprocess.Popen[bytes], size: int, note: Callable[[str], None]) -> str:
-    """Wait for mpremote. Returns why it failed, or nothing."""
-    for waited_s in range(_QUIET_S, 120 + size // _SLOWEST_BYTES_S, _QUIET_S):
-        with suppress(subprocess.TimeoutExpired):
-            complaint = process.communicate(timeout=_QUIET_S)[1].decode(errors="replace")
-            if not process.returncode:
-                return ""
-            return complaint.strip().rpartition("\n")[2] or "mpremote was stopped"
-        note(f"Still copying, after {waited_s} s.")
-    return "the board stopped answering"
+Call = Callable[..., Any]
+"""Runs a function of firmware/installer.py on the board."""
 
 
-def put_files(
-    port: str, files: Mapping[str, bytes], board_folder: str, note: Callable[[str], None]
-) -> None:
-    size = sum(map(len, files.values()))
-    note(f"Copying {size / 1024:,.0f} KB.")
-    # Local names are relative, because mpremote reads a colon in a path as "on the board".
-    copy = ["connect", f"port:{port}", "fs", "--force", "cp", *files, f":{board_folder}/"]
-    with tempfile.TemporaryDirectory(prefix="wayside-") as folder:
-        for name, content in files.items():
-            Path(folder, name).write_bytes(content)
-        with subprocess.Popen(
-            [sys.executable, "-m", "mpremote", *copy],
-            cwd=folder,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.PIPE,
-        ) as process:
-            try:
-                reason = _failure(process, size, note)
-            finally:
-                process.kill()
-    if reason:
-        raise WaysideError(f"{port}: copying failed ({reason}). Check the cable, and try again.")
+def put(call: Call, files: Mapping[str, bytes], folder: str, note: Callable[[str], None]) -> None:
+    note(f"Copying {sum(map(len, files.values())) / 1024:,.0f} KB.")
+    started_s, told_s = time.monotonic(), 0
+    for name, content in files.items():
+        call("begin", f"{folder}/{name}")
+        for start in range(0, len(content), _SENT_BYTES):
+            piece = binascii.b2a_base64(content[start : start + _SENT_BYTES], newline=False)
+            call("write", piece.decode())
+            if time.monotonic() - started_s > told_s + _QUIET_S:
+                told_s += _QUIET_S
+                note(f"Still copying, after {told_s} s.")
+        call("end")
+
+
+def get_file(
+    call: Call, path: str, size: int, progress: Callable[[int], None] = lambda _: None
+) -> bytes:
+    content = b""
+    for start in range(0, size, _PIECE_BYTES):
+        content += binascii.a2b_base64(call("read", path, start, _PIECE_BYTES))
+        progress(len(content))
+    return content
+
+
+def get(call: Call, folder: str, progress: Callable[[int, int], None]) -> dict[str, bytes]:
+    sizes: dict[str, int] = call("sizes", folder)
+    files: dict[str, bytes] = {}
+
+    def tell(read: int) -> None:
+        progress(sum(map(len, files.values())) + read, sum(sizes.values()))
+
+    for name, size in sizes.items():
+        files[name] = get_file(call, f"{folder}/{name}", size, tell)
+    return files

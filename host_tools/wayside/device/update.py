@@ -92,6 +92,11 @@ def launcher_source() -> bytes:
     return (shipped("firmware") / "main.py").read_text(encoding="utf-8").encode()
 
 
+def is_users(main: bytes) -> bool:
+    """Whether a main.py is someone's own, and no launcher."""
+    return bool(main) and not main.startswith(_OUR_MAIN)
+
+
 def parts_named_by(launcher: bytes) -> list[str]:
     """The code, settings and model in `FOLDER` that a main.py starts."""
     return _PART.findall(launcher.decode(errors="replace"))
@@ -135,7 +140,7 @@ def plan_update(
     ]
     old = [name for name in in_use if name in present and name not in files]
     held = {name: survey.blocks_freed_by(size) for name, size in present.items()}
-    saves_main = bool(survey.main) and not survey.main.startswith(_OUR_MAIN)
+    saves_main = is_users(survey.main)
     copied = [len(content) for name, content in files.items() if name not in sound]
     copied += [len(content) for name, content in files.items() if name.startswith(_FOR_ROOT)]
     copied += [board.call("sizes", ".")["main.py"]] if saves_main else []

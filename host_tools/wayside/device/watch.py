@@ -9,6 +9,7 @@ from wayside.errors import WaysideError
 
 _TICK_S = 0.25
 _UNANSWERED_S = 5
+_NUDGE_S = 20  # a board that cannot sense USB stays awake for a minute after each byte
 
 
 def _link(state: str, text: str) -> Line:
@@ -20,8 +21,12 @@ def _follow(
 ) -> Iterator[Line]:
     """One connection. Commands wait for the node's first answer, and are sent only once."""
     ask_at_s = 0.0
+    nudge_at_s = time.monotonic() + _NUDGE_S
     at_prompt = False
     while time.monotonic() < end_s:
+        if time.monotonic() >= nudge_at_s and not at_prompt:
+            node.send("")
+            nudge_at_s = time.monotonic() + _NUDGE_S
         if time.monotonic() >= ask_at_s:
             node.send("status")
             ask_at_s = time.monotonic() + _UNANSWERED_S

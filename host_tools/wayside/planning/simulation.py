@@ -41,7 +41,9 @@ class Simulation:
     @property
     def cautions(self) -> list[str]:
         """What a reader of the results must know."""
-        paging = fit.paging_note(self.installation.classifier.model) if self.paged else ""
+        model = self.installation.classifier.model
+        shortage = fit.shortage(model, parse_settings(self.installation.settings))
+        paging = shortage or (fit.paging_note(model) if self.paged else "")
         notes = (*self.installation.notes, self.vehicles.caution, paging)
         return [note for note in notes if note]
 

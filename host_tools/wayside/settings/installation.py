@@ -11,6 +11,7 @@ from wayside.modelfile import Classifier
 from wayside.settings.clocking import at_clock, slow_down
 from wayside.settings.governing import governor_settings
 from wayside.settings.latching import fit_clock, fit_latch
+from wayside.settings.pins import PinUse, pins_used
 from wayside.settings.power import Power, power
 from wayside.settings.profiles import profile
 from wayside.settings.reader import Deployment
@@ -42,6 +43,7 @@ class Installation:
     classifier: Classifier
     power: Power
     sensing: Sensing
+    pins: tuple[PinUse, ...] = ()
 
 
 def installation(deployment: Deployment) -> Installation:
@@ -96,6 +98,10 @@ def installation(deployment: Deployment) -> Installation:
         classifier=classifier,
         power=supply,
         sensing=senses,
+        pins=tuple(
+            use._replace(place=deployment.source.where(deployment.path, use.key))
+            for use in pins_used(values, senses.rails if senses.audio else ())
+        ),
     )
 
 

@@ -6,12 +6,14 @@ import tomllib
 import typing
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
 from wayside.errors import WaysideError, suggest
+from wayside.settings import pins
 from wayside.settings.schema import VERSION, NodeToml, Section
 from wayside.settings.source import Source
 from wayside.tables.streams import read_text
@@ -99,7 +101,7 @@ def load(path: str | Path, overrides: Iterable[str] = (), name: str | None = Non
             key = ".".join(place)
             lines.append(f"{source.where(path, key)}: {key} {_complaint(place, error)}")
         raise WaysideError("\n".join(dict.fromkeys(lines))) from None
-    for conflict in deployment.values.conflicts():
+    for conflict in chain(deployment.values.conflicts(), pins.conflicts(deployment.values)):
         raise deployment.refusal(*conflict)
     return deployment
 

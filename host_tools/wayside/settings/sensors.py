@@ -6,6 +6,7 @@ from typing import Any
 from wayside.acquire.costs import parse_costs, read_costs
 from wayside.errors import suggest
 from wayside.modelfile import Classifier
+from wayside.settings import pins
 from wayside.settings.profiles import OVERRIDDEN, Profile, profile
 from wayside.settings.reader import Deployment
 from wayside_node.audio import layout
@@ -15,7 +16,7 @@ from wayside_node.sensing.plan import AFTER_READS, AFTER_WINDOWS, Plan, margin_t
 from wayside_node.settings import CostTable, Options
 from wayside_sim.mission import Rail
 
-_AUDIO_PARTS = {"microphone": "electret-max4466", "geophone": "geophone-ina333"}
+_AUDIO_PARTS = {"microphone": "analog-mems", "geophone": "geophone-ina333"}
 _LEAST_LISTEN_MS = layout.WINDOW_BLOCKS * layout.BLOCK_MS
 
 
@@ -86,6 +87,8 @@ def _by_ear(deployment: Deployment, model: Classifier, board: Profile, listen_ms
         if getattr(values, key):
             raise deployment.refusal(key, "is for table models, and this one listens. Remove it.")
     used = [layout.SENSORS[channel.sensor] for channel in FrontEnd(model.model).channels]
+    for conflict in pins.conflicts(values, used):
+        raise deployment.refusal(*conflict)
     parts = _parts(deployment, dict(_AUDIO_PARTS))
     parts = {name: _as_wired(deployment, name, parts[name]) for name in used}
     rails = {name: Rail(parts[name]["on_mw"] / board["regulator_efficiency"]) for name in used}

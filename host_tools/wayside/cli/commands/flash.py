@@ -37,12 +37,24 @@ def command(
     from wayside import settings
     from wayside.cli import output
     from wayside.device import flash
+    from wayside.errors import WaysideError
 
+    if export and new_battery:
+        raise WaysideError(
+            "--new-battery needs a board, and --export uses none. Once the node runs, use: "
+            'wayside monitor --send "battery new"'
+        )
+    if export and (in_place or short_log):
+        raise WaysideError("--in-place and --short-log need a board, and --export uses none.")
     installation = settings.installation(settings.load(node, overrides or (), name=name))
     for sentence in installation.notes:
         output.note(sentence)
     if export:
         output.say("\n".join(map(str, flash.export(installation, export))))
+        output.note(
+            "Copying these replaces the board's main.py. To keep one of your own, first run: "
+            "mpremote cp :main.py main_before_wayside.py"
+        )
         return
     done = flash.flash(
         installation,
