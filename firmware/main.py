@@ -11,6 +11,8 @@ if TYPE_CHECKING:
 INSTALLED = ("", "settings.json", "model.bin")
 # The fingerprint of the firmware, if that is frozen into MicroPython and not in the code file.
 FROZEN = ""
+# With a power latch: what `boards.early.start` takes.
+EARLY: "Any" = ()
 MOUNT = "/_w"  # short, since every module's path stays in RAM
 
 # A file of one of these names would be imported in its place, and each search takes 10 ms.
@@ -94,6 +96,10 @@ def start() -> None:
             use_frozen()
         code = mount_code(INSTALLED[0]) if INSTALLED[0] else None
         del mount_code, use_frozen  # they have run, and the heap is small
+        if EARLY:
+            from wayside_node.boards import early
+
+            early.start(*EARLY)
         from wayside_node.app import main
     except Exception as error:
         sys.print_exception(error)  # type: ignore[attr-defined]

@@ -101,6 +101,8 @@ def _hand_over(board: "PortableBoard", node: "Node | None") -> None:
     finally:
         board.led(False)
         board.health.note(health.STOPPED)
+        if hasattr(board, "latch"):
+            board.latch.release(False)  # so that once unplugged it waits for the next trigger
         if not stopped:
             board.storage.replace(STOP_FILE, b"1")
             board.restart()

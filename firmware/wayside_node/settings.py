@@ -125,8 +125,8 @@ class Settings(Record):
     scl_pin = 5
     hold_pin = mute_pin = NO_PIN  # a node with a hold pin has a power latch
     check_s = 21_600  # the longest that it stays off
-    backlog_ms = 0  # how much sound it can keep while it boots
-    backlog_pins: "Sequence[int]" = ()
+    backlog_blocks = 0  # the ring of sound that fills while it boots
+    backlog_pins: "list[int]" = []
     off_uw = 250
     waste_uw = 250  # what triggers with no vehicle may cost, in the long run
 

@@ -31,7 +31,7 @@ RANGES = {
     "release_db": (1, 60), "hang_ms": (1, 10_000), "min_vehicle_ms": (1, 10_000),
     "max_vehicle_ms": (1, 60_000), "reserve_percent": (0, 90), "tolerance_permille": (0, 200),
     "sda_pin": PIN, "scl_pin": PIN, "hold_pin": _PIN_OR_NONE, "mute_pin": _PIN_OR_NONE,
-    "check_s": (60, 86_400), "backlog_ms": (0, 5000), "off_uw": (0, 1_000_000),
+    "check_s": (60, 86_400), "backlog_blocks": (0, 64), "off_uw": (0, 1_000_000),
     "waste_uw": (10, 1_000_000),
     "unmetered_uw": _SIGNED, "light_uj": _SIGNED, "weak_mj": _SIGNED,
 }  # fmt: skip

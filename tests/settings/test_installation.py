@@ -63,7 +63,7 @@ def test_an_impossible_mission_names_the_smallest_pack_and_that_pack_lasts():
 
 def test_always_listening_is_impossible_for_a_month_on_two_cells(tmp_path):
     installed = installation(load(init(tmp_path), ["wake.mode=always", UNGOVERNED]))
-    assert 2.5 < installed.power.longest_days(governed=False) < 3.5
+    assert 5.5 < installed.power.longest_days(governed=False) < 6.5
     assert any(note.startswith("This mission is impossible") for note in installed.notes)
 
 

@@ -10,6 +10,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from array import array
     from collections.abc import Callable
+    from typing import Any
 
     from wayside_node.audio.channel import Channel
     from wayside_node.audio.kernel import Kernel
@@ -41,7 +42,9 @@ class Sensors:
         self._pins = tuple(options.pins[channel.sensor] for channel in channels)
         self.kernel = kernel or choose_kernel()
         self.overruns = 0  # blocks lost since the node started
+        self.behind_ms = 0  # how long ago the last block ended
         self._stream: "Stream | None" = None
+        self._block: "Any" = None
         self._powered = self._power_uw = self._warming = self._seen_overruns = 0
         self._handed_over = self._fresh = False
         self._flat_blocks = [0] * len(channels)
@@ -61,11 +64,15 @@ class Sensors:
         self._power(min(count, len(self._channels)))
         if not self._stream:
             self._ledger.charge_time(SENSORS, self._power_uw, self._options.warm_up_ms)
-            self._board.wait(self._options.warm_up_ms)
+            early = self._board.sampling_early
+            self._board.wait(0 if early else self._options.warm_up_ms)
             self._warming = 0
             self._stream = self._board.open_stream(self._pins, layout.RATE_HZ, layout.BLOCK)
-            self._seen_overruns = self._stream.overruns
             self._fresh = self._channels[0].sensor == layout.MICROPHONE
+            # A stream that began with the power has the warm-up in it.
+            for _ in range(blocks_in(self._options.warm_up_ms) if early else 0):
+                self._stream.next_block()
+            self._seen_overruns = self._stream.overruns
 
     def hand_over(self) -> None:
         """Let the second channel hear the rest of the vehicle, in place of the first."""
@@ -124,6 +131,7 @@ class Sensors:
         stream = self._stream
         assert stream
         self._block = stream.next_block()
+        self.behind_ms = stream.behind_ms
         lost = stream.overruns - self._seen_overruns
         if lost:
             self._seen_overruns += lost

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from wayside_node.model import Model
     from wayside_node.sensing.tally import Tally
     from wayside_node.settings import Settings
+    from wayside_node.vehicle import Vehicle
 
 _CHECK_BLOCKS = const(4)
 _PATIENCE_BLOCKS = const(80)  # how long the first floor waits for a quiet trigger
@@ -73,6 +74,8 @@ class AudioSource(Source):
         self._turn_blocks = 0  # after so many the second sensor takes over; 0 if both listen
         self._heard_blocks = 0  # how many the vehicle has had
         self._waited_blocks = 0  # with no sound, since the trigger woke the sensors
+        self.reads = self.listened_ms = 0
+        self._measures = self._front.channels[0].measures
         self._enter(_SETTLING)
 
     def _enter(self, state: int) -> None:
@@ -100,6 +103,19 @@ class AudioSource(Source):
         self._enter(_ASLEEP)
         self._waited_blocks = 0
 
+    def saved(self) -> "list[int]":
+        return [] if self.detector.settling else [self.detector.floor]
+
+    def restore(self, saved: "list[int]") -> None:
+        if saved:
+            self.detector.settle(0)
+            self.detector.floor = saved[0]
+        self._enter(_ASLEEP)
+
+    def fill(self, vehicle: "Vehicle", outcome: int) -> None:
+        super().fill(vehicle, outcome)
+        vehicle.backdate(self._sensors.behind_ms)
+
     def status(self) -> "dict[str, Any]":
         return {
             "level_db": (self.detector.level + 50) // 100,
@@ -114,6 +130,8 @@ class AudioSource(Source):
             return COUNTED
         self._sensors.next_block()
         triggered = not self._always and self._board.triggered()
+        if self._state >= _WAITING and self._sensors.behind_ms > layout.BLOCK_MS:
+            triggered = not self._always  # the trigger's state in a backlog is not known
         if self._state < _WAITING:
             self._settle(triggered)
             return NOTHING

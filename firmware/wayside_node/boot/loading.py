@@ -19,12 +19,27 @@ _WORKING_BYTES = const(4000)
 _CODE_BYTES = const(100_000)  # about what is still to be loaded after the model
 
 
+def _kind_of_node(settings: "Settings") -> "type[Node]":
+    if settings.rtc:
+        from wayside_node.rtc.node import node_class
+
+        return node_class(settings)
+    from wayside_node.node import Node
+
+    return Node
+
+
 def load_node(board: "PortableBoard", settings: "Settings", model_path: str) -> "Node":
     """With the model's tables in RAM if the rest then fits, and otherwise read from flash."""
     try:
         stream = open(model_path, "rb")
     except OSError:
         raise WaysideError(f"{model_path} is missing. Flash the node again.")
+
+    if settings.rtc:
+        from wayside_node.boards.latch import fit
+
+        fit(board, settings)
 
     def attempt(resident_bytes: int) -> "Node":
         board.feed()
@@ -37,10 +52,9 @@ def load_node(board: "PortableBoard", settings: "Settings", model_path: str) -> 
         gc.threshold(max(4096, min(spare_bytes // 2, GARBAGE_BYTES)))  # type: ignore[attr-defined]
         room = bytearray(_WORKING_BYTES)  # held only to be sure that it will be there
         board.feed()
-        from wayside_node.node import Node
-
+        kind = _kind_of_node(settings)
         board.feed()
-        node = Node(board, settings, model)
+        node = kind(board, settings, model)
         del room
         if not model.paged:
             model.stream = None  # an open file takes 1 KB

@@ -79,6 +79,9 @@ class Journal:
         cause = self._board.reset_cause()
         numbers = (self._meter.uptime_s, self._meter.gauge.supply_mv)
         self.log.add(record(frames.BOOT, numbers, f"{VERSION} {kernels} {cause}"))
+        self.announce(cause, kernels)
+
+    def announce(self, cause: str, kernels: str) -> None:
         if self._board.listened_to():
             more = [("cause", cause), ("kernels", kernels), ("classes", self._classes)]
             self.send("boot", self.identity() + more)

@@ -2,16 +2,17 @@
 
 import struct
 
+from wayside_node.compat import const
+from wayside_node.energy.effort import FULL
 from wayside_node.report.hour import HOUR_S, OTHER_COUNTS, Hour
 from wayside_node.store import frames, parsing
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from wayside_node.energy.meter import Meter
     from wayside_node.report.journal import Journal
-    from wayside_node.store.storage import Storage
 
-_DAY_S = 86_400
+_NOTABLE_S = const(60)  # of deafness. Less is carried on to the next hour that has a record
+_BOOT_S = const(10)
 
 
 def _hour(numbers: "list[int]", tally: bytes) -> Hour:
@@ -25,33 +26,42 @@ def _hour(numbers: "list[int]", tally: bytes) -> Hour:
     return hour
 
 
-def resume(journal: "Journal", meter: "Meter", storage: "Storage", utc_s: int) -> bool:
-    """Take up the saved boot number and hours, and move the uptime on to what `utc_s` makes it.
+def _is_empty(hour: Hour) -> bool:
+    """The first is kept even so, since it says when the run began."""
+    return bool(hour.start_s) and hour.deaf_s < _NOTABLE_S and not any(hour.counts)
 
-    Call it after `Log.load` and before any flush. False, with nothing changed, if that boot was
-    another node's or never knew the time, or if the clock has gone back.
+
+def reopen(journal: "Journal", records: "list[tuple[int, bytes]]", phase_s: int) -> None:
+    """Take up the saved boot number and hours, after `Log.load` and before any flush.
+
+    An hour ends when the uptime is `phase_s` more than a whole number of hours.
     """
     log = journal.log
-    _, identity, records = parsing.saved_state(storage)
-    anchors = [body for kind, body in records if kind == frames.ANCHOR]
-    if identity != log.identity or not anchors:
-        return False
-    anchor_s, day, second = parsing.numbers_of(anchors[0])
-    uptime_s = anchor_s + utc_s - day * _DAY_S - second
-    hours = [
-        _hour(parsing.numbers_of(body), records[at + 1][1])
-        for at, (kind, body) in enumerate(records)
-        if kind == frames.HOUR
-    ]
+    hours = []
+    for at, (kind, body) in enumerate(records):
+        if kind == frames.HOUR:
+            hours.append(_hour(parsing.numbers_of(body), records[at + 1][1]))
+            log.earlier -= hours[-1].vehicles()
+        elif kind == frames.ANCHOR:
+            log.anchor = frames.wrapped(kind, body)
     hour = hours[-1]
-    flushed_s = hour.ends_s
-    # The clock counts whole seconds, so a prompt wake may seem to come before the flush.
-    if uptime_s < flushed_s - 2:
-        return False
-    meter.uptime_s = max(uptime_s, flushed_s)
-    hour.ends_s = flushed_s + HOUR_S - (second + flushed_s - anchor_s) % HOUR_S
-    journal.hour, journal.closed, journal.hour_ends_s = hour, hours[:-1], hour.ends_s
-    log.anchor = frames.wrapped(frames.ANCHOR, anchors[0])
-    log.earlier -= sum(each.vehicles() for each in hours)
+    hour.ends_s += HOUR_S - (hour.ends_s - phase_s) % HOUR_S
+    journal.hour, journal.closed = hour, hours[:-1]
     log.resume()
-    return True
+
+
+def pass_time(journal: "Journal", from_s: int, to_s: int, deaf: bool) -> None:
+    """The node was off between these uptimes. Hours that were simply quiet leave no record."""
+    hour = journal.hour
+    # The vehicle that woke it may have passed just before the hour turned.
+    turn_s = to_s - (0 if deaf else _BOOT_S)
+    if turn_s >= hour.ends_s:
+        start_s = turn_s - (turn_s - hour.ends_s) % HOUR_S
+        if deaf:
+            hour.deaf_s += start_s - from_s
+            hour.ends_s = from_s = start_s
+        journal.closed = [each for each in journal.closed + [hour] if not _is_empty(each)]
+        journal.hour = Hour(len(hour.counts) - OTHER_COUNTS, start_s, FULL)
+        journal.hour.deaf_s = hour.deaf_s * _is_empty(hour)
+    journal.hour.deaf_s += (to_s - from_s) * deaf
+    journal.hour_ends_s = journal.hour.ends_s

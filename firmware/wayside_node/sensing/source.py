@@ -58,6 +58,13 @@ class Source:
     def stop(self) -> None:
         """Give up whatever is under way, and clear `active`. Called after any error."""
 
+    def saved(self) -> "list[int]":
+        """What it has learnt of the site, for a node that switches off: a few small integers."""
+        return []
+
+    def restore(self, saved: "list[int]") -> None:
+        """Take back what `saved` gave. It is then not `active`, and ready for a trigger."""
+
     def status(self) -> "dict[str, Any]":
         """More fields for the heartbeat and status lines, such as level and floor."""
         return {}

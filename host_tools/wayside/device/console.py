@@ -72,6 +72,11 @@ class Console(Link):
         self.send(command)
         return self.expect(kind, timeout_s)
 
-    def set_time(self) -> None:
-        """Have the node log this computer's UTC beside its uptime, and flush its log."""
+    def set_time(self, exact: bool = False) -> None:
+        """Have the node log this computer's UTC beside its uptime, and flush its log.
+
+        `exact` waits for the next second to begin, for a node that sets a clock by it.
+        """
+        if exact:
+            time.sleep(-time.time() % 1)
         self.ask(f"time {round(time.time())}")

@@ -178,7 +178,7 @@ def export(installation: Installation, folder: str | Path) -> list[Path]:
         "settings.json": installation.settings,
         "model.bin": installation.model,
         **installation.user_files,
-        "main.py": update.launcher_source(),
+        "main.py": update.launcher_for(installation.settings),
     }
     for name, content in files.items():
         write_atomically(Path(folder, name), content)

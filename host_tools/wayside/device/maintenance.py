@@ -95,7 +95,9 @@ def _anchor(port: str, deadline_s: float) -> dict[str, Any]:
         status = _status(node, deadline_s)
         try:
             if "safe_mode" not in status:
-                node.set_time()
+                node.set_time(exact="rtc" in status)
+                if "rtc" in status:
+                    status = node.ask("status", "status")
         except NoBoard:
             raise
         except WaysideError as error:

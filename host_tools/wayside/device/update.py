@@ -5,6 +5,7 @@ and verified; then main.py is replaced, in one step, by one that names them.
 """
 
 import hashlib
+import json
 import math
 import re
 from collections.abc import Mapping
@@ -13,10 +14,13 @@ from typing import Any, Protocol
 
 from wayside.errors import CheckFailed, WaysideError
 from wayside.shipped import shipped
+from wayside_node.audio.layout import BLOCK, RATE_HZ
+from wayside_node.settings import NO_PIN
 
 FOLDER = "wayside_app"
 _OUR_MAIN = b"# Wayside's launcher."
 _PART = re.compile(rf"{FOLDER}/([\w.-]+)")
+_VSYS_PIN = 29
 _FOR_ROOT = "new-"
 _SPARE_BLOCKS = 6  # the folder itself, and littlefs's copies of its lists
 
@@ -92,6 +96,22 @@ def launcher_source() -> bytes:
     return (shipped("firmware") / "main.py").read_text(encoding="utf-8").encode()
 
 
+def launcher_for(settings: bytes) -> bytes:
+    """The launcher, told what a latched node must do before it has time to read its settings."""
+    stated = json.loads(settings) if b"hold_pin" in settings else {}
+    if stated.get("hold_pin", NO_PIN) == NO_PIN:
+        return launcher_source()
+    pins = tuple(stated.get("backlog_pins", ()))
+    early = (
+        stated["hold_pin"],
+        stated.get("supply_pin", _VSYS_PIN),
+        tuple(stated.get("rails", {}).values()) if pins else (),
+        (pins, RATE_HZ, BLOCK),
+        stated.get("backlog_blocks", 0) if pins else 0,
+    )
+    return re.sub(rb"(?m)^EARLY\b.*$", f"EARLY = {early!r}".encode(), launcher_source())
+
+
 def is_users(main: bytes) -> bool:
     """Whether a main.py is someone's own, and no launcher."""
     return bool(main) and not main.startswith(_OUR_MAIN)
@@ -119,7 +139,7 @@ def installation_files(
     if not code:
         del files[next(iter(files))]
         paths[0] = ""
-    launcher = launcher_source()
+    launcher = launcher_for(settings)
     for name, value in (("INSTALLED", tuple(paths)), ("FROZEN", frozen)):
         launcher = re.sub(f"(?m)^{name} = .*$".encode(), f"{name} = {value!r}".encode(), launcher)
     for_root = {**(data or {}), "main.py": launcher}

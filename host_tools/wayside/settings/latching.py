@@ -7,7 +7,7 @@ from wayside.settings import schema
 from wayside.settings.profiles import OVERRIDDEN, Profile, profile
 from wayside.settings.reader import Deployment
 from wayside.settings.sensors import Sensing
-from wayside_node.audio import layout
+from wayside_node.audio.detector import blocks_in
 from wayside_node.audio.front_end import FrontEnd
 from wayside_node.settings import Settings
 from wayside_node.settings_check import RANGES
@@ -61,7 +61,8 @@ def fit_latch(
     waste_mw = stated.waste_mw or max(_LEAST_WASTE_MW, _WASTE_MARGIN * expected_mw)
     node.waste_uw = min(round(waste_mw * 1000), RANGES["waste_uw"][1])
     if senses.audio and stated.backlog_ms != 0:
-        needed_ms = round(latching.boot_ms * _BACKLOG_SHARE) + layout.BLOCK_MS
-        node.backlog_ms = stated.backlog_ms or min(needed_ms, RANGES["backlog_ms"][1])
+        needed_ms = round(latching.boot_ms * _BACKLOG_SHARE)
+        backlog_ms = stated.backlog_ms or min(needed_ms, schema.MAX_BACKLOG_MS)
+        node.backlog_blocks = blocks_in(backlog_ms) + 1  # one is always being filled
         channels = FrontEnd(model.model).channels
         node.backlog_pins = [senses.audio.pins[channel.sensor] for channel in channels]

@@ -23,6 +23,7 @@ from wayside_sim.world.traffic import RHYTHMS
 
 VERSION = 1
 MAX_DAYS = 3650
+MAX_BACKLOG_MS = 5000
 MAX_VEHICLES_PER_DAY = 50_000
 
 
@@ -176,7 +177,7 @@ class Latch(Section):
     mute_pin: Pin | None = None
     frozen: bool = False
     check_s: OnBoard = Settings.check_s
-    backlog_ms: OnBoard | None = None
+    backlog_ms: Annotated[int, _within(0, MAX_BACKLOG_MS)] | None = None
     boot_ms: Annotated[int, _within(200, 20_000)] | None = None
     off_mw: Annotated[float, _within(0, 100)] | None = None
     waste_mw: Annotated[float, _within(0.01, 1000)] | None = None

@@ -37,6 +37,9 @@ class SimBoard(Board):
     kind = "simulated"
     storage: Flash
     make_source: Callable[..., Source] | None = None
+    sampling_since_us: int | None = None
+    """When a stream began that is waiting to be opened, in a ring of `backlog_blocks`."""
+    backlog_blocks = 2
 
     def __init__(
         self,
@@ -130,7 +133,13 @@ class SimBoard(Board):
             if on_mw > supply.rails_peak_mw:
                 supply.rails_peak_mw = on_mw
 
+    def claim_backlog(self) -> int | None:
+        """For `open_stream`: the time from which the stream has sound, if not from now."""
+        since_us, self.sampling_since_us, self.sampling_early = self.sampling_since_us, None, False
+        return since_us
+
     def rails_off(self) -> None:
+        self.claim_backlog()
         for sensor in list(self._on_since_us):
             self.power(sensor, False)
 
@@ -145,7 +154,7 @@ class SimBoard(Board):
         return self.now_us >= self._fails_us.get(sensor, NEVER_US)
 
     def read(self, sensor: str, attribute: int) -> int:
-        _, end_us, example = self.subject
+        end_us, example = self.subject.end_us, self.subject.example
         if example == NO_VEHICLE or self.now_us > end_us:
             return MISSING
         if self._fails_us and self.failed(sensor):

@@ -68,6 +68,8 @@ class Outcome:
     files: dict[str, bytes]
     """The node's flash, which holds its log."""
     story: Story | None = None
+    wakes: int = 0
+    """The times that a latch switched the board on."""
     motion: Motion = field(default_factory=Motion)
 
     @property
@@ -103,7 +105,7 @@ class Outcome:
         plain = (
             "seed mission_days days_alive survived ended_by vehicles classified correct "
             "false_detections counted_twice resets spodes stage_days energy_j drawn_j harvested_j "
-            "charge_left awake_s classes confusion reported"
+            "charge_left awake_s classes confusion reported wakes"
         )
         figures = {name: getattr(self, name) for name in plain.split()}
         figures |= self.motion._asdict()

@@ -6,10 +6,11 @@ from collections.abc import Callable
 from wayside_node.energy.effort import SHUTDOWN, STAGE_NAMES
 from wayside_node.energy.ledger import AWAKE
 from wayside_node.model import Model
-from wayside_node.node import Node
 from wayside_node.settings import parse_settings
-from wayside_sim.mission.board import NEVER_US, NOBODY, SimBoard
+from wayside_sim.mission.board import NEVER_US, NOBODY
 from wayside_sim.mission.kernels import cached_kernels
+from wayside_sim.mission.latch import PowerOff, SimLatch, SimRtc
+from wayside_sim.mission.nodes import SimNode, sim_node_class
 from wayside_sim.mission.outcome import Moment, Outcome
 from wayside_sim.mission.scenario import Scenario
 from wayside_sim.mission.staging import staged
@@ -26,22 +27,9 @@ _LINGER_US = 2_000_000  # a detection this soon after a vehicle has gone is stil
 _RESTART_CHARGE = 0.05  # what sunlight must add before a browned-out board stays up
 
 
-class _Node(Node):
-    """The firmware's node, paying for the wakes that the simulated board spares it."""
-
-    board: SimBoard
-
-    def pay_spared_wakes(self) -> None:
-        self.ledger.charge_cycles(AWAKE, self.meter.cycles["wake"], self.board.spared_wakes)
-        self.board.spared_wakes = 0
-
-    def heartbeat(self) -> None:
-        # Paid for after each sleep, they would delay the vehicle that ended it.
-        self.pay_spared_wakes()
-        super().heartbeat()
-
-
 class _Mission:
+    node: SimNode
+
     def __init__(self, scenario: Scenario, story: bool) -> None:
         self.scenario = scenario
         self.settings = parse_settings(scenario.settings)
@@ -64,42 +52,70 @@ class _Mission:
         self.resets = 0
         self.believed_j = 0.0
         self._moment_us = 0
+        self._kind = sim_node_class(self.settings)
+        self._first_utc_s = _FIRST_MIDNIGHT_UTC_S + scenario.road.start_hour * 3600
+        self.latch: SimLatch | None = None
+        if self.settings.rtc:
+            board.rtc = rtc = SimRtc(board, self._first_utc_s)
+            if times := scenario.draw.latching:
+                board.latch = self.latch = SimLatch(board, rtc, self.supply, self.settings, times)
 
-    def boot(self) -> _Node:
+    @property
+    def off(self) -> bool:
+        return bool(self.latch and self.latch.off)
+
+    def boot(self) -> None:
         board = self.board
         board.rails_off()
         board.spared_wakes = 0
         self.score.forget()
-        board.worked(AWAKE, _BOOT_US)
+        boot_us = self.latch.boot() if self.latch else _BOOT_US
+        if not self.latch:
+            board.worked(AWAKE, boot_us)
         kernels = cached_kernels(self.scenario.model)
-        node = _Node(board, self.settings, self.model, kernels, board.make_source)
-        node.meter.add_awake(_BOOT_US // 1000)
-        if not self.resets:
-            node.anchor(_FIRST_MIDNIGHT_UTC_S + self.scenario.road.start_hour * 3600)
+        self.node = node = self._kind(board, self.settings, self.model, kernels, board.make_source)
+        node.meter.add_awake(boot_us // 1000)
+        if not (self.resets or self.settings.rtc):
+            node.anchor(self._first_utc_s)
         if self.storyteller:
             self.storyteller.watch(node.pool)
-        return node
 
-    def advance(self, node: Node, until_us: int) -> None:
-        """Step the node until a time, or until the battery is due to be brought up to date."""
+    def advance(self, until_us: int) -> None:
+        """Go on until a time, or until the battery is due to be brought up to date."""
+        board, latch = self.board, self.latch
+        while (now_us := board.now_us) < until_us and board.awake_us <= self.supply.awake_step_us:
+            if latch and latch.off:
+                if latch.wait(until_us):
+                    board.cause = "power"
+                    self.boot()
+                self.stage_us[self.node.stage] += board.now_us - now_us
+            else:
+                self.step(self.node, until_us)
+        self.believed_j = self.node.gauge.spent_mj / 1000
+
+    def step(self, node: SimNode, until_us: int) -> None:
+        """The same, but no further than the node's switching off."""
         board, score, convoy = self.board, self.score, node.convoy
         stage_us, results, step = self.stage_us, score.results, node.step
         awake_step_us = self.supply.awake_step_us
         detections = convoy.detections
         board.alarm_us = until_us
-        while (now_us := board.now_us) < until_us and board.awake_us <= awake_step_us:
+        on = True
+        while on and (now_us := board.now_us) < until_us and board.awake_us <= awake_step_us:
             if board.coming.start_us <= now_us:
                 board.catch_up()
             latest = board.latest
             board.subject = latest if now_us < latest.end_us + _LINGER_US else NOBODY
-            step()
+            try:
+                step()
+            except PowerOff:
+                on = False
             stage_us[node.stage] += board.now_us - now_us
             if convoy.detections != detections:
                 detections = convoy.detections
                 score.detected(detections, board.subject)
             if results:
                 score.tally()
-        self.believed_j = node.gauge.spent_mj / 1000
 
     def note(self, stage: int, last: bool = False) -> None:
         now_us = self.board.now_us
@@ -108,14 +124,14 @@ class _Mission:
             charge, volts = max(0.0, self.supply.battery.charge), self.supply.terminal_v()
             self.timeline.append(Moment(now_us / _DAY_US, charge, volts, stage, self.believed_j))
 
-    def live(self, node: Node, until_us: int, progress: Callable[[int, int], None]) -> bool:
-        """Run one boot of the node. False if it ends for want of power."""
+    def live(self, until_us: int, progress: Callable[[int, int], None]) -> bool:
+        """Run the node until it is reset. False if it ends for want of power."""
         board, supply = self.board, self.supply
         while board.now_us < until_us:
             step_us = min(supply.step_us, max(self.end_us // _MOMENTS + 1, _LEAST_STEP_US))
-            self.advance(node, min(until_us, board.now_us + step_us))
+            self.advance(min(until_us, board.now_us + step_us))
             board.settle()
-            stage = node.stage
+            stage = self.node.stage
             self.note(stage)
             progress(board.now_us // 3_600_000_000, self.end_us // 3_600_000_000)
             powered = supply.carries_peak()
@@ -143,23 +159,27 @@ class _Mission:
         board = self.board
         resets_us = poisson_us(self.scenario.resets_per_day, f"resets {self.scenario.seed}")
         self.note(0)
+        self.boot()
         while True:
-            node = self.boot()
             reset_us = next((time_us for time_us in resets_us if time_us > board.now_us), NEVER_US)
-            if not self.live(node, min(reset_us, self.end_us), progress):
+            if not self.live(min(reset_us, self.end_us), progress):
                 board.cause = "power"
                 if not self.wait_for_sun():
                     break
             elif board.now_us >= self.end_us:
-                node.pay_spared_wakes()
-                node.stop()
+                if not self.off:
+                    self.node.pay_spared_wakes()
+                    self.node.stop()
                 self.score.tally()
                 board.settle()
                 break
+            elif self.off:
+                continue  # nothing was running that could hang
             else:
                 board.cause = "watchdog"
             self.resets += 1
-        self.note(node.stage, last=True)
+            self.boot()
+        self.note(self.node.stage, last=True)
         board.now_us = max(board.now_us, self.end_us)
         board.catch_up()
         self.score.finish()
@@ -183,6 +203,7 @@ class _Mission:
             false_detections=score.false_detections,
             counted_twice=score.counted_twice,
             resets=self.resets,
+            wakes=self.latch.wakes if self.latch else 0,
             spodes=score.spodes,
             stage_days=stage_days,
             energy_j=supply.energy_j(),

@@ -15,7 +15,7 @@ class Supply:
         self.draw = draw = scenario.draw
         self.battery = Battery(scenario.pack, draw.minimum_v, scenario.charge)
         self.used_us = [0] * len(USES)
-        self.idle_us = 0
+        self.idle_us = self.off_us = 0
         self.sensors_j = 0.0
         self.rails_peak_mw = 0.0
         self.awake_s = 0.0
@@ -62,11 +62,15 @@ class Supply:
         self.sensors_j = 0.0
         self.awake_s += awake_s
         standby_w = draw.standby_mw / 1000
-        self._standby_j += standby_w * (asleep_s + awake_s)
+        latched_s, self.off_us = self.off_us / 1e6, 0
+        latched_w = draw.latching.off_mw / 1000 if draw.latching else 0.0
+        self._standby_j += standby_w * (asleep_s + awake_s) + latched_w * latched_s
 
         now_s = now_us / 1e6
-        off_s = max(0.0, now_s - self._settled_s - asleep_s - awake_s)
-        loads = [(0.0, off_s), (draw.sleep_mw / 1000 + standby_w, asleep_s)]
+        dead_s = max(0.0, now_s - self._settled_s - asleep_s - awake_s - latched_s)
+        loads = [(0.0, dead_s), (draw.sleep_mw / 1000 + standby_w, asleep_s)]
+        if latched_s:
+            loads.append((latched_w, latched_s))
         if awake_s:
             loads.append(((sum(used_j) - used_j[SLEEP]) / awake_s + standby_w, awake_s))
         self.battery.drain(loads, self._sunlight_j(now_s) - self._sunlight_j(self._settled_s))

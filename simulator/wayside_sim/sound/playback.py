@@ -67,11 +67,12 @@ class Playback(Stream):
         self._heard = self._background, 0
         self._sensors: tuple[int, ...] = ()
         self._due_us = 0
+        self._blocks = 2
 
     def begin(self, clip: int, at_ms: int) -> None:
         """Play a clip from then on. Clips are given in order of time, and may overlap."""
         start = at_ms // BLOCK_MS
-        self._forget_before(self._now_us() // _BLOCK_US - 2)
+        self._forget_before(self._now_us() // _BLOCK_US - self._blocks)
         began, last = self._queue[-1] if self._queue else (0, None)
         if last and began + last.blocks > start:
             track = self._over(self._clips[clip], last.counts[(start - began) * BLOCK :])
@@ -93,19 +94,23 @@ class Playback(Stream):
         while len(self._queue) > 1 and self._queue[1][0] <= block:
             self._queue.popleft()
 
-    def open(self, pins: Sequence[int]) -> "Playback":
-        """What a board's `open_stream` returns."""
+    def open(
+        self, pins: Sequence[int], since_us: int | None = None, blocks: int = 2
+    ) -> "Playback":
+        """What a board's `open_stream` returns. It may have begun earlier, in a longer ring."""
         self._sensors = tuple(self._pins.index(pin) for pin in pins)
-        self._due_us = self._now_us() + _BLOCK_US
+        self._due_us = (self._now_us() if since_us is None else since_us) + _BLOCK_US
+        self._blocks = blocks
         return self
 
     def next_block(self) -> "array[int]":
         now_us = self._now_us()
-        missed = max(0, (now_us - self._due_us + _READING_US) // _BLOCK_US)
+        missed = max(0, (now_us - self._due_us + _READING_US) // _BLOCK_US + 2 - self._blocks)
         self.overruns += missed
         full_us = self._due_us + missed * _BLOCK_US
         if full_us > now_us:
             self._wait_us(full_us - now_us)
+        self.behind_ms = (now_us - full_us) // 1000 if now_us > full_us else 0
         self._due_us = full_us + _BLOCK_US
         block = (full_us - _BLOCK_US // 2) // _BLOCK_US
         self._forget_before(block)
