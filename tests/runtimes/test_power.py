@@ -100,6 +100,13 @@ def test_timing_follows_the_clock():
         assert "slow" in pico.run(900)
 
 
+def test_random_bytes_differ_from_boot_to_boot():
+    with Pico() as pico:
+        first = pico.execute("import os; print(os.urandom(8))")
+        pico.power_cycle()
+        assert pico.execute("import os; print(os.urandom(8))") != first
+
+
 def changes(pico):
     return [(round(ms, -3) // 1000, on, cause) for ms, on, cause in pico.power_changes()]
 

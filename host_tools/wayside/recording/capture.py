@@ -55,9 +55,14 @@ def decode_block(line: str, lanes: int) -> Block | None:
     return None
 
 
+def adc_of(machine: str) -> tuple[int, int] | None:
+    """The converter's address and DMA request, if this board's chip is an RP2."""
+    return next((adc for chip, adc in _ADCS.items() if chip in machine), None)
+
+
 def _script(board: Repl, pins: Sequence[int], rails: Sequence[int]) -> str:
     machine = board.run("import sys\nprint(sys.implementation._machine)")
-    adc = next((adc for chip, adc in _ADCS.items() if chip in machine), None)
+    adc = adc_of(machine)
     if adc is None:
         raise WaysideError(
             f"{board.port}: recording without loss needs an RP2040 or RP2350, and this is "

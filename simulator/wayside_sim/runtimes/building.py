@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from wayside_node.errors import WaysideError
-from wayside_sim.runtimes.cache import locked, run_tool
+from wayside_sim.runtimes.cache import cache_folder, locked, run_tool
 from wayside_sim.runtimes.uf2 import Board, pack_uf2
 
 _TOOLCHAIN = (
@@ -23,6 +23,11 @@ def check_toolchain() -> None:
         )
 
 
+def build_folder(tree: Path, board: Board) -> Path:
+    key = hashlib.sha256(os.fsencode(tree)).hexdigest()[:8]
+    return cache_folder() / f"build-{board.name}-{key}"
+
+
 def build_uf2(tree: Path, board: Board, manifest: str, note: Callable[[str], None]) -> bytes:
     """The image of the MicroPython source in `tree`, with what the text `manifest` freezes."""
     import mpy_cross
@@ -34,8 +39,7 @@ def build_uf2(tree: Path, board: Board, manifest: str, note: Callable[[str], Non
         # The image holds its date, and a new date would have most of it compiled again.
         "SOURCE_DATE_EPOCH": str(int((tree / "py" / "mpconfig.h").stat().st_mtime)),
     }
-    key = hashlib.sha256(os.fsencode(tree)).hexdigest()[:8]
-    with locked(f"build-{board.name}-{key}") as build:
+    with locked(build_folder(tree, board).name) as build:
         build.mkdir(exist_ok=True)
         (build / "manifest.py").write_text(manifest, encoding="utf-8")
         # These are renewed by their files' times, which say nothing of another manifest's files.
@@ -52,5 +56,6 @@ def build_uf2(tree: Path, board: Board, manifest: str, note: Callable[[str], Non
             run_tool(
                 ["cmake", "-S", tree / "ports" / "rp2", "-B", ".", *options], build, environment
             )
-        run_tool(["cmake", "--build", ".", f"-j{os.cpu_count() or 1}"], build, environment)
+        jobs = os.environ.get("CMAKE_BUILD_PARALLEL_LEVEL") or os.cpu_count() or 1
+        run_tool(["cmake", "--build", ".", f"-j{jobs}"], build, environment)
         return pack_uf2((build / "firmware.bin").read_bytes(), board)

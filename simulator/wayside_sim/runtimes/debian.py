@@ -9,7 +9,7 @@ from pathlib import Path
 from wayside_node.errors import WaysideError
 from wayside_sim.runtimes.building import build_uf2, check_toolchain
 from wayside_sim.runtimes.cache import locked, run_tool
-from wayside_sim.runtimes.uf2 import PICO
+from wayside_sim.runtimes.uf2 import PICO, Board
 
 _SUITE = "trixie"  # has MicroPython 1.25, and the Pico SDK and TinyUSB that match it
 _KEYRING = Path("/usr/share/keyrings/debian-archive-keyring.gpg")
@@ -44,12 +44,14 @@ def _mirror(work: Path, cure: str) -> str:
     raise WaysideError(f"apt has no Debian mirror among its sources. {cure}")
 
 
-def _fetch(work: Path, cure: str) -> None:
+def _fetch(work: Path, cure: str, suite: str) -> None:
     """Download with apt lists of our own, which needs no root and changes nothing outside."""
     for folder in ("lists/partial", "archives/partial", "no-parts"):
         (work / folder).mkdir(parents=True)
-    entry = f"[signed-by={_KEYRING}] {_mirror(work, cure)} {_SUITE} main\n"
-    (work / "sources.list").write_text(f"deb {entry}deb-src {entry}", encoding="utf-8")
+    entry = f"[signed-by={_KEYRING}] {_mirror(work, cure)}"
+    # Only MicroPython comes from `suite`. Up to 1.26 it needs this Pico SDK, and no later one.
+    sources = f"deb {entry} {_SUITE} main\ndeb-src {entry} {suite} main\n"
+    (work / "sources.list").write_text(sources, encoding="utf-8")
     settings = {
         "Dir::Etc::SourceList": work / "sources.list",
         "Dir::Etc::SourceParts": work / "no-parts",
@@ -84,23 +86,26 @@ def _unpack(work: Path) -> Path:
     return tree
 
 
-def fetch_source(work: Path, cure: str = _USE_RELEASE) -> Path:
+def fetch_source(work: Path, cure: str = _USE_RELEASE, suite: str = _SUITE) -> Path:
     """MicroPython's source tree, unpacked in the empty folder `work` and ready to build."""
     _check_machine(cure)
-    _fetch(work, cure)
+    _fetch(work, cure, suite)
     return _unpack(work)
 
 
-def cached_source(note: Callable[[str], None], cure: str = _USE_RELEASE) -> Path:
+def cached_source(
+    note: Callable[[str], None], cure: str = _USE_RELEASE, suite: str = _SUITE
+) -> Path:
     """That tree in the cache. `cure` is what to do on a machine that cannot fetch it."""
-    with locked(f"micropython-source-{_SUITE}") as tree:
+    with locked(f"micropython-source-{suite}") as tree:
         if not tree.is_dir():
-            note(f"Fetching MicroPython's source from Debian {_SUITE}.")
+            note(f"Fetching MicroPython's source from Debian {suite}.")
             with tempfile.TemporaryDirectory(dir=tree.parent, prefix="draft-") as work:
-                fetch_source(Path(work), cure).rename(tree)
+                fetch_source(Path(work), cure, suite).rename(tree)
     return tree
 
 
-def build_image(note: Callable[[str], None]) -> bytes:
+def build_image(note: Callable[[str], None], board: Board = PICO, suite: str = _SUITE) -> bytes:
     """The stock image as UF2."""
-    return build_uf2(cached_source(note), PICO, 'include("$(PORT_DIR)/boards/manifest.py")', note)
+    tree = cached_source(note, suite=suite)
+    return build_uf2(tree, board, 'include("$(PORT_DIR)/boards/manifest.py")', note)

@@ -29,6 +29,10 @@ _RAW_PROMPT = "raw REPL; CTRL-B to exit\r\n>"
 UsbState = Literal["open", "unread", "closed", "unplugged"]
 
 
+def _vsys_counts(volts: float) -> int:
+    return min(max(round(volts / 3 / 3.3 * 4096), 0), 4095)
+
+
 def _text(latin1: str) -> str:
     return latin1.encode("latin-1").decode(errors="replace").replace("\r\n", "\n")
 
@@ -165,13 +169,14 @@ class Pico:
             raise ScriptError("pico", traceback, output)
         return output
 
-    def serve(self, number: int = 0, speed: float = 1) -> str:
+    def serve(self, number: int = 0, speed: float = 1, unplug_s: float | None = None) -> str:
         """Run freely, at most `speed` times as fast as real time. Returns the port's name.
 
         The port is a loopback socket, which mpremote and pyserial open like any other. As on
-        USB, it serves one program at a time, and a reset drops that program.
+        USB, it serves one program at a time, and a reset drops that program. With `unplug_s`,
+        the cable is pulled that long after the port is closed, and put back when it is opened.
         """
-        number = self._ask("serve", number=number, speed=speed)
+        number = self._ask("serve", number=number, speed=speed, unplugS=unplug_s)
         self._serving = True
         return f"socket://127.0.0.1:{number}"
 
@@ -214,9 +219,13 @@ class Pico:
         """When the board began or ceased to drive each pin high: the first 100,000 times."""
         return [PinChange(*change) for change in self._ask("trace")]
 
-    def set_adc(self, channel: int, counts: int) -> None:
-        """What a channel reads, in 12-bit counts, when nothing plays. It starts at 2048."""
-        self._ask("level", channel=channel, counts=min(max(int(counts), 0), 4095))
+    def set_adc(self, channel: int, counts: int | None) -> None:
+        """What a channel reads, in 12-bit counts, when nothing plays. It starts at 2048.
+
+        With None its pin is unconnected, and follows the chip's pull resistors.
+        """
+        level = None if counts is None else min(max(int(counts), 0), 4095)
+        self._ask("level", channel=channel, counts=level)
 
     def play(
         self,
@@ -224,11 +233,13 @@ class Pico:
         counts: Any,
         rate_hz: float,
         at_ms: float | Literal["stream"] | None = None,
+        over: bool = False,
     ) -> None:
         """Put a waveform of 12-bit counts on an ADC channel, now or at `at_ms`.
 
         With "stream", it starts as the ADC next starts to run freely, so that its first sample
-        is the first converted. Several such clips take one start each.
+        is the first converted. Several such clips take one start each. Where clips overlap the
+        earlier is heard, unless this one is to go `over` it.
         """
         import numpy as np
 
@@ -240,6 +251,7 @@ class Pico:
             rateHz=rate_hz,
             atMs=None if at_ms == "stream" else at_ms,
             withStream=at_ms == "stream",
+            over=over,
         )
 
     def set_settling(
@@ -264,7 +276,11 @@ class Pico:
 
     def set_vsys(self, volts: float) -> None:
         """The supply that the board measures. It starts at 4.7 V."""
-        self.set_adc(_VSYS_CHANNEL, round(volts / 3 / 3.3 * 4096))
+        self.set_adc(_VSYS_CHANNEL, _vsys_counts(volts))
+
+    def set_battery_volts(self, volts: float) -> None:
+        """What the board measures while USB is unplugged, in place of `set_vsys`'s figure."""
+        self._ask("batteryLevel", counts=_vsys_counts(volts))
 
     def set_usb(self, state: UsbState) -> None:
         """The state of the serial port. "unplugged" also takes VBUS away."""

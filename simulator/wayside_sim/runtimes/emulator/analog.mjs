@@ -5,6 +5,9 @@ const START_ONE = 1 << 2;
 const START_MANY = 1 << 3;
 const READY = 1 << 8;
 const CHANNEL_SHIFT = 12;
+const FIRST_PIN = 26;
+const VSYS_CHANNEL = 3;
+const FLOATING_COUNTS = 700;
 const MAX_TRACE = 100_000;
 const CONVERSION_CYCLES = 96;
 const USUAL_CLOCK_HZ = 48e6; // which rp2040js takes for granted
@@ -12,6 +15,9 @@ const USUAL_CLOCK_HZ = 48e6; // which rp2040js takes for granted
 export class Analog {
   /** ADC counts when nothing plays: mid-rail on the three pins, VSYS / 3, and 27 degrees C. */
   levels = [2048, 2048, 2048, 1944, 876];
+  /** What VSYS / 3 reads without USB, if that differs. */
+  batteryLevel = null;
+  onUsb = true;
   clips = [[], [], [], [], []];
   /** By channel: `railPin`, and the `counts` that it is stuck at for `stuckMs`, with `decayMs`. */
   settling = [];
@@ -27,9 +33,9 @@ export class Analog {
   }
 
   /** Queue a clip. With no `startNs` it begins when the ADC next starts to run freely. */
-  play(channel, samples, rateHz, startNs) {
+  play(channel, samples, rateHz, startNs, over) {
     this.clips[channel] = this.clips[channel].filter((clip) => !this.#isOver(clip));
-    this.clips[channel].push({ samples, rateHz, startNs });
+    this.clips[channel][over ? 'unshift' : 'push']({ samples, rateHz, startNs });
   }
 
   // The hundredth keeps a converter that runs at the clip's own rate off the rounding edge.
@@ -48,7 +54,12 @@ export class Analog {
       const counts = clip.startNs === null ? undefined : clip.samples[this.#position(clip)];
       if (counts !== undefined) return counts;
     }
-    return this.levels[channel];
+    if (channel === VSYS_CHANNEL && !this.onUsb) return this.batteryLevel ?? this.levels[channel];
+    return this.levels[channel] ?? this.#floating(this.chip.gpio[FIRST_PIN + channel]);
+  }
+
+  #floating(pin) {
+    return pin.pullupEnabled ? 4095 : pin.pulldownEnabled ? 0 : FLOATING_COUNTS;
   }
 
   #sample(channel) {
@@ -77,7 +88,9 @@ export class Analog {
     }
   }
 
-  attach({ adc }) {
+  attach(chip) {
+    const { adc } = chip;
+    this.chip = chip;
     this.adc = adc;
     this.#clockHz = 0;
     this.#stalled = false;

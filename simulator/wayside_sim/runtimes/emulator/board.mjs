@@ -1,11 +1,12 @@
 // A Pico: the chip, its power and resets, and the passing of time.
+import { createHash } from 'node:crypto';
 import { Analog } from './analog.mjs';
 import { Clocks } from './clocks.mjs';
 import { runFast } from './core.mjs';
 import { FlashChip } from './flash.mjs';
 import { attachI2c } from './i2c.mjs';
 import { BasePeripheral, RP2040 } from './library.mjs';
-import { attachMemory } from './memory.mjs';
+import { attachMemory, flash } from './memory.mjs';
 import { Meter } from './meter.mjs';
 import { makeRtc } from './rtc.mjs';
 import { Supply } from './supply.mjs';
@@ -16,6 +17,8 @@ const FRAME_NS = 1e6;
 const USB_LEAST_HZ = 48e6;
 const VBUS_PIN = 24;
 const WATCHDOG = 0x40058;
+const RING_OSCILLATOR = 0x40060;
+const RANDOM_BIT = 0x1c;
 const CYCLE_COUNTER = 0x40070; // no part of a real chip
 const FLASH_START = 0x10000000;
 
@@ -23,6 +26,17 @@ class CycleCounter extends BasePeripheral {
   readUint32() {
     return this.rp2040.core.cycles % 2 ** 29;
   }
+}
+
+/** Bits that differ from boot to boot, and repeat only for an emulator with the same flash. */
+function randomBits() {
+  let state = createHash('sha1').update(flash).digest().readInt32LE() | 1;
+  return () => {
+    state ^= state << 13;
+    state ^= state >>> 17;
+    state ^= state << 5;
+    return state >>> 31;
+  };
 }
 
 export class Board {
@@ -45,6 +59,7 @@ export class Board {
     const highSince = (pin) => this.wiring.highSinceNs[pin];
     this.fast = fast;
     this.flash = new FlashChip(flashFile);
+    this.randomBit = randomBits();
     this.usb = new UsbHost();
     this.wiring = new Wiring(now);
     this.analog = new Analog(now, highSince);
@@ -104,6 +119,7 @@ export class Board {
   #followSupply() {
     this.#supplyDue = false;
     this.wiring.applyDueEdges();
+    this.analog.onUsb = this.supply.usb;
     this.supply.rtc?.advance();
     const on = this.supply.source !== null;
     if (on === this.powered) return;
@@ -126,6 +142,8 @@ export class Board {
     const info = (_, what) => (chip.core.eventRegistered ||= what === 'SEV');
     chip.logger = { debug: ignore, warn: ignore, error: ignore, info };
     chip.peripherals[CYCLE_COUNTER] = new CycleCounter(chip, 'CYCLES');
+    const ring = chip.peripherals[RING_OSCILLATOR];
+    ring.readUint32 = (offset) => (offset === RANDOM_BIT ? this.randomBit() : 0xffffffff);
     chip.onBreak = (code) => this.#break(code);
     const watchdog = chip.peripherals[WATCHDOG];
     watchdog.onWatchdogTrigger = () => {

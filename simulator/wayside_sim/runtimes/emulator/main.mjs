@@ -57,20 +57,21 @@ const requests = {
   rtc: () => board.supply.rtc?.utcS,
   settling: ({ channel, ...how }) => void (board.analog.settling[channel] = how),
   level: ({ channel, counts }) => void (board.analog.levels[channel] = counts),
-  play({ channel, samples, rateHz, atMs, withStream }) {
+  play({ channel, samples, rateHz, atMs, withStream, over }) {
     const counts = new Uint16Array(Uint8Array.from(Buffer.from(samples, 'base64')).buffer);
-    board.analog.play(channel, counts, rateHz, withStream ? null : nanoseconds(atMs));
+    board.analog.play(channel, counts, rateHz, withStream ? null : nanoseconds(atMs), over);
   },
   i2c: ({ address, registers }) => void board.parts.set(address, new RegisterPart(registers)),
   usb({ state }) {
     board.setUsb(state);
     port?.refresh();
   },
+  batteryLevel: ({ counts }) => void (board.analog.batteryLevel = counts),
   battery: ({ fitted }) => board.setBattery(fitted),
   cut: ({ writes }) => void (board.flash.cutAtWrite = board.flash.writes + writes),
   powerCycle: () => board.powerCycle(),
-  serve({ number, speed }) {
-    port = new Port(board, speed);
+  serve({ number, speed, unplugS }) {
+    port = new Port(board, speed, unplugS);
     return port.listen(number);
   },
 };

@@ -8,9 +8,11 @@ const MAX_UNSENT_BYTES = 1 << 16;
 export class Port {
   /** Like a real port it serves one program at a time. The others wait for their turn. */
   #clients = [];
+  #unplugging = null;
 
-  /** `speed` caps emulated seconds per real second. */
-  constructor(board, speed) {
+  /** `speed` caps emulated seconds per real second. `unplugS` after use, the cable is pulled. */
+  constructor(board, speed, unplugS) {
+    this.unplugS = unplugS;
     this.board = board;
     this.speed = speed;
     this.server = net.createServer({ noDelay: true, pauseOnConnect: true }, (c) => this.#add(c));
@@ -49,9 +51,17 @@ export class Port {
 
   refresh() {
     const [client] = this.#clients;
+    if (this.unplugS !== null) this.#followUse(client);
     if (this.board.usb.state === 'unplugged' || !this.board.powered) return client?.destroy();
     client?.resume();
     this.board.setUsb(client ? 'open' : 'closed');
+  }
+
+  /** Tools close the port and open it again between their steps, hence the delay. */
+  #followUse(client) {
+    clearTimeout(this.#unplugging);
+    if (client) this.board.setUsb('open');
+    else this.#unplugging = setTimeout(() => this.board.setUsb('unplugged'), this.unplugS * 1000);
   }
 
   #run() {
