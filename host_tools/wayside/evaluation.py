@@ -12,7 +12,7 @@ from wayside.learn.blas import one_blas_thread
 from wayside.learn.folds import folds
 from wayside.training import DataOptions, Progress, TrainOptions, fit_tables, reserve_bytes
 from wayside.twin import Twin
-from wayside_node.engine.arithmetic import CERTAIN
+from wayside_node.engine.workspace import CERTAIN
 
 # Folds run side by side, as far as each one's copy of the data allows.
 _MOST_THREADS = 4

@@ -13,7 +13,7 @@ from tests.support.models import mixed_dataset, paper_model
 from wayside.answering import PoolOptions, classify
 from wayside.twin import Twin, scheduler_keys
 from wayside_node.energy.ledger import Ledger
-from wayside_node.engine import arithmetic, workspace
+from wayside_node.engine import workspace
 from wayside_node.engine.pool import Pool
 from wayside_node.engine.schedulers import SCHEDULERS
 from wayside_node.model import Model
@@ -66,7 +66,7 @@ def test_every_step_goes_where_the_float_rule_sends_it(name, classes):
     gaps = np.diff(np.sort(Twin(classifier.model).nb_costs(readings))[:, :2])[:, 0]
     readings = readings[np.sort(np.argsort(gaps)[[*range(0, 96, 8), 150, 290]])]  # two are sure
     history = Twin(classifier.model).history(readings)
-    joints = np.exp2(-history.alone / arithmetic.BIT).tolist()
+    joints = np.exp2(-history.alone / workspace.BIT).tolist()
     pool = filled(classifier, readings, name)
     assert pool.refine() == history.spodes.sum()
 
@@ -120,7 +120,7 @@ def test_doubt_leaves_a_settled_vehicle_alone():
     for row in readings.tolist():
         pool.admit(array("i", row))
     pool.refine()
-    settled = np.diff(np.sort(history.costs)[..., :2])[..., 0] >= 3 * arithmetic.BIT
+    settled = np.diff(np.sort(history.costs)[..., :2])[..., 0] >= 3 * workspace.BIT
     expected = np.where(settled.any(axis=1), settled.argmax(axis=1), history.spodes)
     assert [pool.spodes(slot) for slot in range(40)] == expected.tolist()
     assert 0 < expected.sum() < history.spodes.sum()
@@ -144,8 +144,8 @@ def test_a_new_scheduler_takes_one_function(monkeypatch):
 def test_the_lookup_tables_follow_their_functions():
     for cost in range(0, 18 * 4096, 7):
         share = 2 ** (-cost / 4096)
-        assert arithmetic.weight(cost) == pytest.approx(32768 * share, abs=3.5)
+        assert workspace.weight(cost) == pytest.approx(32768 * share, abs=3.5)
         expected = 100_000 - 4096 * math.log2(1 + share)
-        assert arithmetic.cost_of_sum(100_000 + cost, 100_000) == pytest.approx(expected, abs=3)
+        assert workspace.cost_of_sum(100_000 + cost, 100_000) == pytest.approx(expected, abs=3)
     for value in (0, 1, 2, 3, 4, 99, 100, 2**28, 2**30 - 1):
-        assert arithmetic.isqrt(value) == math.isqrt(value)
+        assert workspace.isqrt(value) == math.isqrt(value)

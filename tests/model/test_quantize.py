@@ -11,7 +11,7 @@ from wayside.learn import reference
 from wayside.learn.binning import bin_codes
 from wayside.modelfile import Classifier, quantize
 from wayside.twin import Twin
-from wayside_node.engine.arithmetic import CERTAIN
+from wayside_node.engine.workspace import CERTAIN
 
 
 def one_column(values):

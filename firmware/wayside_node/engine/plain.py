@@ -2,7 +2,7 @@
 
 from wayside_node.engine import schedulers
 from wayside_node.engine import workspace as ws
-from wayside_node.engine.arithmetic import cost_of_sum, least, total_weight, weight
+from wayside_node.engine.workspace import cost_of_sum, least, total_weight, weight
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -63,6 +63,23 @@ def run(work: "array[int]", tables: bytearray, steps: int) -> int:
         _rank(work, slot, record, fresh)
         taken += 1
     return taken
+
+
+def answer(work: "array[int]", slot: int, shares: "array[int]") -> int:
+    """Fill `shares` with a vehicle's calibrated probabilities, in 16384ths. Returns its label."""
+    record = ws.record_at(work, slot)
+    costs = record + ws.COSTS
+    classes = work[ws.CLASSES]
+    best = least(work, costs, classes)
+    sharpness = work[work[ws.FRESH] + classes + 1 + work[record + ws.DONE]]
+    total = 0
+    for label in range(classes):
+        cost = min(work[costs + label] - work[costs + best], 0x3FFFFFF)
+        shares[label] = weight((cost >> 8) * sharpness + ((cost & 255) * sharpness >> 8))
+        total += shares[label]
+    for label in range(classes):
+        shares[label] = ((shares[label] << 14) + (total >> 1)) // total
+    return best
 
 
 def _sum_row(work: "array[int]", tables: bytearray, row: int, record: int) -> None:

@@ -4,6 +4,8 @@ from wayside_node.engine.workspace import term_count
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from wayside_node.energy.ledger import Ledger
+    from wayside_node.engine.pool import Pool
     from wayside_node.model import Model
 
 # Fitted by `python -m benchmarks.prices` to the assembly kernels on the emulated Pico.
@@ -31,6 +33,7 @@ CYCLES = {
     "doubt": 37,
     "doubt_class": 11,
 }
+_BATCH_CYCLES = 750_000  # 6 ms on a Pico
 
 
 def passes(model: "Model") -> int:
@@ -56,3 +59,16 @@ def step_cycles(prices: "dict[str, int]", model: "Model", scheduler: str) -> int
 def page_cycles(prices: "dict[str, int]", model: "Model") -> int:
     """Reading one row from flash, which every step of a paged model does."""
     return prices["page"] + prices["page_kb"] * (model.row_bytes // 64) // 16 if model.paged else 0
+
+
+def price(pool: "Pool", ledger: "Ledger") -> None:
+    """Tell a pool what its work costs, with its scheduler and its tables as they are now."""
+    prices = CYCLES | pool.cycles
+    pool.nb_cycles = nb_cycles(prices, pool.model)
+    pool.step_cycles = step_cycles(prices, pool.model, pool.scheduler)
+    pool.page_cycles = page_cycles(prices, pool.model)
+    pool.nb_nj = ledger.price_nj(pool.nb_cycles)
+    pool.step_nj = ledger.price_nj(pool.step_cycles) + ledger.price_nj(pool.page_cycles)
+    cycles = pool.step_cycles + pool.page_cycles
+    pool.step_us = cycles // ledger.cpu_mhz + 1
+    pool.batch = _BATCH_CYCLES // (cycles + 1) + 1

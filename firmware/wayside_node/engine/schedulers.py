@@ -6,8 +6,8 @@ and list it in SCHEDULERS with the rule EXTERNAL.
 """
 
 from wayside_node.engine import workspace as ws
-from wayside_node.engine.arithmetic import cost_of_sum, isqrt, least, total_weight, weight
-from wayside_node.engine.workspace import gap
+from wayside_node.engine.pool import DEFAULT as DEFAULT
+from wayside_node.engine.workspace import cost_of_sum, gap, isqrt, least, total_weight, weight
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -120,4 +120,3 @@ SCHEDULERS = {
     "hybrid": (hybrid, ws.HYBRID, True),
     "doubt": (doubt, ws.DOUBT, False),
 }
-DEFAULT = "doubt"

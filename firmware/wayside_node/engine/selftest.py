@@ -1,6 +1,5 @@
 """The golden answers of a model, which the engine's kernels must give."""
 
-from wayside_node.energy.ledger import Ledger
 from wayside_node.engine import workspace as ws
 from wayside_node.engine.kernels import FASTEST_FIRST, choose
 from wayside_node.engine.pool import Pool
@@ -17,7 +16,7 @@ if TYPE_CHECKING:
 def passes(model: "Model", kernels: "Any") -> bool:
     """Whether `kernels` give the golden costs, and rank as the schedulers' own functions do."""
     vectors = model.golden_vectors()
-    pool = Pool(model, Ledger(), len(vectors), kernels=kernels)
+    pool = Pool(model, None, len(vectors), kernels=kernels)
     work = pool.work
     for name, (key, rule, _) in SCHEDULERS.items():
         if rule > ws.RR and kernels.NAME != "plain":
@@ -33,7 +32,10 @@ def passes(model: "Model", kernels: "Any") -> bool:
         if tuple(pool.costs(pool.admit(readings))) != nb_costs:
             return False
     pool.refine(len(vectors) * len(model.parents))
-    return all(tuple(pool.costs(slot)) == vector[2] for slot, vector in enumerate(vectors))
+    for slot, (_, _, costs) in enumerate(vectors):
+        if tuple(pool.costs(slot)) != costs or pool.answer(slot) != costs.index(min(costs)):
+            return False
+    return True
 
 
 def failure(model: "Model") -> ModelError:

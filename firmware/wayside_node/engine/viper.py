@@ -2,8 +2,7 @@
 """The kernels in viper, for any processor that has it. `plain` is their specification."""
 
 import micropython
-
-from wayside_node.compat import const
+from micropython import const
 
 NAME = "viper"
 SLOWDOWN = 8
@@ -114,6 +113,29 @@ def admit(w: ptr32, tables: ptr8, readings: ptr32) -> int:
     w[record + _DONE] = 0
     w[record + _NB_LABEL] = best
     w[_COUNT] += 1
+    return best
+
+
+@micropython.viper
+def answer(w: ptr32, slot: int, shares: ptr16) -> int:
+    record = w[_RECORDS] + slot * w[_RECORD_WORDS]
+    costs = ptr32(int(w) + 4 * (record + _COSTS))
+    classes = w[_CLASSES]
+    best = 0
+    for label in range(classes):
+        if costs[label] < costs[best]:
+            best = label
+    sharpness = w[w[_FRESH] + classes + 1 + w[record + _DONE]]
+    total = 0
+    for label in range(classes):
+        cost = costs[label] - costs[best]
+        if cost >> 26:
+            cost = 0x3FFFFFF
+        share = int(_weight(int(w), (cost >> 8) * sharpness + ((cost & 255) * sharpness >> 8)))
+        shares[label] = share
+        total += share
+    for label in range(classes):
+        shares[label] = ((shares[label] << 14) + (total >> 1)) // total
     return best
 
 

@@ -36,7 +36,8 @@ class FedPool:
         allowance_uj: int = NO_LIMIT,
         stop: str = "none",
     ) -> None:
-        self.pool = Pool(model, Ledger(), size, scheduler, kernels)
+        self._ledger = Ledger()
+        self.pool = Pool(model, self._ledger, size, scheduler, kernels)
         self._order: "list[int]" = []
         self.pool.trace = self._order
         self._steps = steps
@@ -46,7 +47,7 @@ class FedPool:
         if stop != "none":
             from wayside_node.service.replay import Replay
 
-            self._replay = Replay(model, self.pool.ledger, stop)
+            self._replay = Replay(model, self._ledger, stop)
 
     def add(self, readings: "array[int]") -> None:
         if self.pool.count == self.pool.capacity:
@@ -84,7 +85,7 @@ class FedPool:
                 answer["reads"] = len(self._read[slot])
             send("answer", answer)
         counted = {}
-        for use, energy in zip(USES, pool.ledger.counted):
+        for use, energy in zip(USES, self._ledger.counted):
             if energy.joules or energy.nanojoules:
                 counted[use] = [energy.joules, energy.nanojoules]
                 energy.set_uj(0)

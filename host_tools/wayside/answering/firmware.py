@@ -15,8 +15,8 @@ from wayside.errors import WaysideError
 from wayside.modelfile import Classifier
 from wayside.modelfile.classifier import Readings
 from wayside_node.energy.ledger import Ledger
-from wayside_node.engine.arithmetic import CERTAIN
 from wayside_node.engine.selftest import FASTEST_FIRST, choose_kernels
+from wayside_node.engine.workspace import CERTAIN
 from wayside_node.service.replay import Replay
 from wayside_node.service.rows import FedPool, answer_stream
 

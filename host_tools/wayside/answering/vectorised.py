@@ -10,7 +10,7 @@ from wayside.learn.schedulers import refine_pool
 from wayside.modelfile import Classifier
 from wayside.modelfile.classifier import Readings
 from wayside.twin import Twin, scheduler_keys
-from wayside_node.engine.arithmetic import BIT, CERTAIN
+from wayside_node.engine.workspace import BIT, CERTAIN
 from wayside_node.model import MISSING, layout
 
 _CELLS_AT_ONCE = 1 << 20

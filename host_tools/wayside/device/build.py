@@ -18,7 +18,7 @@ from wayside_sim.runtimes.cache import cache_folder
 
 MPY_VERSION = (6, 3)
 # In the order of their numbers in `sys.implementation._mpy`; 0 runs no native code.
-_ARCHITECTURES = (
+ARCHITECTURES = (
     *(None, "x86", "x64", "armv6", "armv6m", "armv7m", "armv7em", "armv7emsp", "armv7emdp"),
     *("xtensa", "xtensawin", "rv32imc"),
 )
@@ -33,7 +33,7 @@ def architecture(mpy_flags: int) -> str | None:
             "This MicroPython loads .mpy {}.{}, but the firmware compiles to {}.{}. "
             "Install MicroPython 1.29 on it.".format(*found, *MPY_VERSION)
         )
-    name = _ARCHITECTURES[number] if number < len(_ARCHITECTURES) else None
+    name = ARCHITECTURES[number] if number < len(ARCHITECTURES) else None
     # Every Thumb processor runs the M0+'s code, which is the code that the tests run.
     return "armv6m" if name and name.startswith("armv7") else name
 

@@ -11,7 +11,7 @@ from wayside.errors import WaysideError
 from wayside.modelfile.classifier import Classifier
 from wayside.twin import Twin
 from wayside_node.audio import front_end
-from wayside_node.engine.arithmetic import CERTAIN
+from wayside_node.engine.workspace import CERTAIN
 from wayside_node.model import layout
 
 TAG = b"CONF"

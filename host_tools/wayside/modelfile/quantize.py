@@ -12,7 +12,7 @@ from wayside.learn.size import GOLDEN_VECTORS, size_bytes
 from wayside.modelfile.classifier import Classifier
 from wayside.modelfile.sections import assemble, pack_names
 from wayside.twin import Twin
-from wayside_node.engine.arithmetic import BIT
+from wayside_node.engine.workspace import BIT
 from wayside_node.model import MAX_READING, MISSING, layout
 
 _WIDE_UNIT = 16  # 1/256 bit

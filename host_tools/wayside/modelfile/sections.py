@@ -7,8 +7,7 @@ from collections.abc import Iterable, Mapping
 
 from wayside.errors import WaysideError
 from wayside.learn.size import size_bytes as size_bytes
-from wayside_node.model import layout
-from wayside_node.model.container import Container
+from wayside_node.model import Container, layout
 
 MAX_NAME_BYTES = 1000
 _SKIPPABLE = (b"CALB",)

@@ -7,7 +7,7 @@ from wayside.learn.curve import read_curve
 from wayside.modelfile.classifier import Classifier
 from wayside_node.energy.ledger import Ledger
 from wayside_node.engine import prices, schedulers, workspace
-from wayside_node.engine.arithmetic import BIT
+from wayside_node.engine.workspace import BIT
 from wayside_node.model import layout
 
 _BLOCK_BYTES = 4096

@@ -18,8 +18,8 @@ from wayside.learn.schedulers import RULES
 from wayside.modelfile import Classifier, quantize
 from wayside.study.results import SHARES, Study, StudyOptions, TableResult
 from wayside.twin import Twin, scheduler_keys
-from wayside_node.engine.arithmetic import CERTAIN
 from wayside_node.engine.schedulers import SCHEDULERS
+from wayside_node.engine.workspace import CERTAIN
 
 MAX_POOL_CELLS = 40_000_000
 """Rows in a fold, times estimators, times classes. A pool this large needs about 3 GB."""

@@ -8,8 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from wayside_node.engine.arithmetic import LOG_SUMS, POWERS
-from wayside_node.engine.workspace import BIAS
+from wayside_node.engine.workspace import BIAS, LOG_SUMS, POWERS
 from wayside_node.model import MISSING, Model, layout
 
 Words = NDArray[np.int64]

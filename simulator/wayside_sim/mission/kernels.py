@@ -14,6 +14,7 @@ class CachedKernels:
 
     NAME = plain.NAME
     SLOWDOWN = 1  # simulated time follows the assembly's prices
+    answer = staticmethod(plain.answer)
 
     def __init__(self) -> None:
         self._admitted: dict[bytes, array[int]] = {}

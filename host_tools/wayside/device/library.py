@@ -1,0 +1,51 @@
+"""The stand-alone classifier, `wayside_node.predict`, as the few files that a board needs."""
+
+from pathlib import Path
+
+from wayside.device.build import ARCHITECTURES, compile_module, firmware_sources
+from wayside.errors import WaysideError, suggest
+from wayside.modelfile import Classifier
+from wayside_sim.files import write_atomically
+
+DEFAULT_ARCH = "armv6m"
+_ALWAYS = ("predict", "model/__init__", "engine/pool", "engine/workspace", "engine/schedulers")
+_KERNELS = ("engine/thumb", "engine/viper", "engine/plain")
+
+
+def library_sources() -> list[str]:
+    """Its modules for any processor, by their paths from the folder that holds the package."""
+    return sorted(f"wayside_node/{name}.py" for name in _ALWAYS + _KERNELS)
+
+
+def library_files(arch: str = DEFAULT_ARCH) -> dict[str, bytes]:
+    """Its .mpy files, with the fastest kernels for `arch`. With "any" they run everywhere."""
+    known = ["any", *filter(None, ARCHITECTURES)]
+    if arch not in known:
+        raise WaysideError(f"--arch {arch}: there is no such processor. {suggest(arch, known)}")
+    if arch.startswith("armv7"):
+        arch = DEFAULT_ARCH
+    kernels = {DEFAULT_ARCH: "engine/thumb", "any": "engine/plain"}.get(arch, "engine/viper")
+    sources = firmware_sources()
+    return {
+        f"wayside_node/{name}.mpy": compile_module(
+            sources[f"wayside_node/{name}.py"],
+            f"wayside_node/{name}.py",
+            None if arch == "any" else arch,
+        )
+        for name in (*_ALWAYS, kernels)
+    }
+
+
+def export(
+    classifier: Classifier, folder: str | Path, name: str = "model.wsm", arch: str = DEFAULT_ARCH
+) -> dict[str, bytes]:
+    """Write the library, and the model as `name`, into `folder`. Returns what was written."""
+    files = library_files(arch) | {name: classifier.blob}
+    if Path(folder, "wayside_node", "__init__.py").exists():
+        raise WaysideError(f"{folder}: holds Wayside's own source. Name another folder with -o.")
+    for path, content in files.items():
+        write_atomically(Path(folder, path), content)
+    for kernels in _KERNELS:  # an earlier export's, for another processor
+        if (path := f"wayside_node/{kernels}.mpy") not in files:
+            Path(folder, path).unlink(missing_ok=True)
+    return files
