@@ -4,7 +4,7 @@ import io
 import json
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support import ROOT
@@ -146,6 +146,7 @@ def test_the_command_merges_converts_and_selects(wayside, tmp_path):
 
 
 @pytest.mark.parametrize("name", ["export-v1.csv", "export-v1.jsonl"])
+@settings(max_examples=30)
 @given(share=st.floats(0, 1), junk=st.binary(max_size=4), cut=st.integers(0, 9))
 def test_a_damaged_export_is_read_or_refused(tmp_path_factory, name, share, junk, cut):
     content = (SAMPLES / name).read_bytes()

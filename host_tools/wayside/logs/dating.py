@@ -36,10 +36,14 @@ class _Boot:
         return first + share * (second - first), disagree and share < 1
 
 
-def _boots(records: list[Record]) -> dict[int, _Boot]:
-    boots: dict[int, _Boot] = {}
+def _boot_of(record: Record) -> tuple[int, str]:
+    return record["boot"], record.get("run", "")
+
+
+def _boots(records: list[Record]) -> dict[tuple[int, str], _Boot]:
+    boots: dict[tuple[int, str], _Boot] = {}
     for record in sorted(records, key=lambda record: (record["boot"], record["uptime_s"])):
-        boot = boots.setdefault(record["boot"], _Boot())
+        boot = boots.setdefault(_boot_of(record), _Boot())
         boot.length_s = max(boot.length_s, record["uptime_s"] + record.get("length_s", 0))
         if record["kind"] == "boot":
             boot.after_power_loss = record["cause"] == "power"
@@ -78,7 +82,7 @@ def with_utc(records: list[Record]) -> list[Record]:
     _guess_unanchored(list(boots.values()))
     dated = []
     for record in records:
-        boot, utc, uncertain = boots[record["boot"]], None, True
+        boot, utc, uncertain = boots[_boot_of(record)], None, True
         if boot.starts:
             uptime_s = record["uptime_s"] + record.get("ms", 0) / 1000
             start_s, uncertain = boot.start_s(uptime_s)

@@ -1,0 +1,130 @@
+"""Records as NumPy columns, in which a million of them are quick and small."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from wayside.logs.dating import Record
+from wayside.logs.fields import ADDED, COMMON, FIELDS, OWN, TEXTS, names_of
+
+Columns = dict[str, NDArray[Any]]
+"""A column for each field. `utc` is in seconds, or NaN. A missing number is ABSENT."""
+
+ABSENT = -1
+_TOTALS = ("counts", "motion")  # an hour's dictionaries
+_LARGEST = 1 << 40
+_KINDS_WITH = {n: [kind for kind in FIELDS if n in names_of(kind)] for n in (*COMMON, *OWN)}
+
+
+class Damaged(ValueError):
+    def __init__(self, row: int, field: str) -> None:
+        self.row, self.field = row, field
+
+
+def cells_of(frame: pd.DataFrame) -> Columns:
+    return {name: column.to_numpy() for name, column in frame.items()}
+
+
+def floats(cells: NDArray[Any]) -> NDArray[np.float64]:
+    """NaN for an empty cell, and infinity for one that holds no whole number."""
+    numbers = np.asarray(pd.to_numeric(cells, errors="coerce"), float)
+    whole = (numbers == np.rint(numbers)) & (np.abs(numbers) < _LARGEST)
+    return np.where(whole | pd.isna(cells), numbers, np.inf)
+
+
+def _seconds(cells: NDArray[Any]) -> NDArray[np.float64]:
+    times = pd.to_datetime(cells, format="ISO8601", utc=True, errors="coerce", cache=False)
+    stamps = times.tz_localize(None).to_numpy("datetime64[ms]")
+    return np.where(np.isnat(stamps), np.nan, stamps.astype(np.int64) / 1000)
+
+
+def from_cells(
+    cells: Columns, size: int, checked: bool = False, as_text: Callable[[Any], str] = str
+) -> Columns:
+    """From a table's raw columns. If `checked`, a record that lacks a field raises Damaged."""
+    nothing = np.full(size, np.nan)
+    columns: Columns = {}
+    for name in TEXTS:
+        codes, distinct = pd.factorize(cells.get(name, nothing))
+        columns[name] = np.array([*map(as_text, distinct), ""], object)[codes]
+    kinds = {kind: columns["kind"] == kind for kind in FIELDS}
+    faults = [(~np.any(list(kinds.values()), axis=0), "kind")]
+    for name, having in _KINDS_WITH.items():
+        needed = np.any([kinds[kind] for kind in having], axis=0)
+        if name not in cells and name not in ADDED:
+            faults.append((needed, name))
+        if name not in TEXTS and name != "utc":
+            numbers = floats(cells.get(name, nothing))
+            known = np.isfinite(numbers)
+            faults.append((needed & (np.isinf(numbers) if name in ADDED else ~known), name))
+            numbers = np.where(known, numbers, ABSENT)
+            narrow = np.min_scalar_type(-1 - int(np.abs(numbers).max(initial=1)))
+            columns[name] = numbers.astype(narrow)
+    written = cells.get("utc", nothing)
+    columns["utc"] = _seconds(written)
+    columns["utc_uncertain"] = columns["utc_uncertain"] != 0
+    if (undated := np.isnan(columns["utc"])).any():
+        faults.append((undated & (pd.notna(written) | ~columns["utc_uncertain"]), "utc"))
+    for name in _TOTALS:
+        columns[name] = np.full(size, None)
+        hours = cells.get(name, nothing)[kinds["hour"]]
+        columns[name][kinds["hour"]] = [each if isinstance(each, dict) else {} for each in hours]
+    found = [(int(rows.argmax()), name) for rows, name in faults if rows.any()]
+    if checked and found:
+        raise Damaged(*min(found, key=lambda fault: fault[0]))
+    return columns
+
+
+def from_records(records: Sequence[Record]) -> Columns:
+    return from_cells(cells_of(pd.DataFrame(records, dtype=object)), len(records))
+
+
+def take(columns: Columns, rows: NDArray[Any]) -> Columns:
+    return {name: column[rows] for name, column in columns.items()}
+
+
+def joined(parts: list[Columns]) -> Columns:
+    """One after another. The parts are emptied on the way, so that memory is not doubled."""
+    parts = parts or [from_records([])]
+    return {name: np.concatenate([part.pop(name) for part in parts]) for name in list(parts[0])}
+
+
+def numbered(files: list[Columns]) -> Columns:
+    """Joined, with a column `file` that says which each record came from."""
+    sizes = [len(columns["kind"]) for columns in files]
+    return joined(files) | {"file": np.repeat(np.arange(len(files), dtype=np.int32), sizes)}
+
+
+def _written(utc_s: NDArray[np.float64], with_ms: bool) -> list[str | None]:
+    stamps = np.rint(np.nan_to_num(utc_s) * 1000).astype("datetime64[ms]")
+    texts = np.datetime_as_string(stamps, "ms" if with_ms else "s", "UTC").astype(object)
+    texts[np.isnan(utc_s)] = None
+    return list(texts)
+
+
+def to_records(columns: Columns) -> list[Record]:
+    records = np.full(len(columns["kind"]), None)
+    for kind in FIELDS:
+        rows = np.flatnonzero(columns["kind"] == kind)
+        names = [*names_of(kind), *(_TOTALS if kind == "hour" else ())]
+        values = {name: columns[name][rows].tolist() for name in names}
+        values["utc"] = _written(columns["utc"][rows], kind == "vehicle")
+        for name in set(ADDED).intersection(names) - TEXTS:
+            values[name] = [None if value == ABSENT else value for value in values[name]]
+        records[rows] = [
+            dict(zip(names, each, strict=True)) for each in zip(*values.values(), strict=True)
+        ]
+    return list(records)
+
+
+def counted(columns: Columns) -> NDArray[np.int64]:
+    """The vehicles in each hour's totals, without background. Other records give 0."""
+    hours = np.flatnonzero(columns["kind"] == "hour")
+    totals = np.zeros(len(columns["kind"]), np.int64)
+    totals[hours] = [sum(counts.values()) for counts in columns["counts"][hours]]
+    for name in ("unsure", "counted"):
+        totals[hours] += columns[name][hours].clip(0)
+    return totals

@@ -1,0 +1,190 @@
+"""Reading an export, as `wayside log` wrote it or as a spreadsheet saved it again."""
+
+import csv
+import io
+import json
+import re
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from wayside.errors import WaysideError
+from wayside.logs.columns import (
+    Columns,
+    Damaged,
+    cells_of,
+    floats,
+    from_cells,
+    joined,
+    numbered,
+    take,
+)
+from wayside.logs.fields import COMMON, COUNT, FORMAT, MOTION, OWN, TEXTS, VERSION
+from wayside.tables.streams import open_bytes, text_lines
+from wayside.text import csv_cell
+
+_CHUNK_ROWS = 50_000
+_MOST_TITLE_ROWS = 20
+_HEADER = re.compile(rf'(^|[\t;|,])[" ]*{FORMAT}[" ]*[\t;|,]', re.IGNORECASE)
+_KNOWN = {FORMAT, "run", *COMMON, *OWN}
+_CURE = "Give a file that `wayside log` wrote."
+
+
+def _lines(path: str | Path) -> Iterator[str]:
+    with open_bytes(path) as stream:
+        if stream.read(4) != b"PK\3\4":
+            yield from text_lines(str(path), stream)
+            return
+        try:
+            sheet = pd.read_excel(stream, header=None, dtype=object, keep_default_na=False)
+        except Exception:  # openpyxl lets through whatever its zip and XML parsers raise
+            raise WaysideError(f"{path}: not a readable workbook. Save it as CSV.") from None
+        yield from io.StringIO(sheet.to_csv(header=False, index=False))
+
+
+def _is_json(line: str) -> bool:
+    return line.startswith("{") and f'"{FORMAT}"' in line
+
+
+def _find_start(lines: Iterator[str]) -> tuple[str, list[str]]:
+    """The header or the first object, if there is one, and the lines with text above it."""
+    above: list[str] = []
+    for line in islice(lines, _MOST_TITLE_ROWS):
+        if _is_json(line) or _HEADER.search(line):
+            return line, above
+        if line.strip('\t;|," \n'):
+            above.append(line)
+    return "", above
+
+
+def is_export(path: str | Path) -> bool:
+    """Whether `wayside log` wrote this file, as against any other table."""
+    return bool(_find_start(_lines(path))[0])
+
+
+def _unguarded(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and csv_cell(cell[1:]) == cell else cell
+
+
+def _gather(cells: Columns, names: dict[str, str]) -> NDArray[Any]:
+    """For each hour, the cells of these columns that are filled, under their new names."""
+    rows = np.flatnonzero(cells["kind"] == "hour").tolist()
+    gathered = np.full(len(cells["kind"]), None)
+    for row in rows:
+        gathered[row] = {}
+    for column, name in names.items():
+        numbers = floats(cells[column][rows])
+        for row, number in zip(rows, numbers.tolist(), strict=True):
+            if not np.isnan(number):
+                gathered[row][name] = int(number) if np.isfinite(number) else None
+    return gathered
+
+
+def _csv_chunks(header: str, lines: Iterator[str], foreign: list[str]) -> Iterator[Columns]:
+    separator = max("\t;|,", key=header.count)
+    padded = f"{separator} " in header
+    names: list[str] = []
+    for cell in next(csv.reader([header], delimiter=separator, skipinitialspace=padded)):
+        name = cell.strip().lower() if cell.strip().lower() in _KNOWN else cell
+        names.append(name if name and name not in names else f"column {len(names) + 1}")
+    counts = {name: name[len(COUNT) :] for name in names if name.startswith(COUNT)}
+    motion = {name: name for name in names if MOTION.fullmatch(name)}
+    others = [name for name in names if name not in {*_KNOWN, *counts, *motion}]
+    content = io.BytesIO()
+    while text := "".join(islice(lines, _CHUNK_ROWS)):
+        content.write(text.encode())
+    content.seek(0)
+    for frame in pd.read_csv(
+        content,
+        sep=separator,
+        decimal="," if separator == ";" else ".",
+        skipinitialspace=padded,
+        names=names,
+        index_col=False,
+        dtype=dict.fromkeys([*TEXTS, "utc", *others], object),
+        keep_default_na=False,
+        na_values=[""],
+        chunksize=_CHUNK_ROWS,
+        low_memory=False,
+    ):
+        foreign += [n for n in others if not n.startswith("column ") or frame[n].notna().any()]
+        cells = cells_of(frame)
+        if (empty := pd.isna(cells[FORMAT])).any():
+            cells = take(cells, ~(empty & pd.isna(cells["kind"])))
+        yield cells | {"counts": _gather(cells, counts), "motion": _gather(cells, motion)}
+
+
+def _json_chunks(lines: Iterator[str], foreign: list[str]) -> Iterator[Columns]:
+    filled = (line for line in lines if not line.isspace())
+    while chunk := list(islice(filled, _CHUNK_ROWS)):
+        records = []
+        for line in chunk:
+            record = None
+            with suppress(ValueError, RecursionError):
+                record = json.loads(line)
+            records.append(record if isinstance(record, dict) else {})
+        frame = pd.DataFrame(records, dtype=object)
+        foreign += [name for name in frame if name not in {*_KNOWN, "counts", "motion"}]
+        yield {FORMAT: np.full(len(frame), None)} | cells_of(frame)
+
+
+def _checked(path: str | Path, cells: Columns, as_text: Callable[[Any], str]) -> Columns:
+    versions = floats(cells[FORMAT])
+    if len(newer := versions[np.isfinite(versions) & (versions != VERSION)]):
+        raise WaysideError(
+            f"{path}: has log format {newer[0]:.0f}, and this Wayside reads format {VERSION}. "
+            "Upgrade Wayside."
+        )
+    if not np.isfinite(versions).all():
+        raise Damaged(int(np.isfinite(versions).argmin()), FORMAT)
+    columns = from_cells(cells, len(versions), True, as_text)
+    for row in np.flatnonzero(columns["kind"] == "hour").tolist():
+        for name, count in chain(columns["counts"][row].items(), columns["motion"][row].items()):
+            if type(count) is not int or not 0 <= count < 1 << 31:
+                raise Damaged(row, name)
+    return columns
+
+
+def read_export(path: str | Path, foreign: list[str] | None = None) -> Columns:
+    """One file's records. What else it holds, such as a column of notes, is put in `foreign`."""
+    foreign = [] if foreign is None else foreign
+    lines = _lines(path)
+    first, above = _find_start(lines)
+    if above and not first:
+        raise WaysideError(f"{path}: is not a Wayside log. {_CURE}")
+    foreign += [line.strip() for line in above if not line.startswith("sep=")]
+    chunks: Iterable[Columns] = ()
+    if _is_json(first):
+        chunks = _json_chunks(chain([first], lines), foreign)
+    elif first:
+        chunks = _csv_chunks(first, lines, foreign)
+    parts: list[Columns] = []
+    number = 1
+    try:
+        with warnings.catch_warnings(action="error", category=pd.errors.ParserWarning):
+            for cells in chunks:
+                parts.append(_checked(path, cells, str if _is_json(first) else _unguarded))
+                number += len(cells[FORMAT])
+    except WaysideError:
+        raise
+    except Damaged as fault:
+        place = f"record {number + fault.row} is damaged, at {fault.field!r}"
+        raise WaysideError(f"{path}: {place}. Correct it, or fetch the log again.") from None
+    except (ValueError, KeyError, TypeError, OverflowError, csv.Error, pd.errors.ParserWarning):
+        raise WaysideError(
+            f"{path}: is damaged, at record {number} or later: its rows do not fit its header. "
+            + _CURE
+        ) from None
+    return joined(parts)
+
+
+def read_together(paths: Iterable[str | Path]) -> Columns:
+    """The records of all these files, not yet merged."""
+    return numbered([read_export(path) for path in paths])
