@@ -155,7 +155,8 @@ def test_deciding_is_charged():
 def test_an_allowance_is_never_overspent(allowance_uj):
     classifier, readings = planned()
     rig = Rig(classifier, readings[0], sensor_uj=allowance_uj)
-    assert rig.sense() == (SENSED if rig.source.reads else COUNTED)
+    outcome = rig.sense()
+    assert outcome == (SENSED if set(rig.readings) - {MISSING} else COUNTED)
     waiting_uj = 90 * rig.source.listened_ms
     assert rig.spent_uj(SENSORS) + rig.spent_uj(FEATURES) + waiting_uj <= allowance_uj
     assert (rig.source.reads == 7) == (allowance_uj >= 51_370)

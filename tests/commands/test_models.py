@@ -5,6 +5,7 @@ import io
 import json
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -12,6 +13,7 @@ from sklearn import metrics
 
 from tests.support.models import mixed_dataset
 from tests.support.runtimes import RUNTIMES, require
+from wayside.learn import reference
 from wayside.modelfile import load
 from wayside.training import DataOptions, TrainOptions, load_data, train, trained_rows
 
@@ -224,3 +226,18 @@ def test_ctrl_c_ends_quietly_and_keeps_the_old_model(wayside, model, table, monk
     assert ran.status == 130
     assert model.read_bytes() == before
     assert sorted(path.name for path in model.parent.iterdir()) == ["road.csv", "road.wsm"]
+
+
+def test_agreement_counts_the_labels_that_differ_from_float64s(wayside, table, monkeypatch):
+    exact = reference.probabilities
+
+    def with_one_in_four_changed(*arguments):
+        shares = exact(*arguments)
+        shares[::4] = np.roll(shares[::4], 1, axis=1)
+        return shares
+
+    monkeypatch.setattr(
+        "wayside.evaluation.reference", SimpleNamespace(probabilities=with_one_in_four_changed)
+    )
+    found = json.loads(wayside("evaluate", table, "--group", "day", "--folds", 3, "--json").out)
+    assert found["agreement"] == pytest.approx(0.75, abs=0.02)

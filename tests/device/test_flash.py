@@ -1,7 +1,8 @@
-"""`flash`, `monitor`, `log` and `emulate` on the emulated Pico, through mpremote and pyserial."""
+"""`flash`, `monitor`, `log` and `emulate` on the emulated Pico."""
 
 import csv
 import json
+import re
 import subprocess
 import sys
 import time
@@ -151,7 +152,7 @@ def test_from_a_blank_board_to_a_log_that_equals_the_simulators(wayside, node, t
 
         ran = wayside("flash", node, "--port", port, "--name", "south gate", "--new-battery")
         assert "south gate is running" in ran.out
-        assert "Copying 3 KB" in ran.err or "Copying 4 KB" in ran.err
+        assert re.search(r"Copying \d KB", ran.err)  # so not the firmware
         for _ in range(2):
             assert wayside("log", "--port", port, "-o", tmp_path / "log.csv").status == 0
         assert pico.files()["notes.txt"] == b"mine"

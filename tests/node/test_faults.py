@@ -115,6 +115,11 @@ def test_safe_mode_explains_itself_saves_the_battery_and_never_reboots_again(
         assert pico.on_usb().execute("print('in')").strip() == "in"
 
 
+def test_a_node_that_is_out_of_ram_says_so_from_safe_mode():
+    with Appliance(files={"boot.py": b"ballast = bytearray(165_000)"}) as pico:
+        assert pico.boot().ask("status", "status")["safe_mode"].startswith("Out of RAM")
+
+
 def test_fast_kernels_that_fail_the_self_test_give_way_to_the_plain_ones():
     wrong = "from .plain import *\nNAME = 'wrong'\ndef run(*_):\n    return 1"
     files = {f"lib/wayside_node/engine/{name}.py": wrong for name in ("thumb", "viper")}

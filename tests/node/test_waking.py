@@ -123,3 +123,11 @@ def test_with_no_voltage_the_node_still_counts_and_logs():
     bench.board.voltage_mv = UNKNOWN_MV
     beat = bench.run(700).logged("heartbeat")[0]
     assert (beat["supply_mv"], beat["spent_mj"]) == (0, pytest.approx(3000, rel=0.02))
+
+
+def test_a_vehicle_with_no_reading_gets_no_label():
+    lines = Bench([(1000, 500, None), *traffic(1, 3000)]).run(20).lines("vehicle")
+    assert [(line["result"], bool(line["label"])) for line in lines] == [
+        ("counted", False),
+        ("vehicle", True),
+    ]

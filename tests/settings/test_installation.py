@@ -41,8 +41,8 @@ def test_a_microphone_with_no_power_pin_draws_its_power_in_sleep(tmp_path):
     switched = parse_settings(installation(load(path)).settings)
     path.write_text(path.read_text().replace("power_pin", "# power_pin"))
     always_on = parse_settings(installation(load(path)).settings)
-    assert always_on.sleep_uw - switched.sleep_uw == 1700 / 0.8
-    assert (always_on.audio.warm_up_ms, switched.audio.warm_up_ms) == (0, 200)
+    assert always_on.sleep_uw - switched.sleep_uw == 1500 / 0.8
+    assert (always_on.audio.warm_up_ms, switched.audio.warm_up_ms) == (0, 60)
 
 
 def test_an_impossible_mission_names_the_smallest_pack_and_that_pack_lasts():

@@ -121,7 +121,8 @@ def test_each_range_is_a_settings_and_holds_its_default():
 
 
 def test_both_ends_of_every_range_that_the_host_takes_reach_the_board(tmp_path):
-    (tmp_path / "node.toml").write_text('model = "synthetic"')
+    any_pin = 'board.profile = "portable"\nbattery.series = 3'
+    (tmp_path / "node.toml").write_text(f'model = "synthetic"\n{any_pin}')
     sections = ("wake", "convoy", "effort", "log")
     keys = [key for key in KEYS if key.startswith(sections) and key.split(".")[1] in RANGES]
     for end in (0, 1):

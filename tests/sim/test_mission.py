@@ -110,7 +110,8 @@ def test_every_vehicle_is_accounted_for_and_the_log_agrees():
     assert outcome.count("missed") > 0
     assert outcome.false_detections == pytest.approx(100, rel=0.35)
     claimed = outcome.classified + outcome.false_detections + outcome.counted_twice
-    assert len(logged(outcome, "vehicle")) == claimed == sum(outcome.reported)
+    assert len(logged(outcome, "vehicle")) == claimed
+    assert sum(outcome.reported) == claimed - outcome.false_detections  # they give no reading
 
 
 def test_a_vehicle_that_outlasts_the_hold_off_is_counted_twice():

@@ -7,6 +7,8 @@ from wayside_node.compat import const
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Any
+
     from wayside_node.audio.kernel import Kernel
 
 # The features, by the numbers that model files store. Those from CENTROID on need the FFT.
@@ -38,6 +40,7 @@ class Channel:
         self._loudest = 0
         self._means = array("i", bytes(4 * layout.BANDS))
         self._mean = -1  # of those means, once they are worked out
+        self._kernel: "Any" = None  # now, since a new attribute may allocate
 
     def add(self, kernel: "Kernel", measures: "array[int]") -> None:
         kernel.accumulate(measures, self.totals, self.blocks)

@@ -119,19 +119,28 @@ class Sensors:
 
     def _unsettled(self) -> bool:
         """Whether the block starts at a rail, or wholly above or below where it ends."""
-        block, lanes = self._block, len(self._pins)
-        # Uneven steps, so that no tone is caught at one phase.
-        head = [block[k * k * lanes] for k in range(16)]
-        tail = [block[(layout.BLOCK - 1 - k * k) * lanes] for k in range(16)]
-        low, high = min(head), max(head)
-        at_rail = high < _RAIL_COUNTS or low > 4095 - _RAIL_COUNTS
-        return at_rail or max(low - max(tail), min(tail) - high) > _DRIFT_COUNTS
+        lanes = len(self._pins)
+        low = self._extreme(lanes, min)
+        high = self._extreme(lanes, max)
+        if high < _RAIL_COUNTS or low > 4095 - _RAIL_COUNTS:
+            return True
+        falling = low - self._extreme(-lanes, max) > _DRIFT_COUNTS
+        return falling or self._extreme(-lanes, min) - high > _DRIFT_COUNTS
+
+    def _extreme(self, step: int, pick: "Callable[[int, int], int]") -> int:
+        """Over the first channel's first 30 ms, or its last if `step` is negative."""
+        at = 0 if step > 0 else len(self._block) + step
+        found = self._block[at]
+        for k in range(22):  # in uneven steps, so that no tone is caught at one phase
+            at += step * k
+            found = pick(found, self._block[at])
+        return found
 
     def _take_block(self) -> None:
         stream = self._stream
         assert stream
         self._block = stream.next_block()
-        self.behind_ms = stream.behind_ms
+        self.behind_ms = getattr(stream, "behind_ms", 0)  # a stream need not be a `Stream`
         lost = stream.overruns - self._seen_overruns
         if lost:
             self._seen_overruns += lost

@@ -77,7 +77,7 @@ false_triggers_per_day = 10
 """
 _MICROPHONE = """\
 [sensors.microphone]
-part = "electret-max4466"
+part = "analog-mems"
 power_pin = 17            # leave it out if the microphone is always powered"""
 _INPUTS = """\
 # Feed each of the model's attributes from an ADC pin, or from read_sensor in a user file.
