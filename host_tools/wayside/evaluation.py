@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from multiprocessing.pool import ThreadPool
 
 import numpy as np
+from numpy.typing import NDArray
 
 from wayside.dataset import Dataset, Ints
 from wayside.learn import reference
@@ -37,6 +38,38 @@ class Evaluation:
     classes: tuple[str, ...]
     confusion: list[list[int]]
     """True class by given label."""
+    accuracy_low: float = 0.0
+    accuracy_high: float = 1.0
+    """The ends of a 90% interval for the accuracy on other groups like these."""
+    groups: int = 0
+    """How many it rests on. With none, it takes the rows to be independent."""
+    count_errors: tuple[float | None, ...] = ()
+    """For each class, its labels over its rows, less one. It holds only for this mix."""
+
+
+def accuracy_interval(right: NDArray[np.bool_], groups: Ints | None = None) -> tuple[float, float]:
+    """Clopper and Pearson's 90% interval, for the number of independent rows that these are worth.
+
+    That is Korn and Graubard's method (Survey Methodology 24, 1998) for clustered samples.
+    """
+    from scipy.special import betaincinv, ndtri, stdtrit
+
+    share, worth = float(right.mean()), float(len(right))
+    if groups is not None:
+        group_of = np.unique(groups, return_inverse=True)[1]
+        residuals = np.bincount(group_of, right - share)
+        count = len(residuals)
+        if count < 2:
+            return 0.0, 1.0
+        variance = float(residuals @ residuals) * count / (count - 1) / len(right) ** 2
+        # Where no row differs from the others, nothing shows that a group is more than one row.
+        worth = count if share in (0, 1) else share * (1 - share) / max(variance, 1e-12)
+        worth = min(worth, len(right)) * (ndtri(0.95) / stdtrit(count - 1, 0.95)) ** 2
+    hits, misses = share * worth, (1 - share) * worth
+    return (
+        float(betaincinv(hits, misses + 1, 0.05)) if hits else 0.0,
+        float(betaincinv(hits + 1, misses, 0.95)) if misses else 1.0,
+    )
 
 
 def evaluate(
@@ -81,6 +114,8 @@ def evaluate(
     y = dataset.y.astype(np.intp)
     confusion = np.bincount(y * classes + labels, minlength=classes**2).reshape(classes, classes)
     present = confusion.sum(axis=1) > 0
+    low, high = accuracy_interval(labels == y, dataset.groups)
+    totals = zip(confusion.sum(axis=0).tolist(), confusion.sum(axis=1).tolist(), strict=True)
     return Evaluation(
         accuracy=float(np.mean(labels == y)),
         balanced_accuracy=float(
@@ -95,4 +130,8 @@ def evaluate(
         folds=len(splits),
         classes=dataset.classes,
         confusion=confusion.tolist(),
+        accuracy_low=low,
+        accuracy_high=high,
+        groups=0 if dataset.groups is None else len(np.unique(dataset.groups)),
+        count_errors=tuple(given / rows - 1 if rows else None for given, rows in totals),
     )

@@ -41,6 +41,10 @@ def command(
         (f"{found.rows:,} rows, {found.folds} folds, {method}", ""),
         (
             ("Accuracy", f"{found.accuracy:.2%}"),
+            (
+                f"  90% interval, by {f'{found.groups:,} groups' if found.groups else 'rows'}",
+                f"{found.accuracy_low:.1%} to {found.accuracy_high:.1%}",
+            ),
             ("  with naive Bayes alone", f"{found.nb_accuracy:.2%}"),
             ("  in float64", f"{found.float_accuracy:.2%}"),
             ("Balanced accuracy", f"{found.balanced_accuracy:.2%}"),
@@ -52,9 +56,15 @@ def command(
     output.say()
     shown = found.classes if len(found.classes) <= 12 else ()
     output.say_table(
-        ("Class", "Rows", "Recall", *(f"as {name}" for name in shown)),
+        ("Class", "Rows", "Recall", "Count error", *(f"as {name}" for name in shown)),
         (
-            (name, sum(counts), f"{counts[label] / sum(counts):.1%}", *counts[: len(shown)])
+            (
+                name,
+                sum(counts),
+                f"{counts[label] / sum(counts):.1%}",
+                f"{found.count_errors[label]:+.1%}",
+                *counts[: len(shown)],
+            )
             for label, (name, counts) in enumerate(
                 zip(found.classes, found.confusion, strict=True)
             )
