@@ -28,6 +28,7 @@ class CodeFile:
     def __init__(self, path: str) -> None:
         self.path = path
         self._index = b""
+        self._last = ("", -1)  # the module last looked up, and where it starts
 
     def mount(self, readonly: bool, mkfs: bool) -> None:
         with open(self.path, "rb") as stream:
@@ -46,27 +47,34 @@ class CodeFile:
         self._index = b""
 
     def _after(self, prefix: str) -> bytes:
-        """The six bytes that follow the first line of the index to start so."""
+        """The six bytes that follow the first line of the index to start so, if one does."""
         index = self._index or self._read_index()
         key = b"\n" + prefix.encode()
         at = index.find(key)
-        if at < 0:
-            raise OSError(2)
-        return index[at + len(key) : at + len(key) + 6]
+        return index[at + len(key) : at + len(key) + 6] if at >= 0 else b""
+
+    def _start(self, name: str) -> int:
+        if name != self._last[0]:
+            self._last = (name, int(self._after(name + "\t") or b"-1", 16))
+        return self._last[1]
 
     def stat(self, name: str) -> "tuple[int, ...]":
         # An import asks for a folder, a .py and a .mpy in turn, and a search takes 2 ms.
-        if name.endswith(".py"):
-            raise OSError(2)
-        is_module = name.endswith(".mpy")
-        self._after(name + ("\t" if is_module else "/"))
-        return (0x8000 if is_module else 0x4000,) + (0,) * 9
+        if name.endswith(".mpy"):
+            if self._start(name) >= 0:
+                return (0x8000, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+        elif (
+            not name.endswith(".py") and self._start(name + ".mpy") < 0 and self._after(name + "/")
+        ):
+            return (0x4000, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+        raise OSError(2)
 
     def open(self, name: str, mode: str) -> "Any":
         # A .mpy file says where it ends, so the importer can read it from the middle of ours.
-        start = self._index_bytes + int(self._after(name + "\t"), 16)
+        if self._start(name) < 0:
+            raise OSError(2)
         stream = open(self.path, "rb")
-        stream.seek(start)
+        stream.seek(self._index_bytes + self._last[1])
         return stream
 
 

@@ -45,10 +45,21 @@ MEASURES = const(29)
 MOVED = const(29)  # how far each has moved from block to block
 TOTALS_SIZE = const(63)  # from 46 on: the previous block's
 
+
+def _hann() -> "array[int]":
+    """By symmetry from one quarter, since a cosine is slow and a latched node boots often."""
+    window = array("H", range(FRAME))
+    for k in range(65):
+        cosine = round(4096 * math.cos(math.pi * k / 128))
+        window[k] = window[-k] = 4096 - cosine
+        window[128 - k] = window[128 + k] = 4096 + cosine
+    return window
+
+
 # No entry of these tables is near a rounding tie, so 32-bit floats give the same ones.
 # The Hann window in Q13 is the twiddle table too: in Q12, cos is 4096 - HANN[k] and sin is
 # HANN[k + 64] - 4096.
-HANN = array("H", (4096 - round(4096 * math.cos(math.pi * k / 128)) for k in range(FRAME)))
+HANN = _hann()
 MANTISSA_CDB = array("H", (round(1000 * math.log(1 + k / 64) / math.log(10)) for k in range(64)))
 
 

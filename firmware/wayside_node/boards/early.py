@@ -1,6 +1,8 @@
 """The first thing that a latched Pico runs: hold the power, and sample while the rest loads."""
 
+import gc
 import sys
+from array import array
 
 import machine
 
@@ -9,8 +11,19 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
     from typing import Any
 
+_GAPS_BYTES = 16_000  # free, but among what is already loaded
 # For `PortableBoard.adopt`.
 begun: "Any" = ()
+
+
+def _ring(samples: int) -> "array[int]":
+    """At the top of the heap. Lower down, every later allocation would have to search past it."""
+    gc.collect()
+    zeros = bytes(2 * samples)
+    below = bytearray(max(0, gc.mem_free() - 2 * samples - _GAPS_BYTES))  # type: ignore[attr-defined]
+    ring = array("H", zeros)
+    del zeros, below
+    return ring
 
 
 def start(
@@ -33,6 +46,6 @@ def start(
     counts = sum([supply.read_u16() >> 4 for _ in range(8)]) // 8
     rp2350 = "RP2350" in getattr(sys.implementation, "_machine", "")
     base, dreq = (0x400A0000, 48) if rp2350 else (0x4004C000, 36)  # `rp2` is too slow to load
-    stream = DmaStream(base, dreq, *stream_of, blocks)
+    stream = DmaStream(base, dreq, *stream_of, _ring(blocks * len(stream_of[0]) * stream_of[2]))
     stream.start()
     begun = stream, stream_of, counts

@@ -43,7 +43,7 @@ class DmaStream:
         pins: "Sequence[int]",
         rate_hz: int,
         block_samples: int,
-        blocks: int = 2,
+        ring: "array[int] | None" = None,  # room for more than two blocks
     ) -> None:
         self.overruns = self.behind_ms = 0
         self.running = False
@@ -58,7 +58,7 @@ class DmaStream:
         self._period = (_ADC_CLOCK_HZ // (rate_hz * len(pins)) - 1) << 8
         self._block_us = block_samples * 1_000_000 // rate_hz
         size = self._size = block_samples * len(pins)
-        self._samples = array("H", range(blocks * size))
+        self._samples = ring or array("H", range(2 * size))
         whole = memoryview(self._samples)
         self._blocks: "Any" = [whole[at : at + size] for at in range(0, len(whole), size)]
         self._address = array("I", [uctypes.addressof(self._samples)])

@@ -23,6 +23,8 @@ BOOT_ONLY = (
     "settings_check",
     "boards.names",
     "boards.hooks",
+    "boards.early",
+    "report.resuming",
     "store.parsing",
     "engine.kernels",
     "model.layout",
@@ -74,6 +76,9 @@ def start_node(
     node.meter.add_awake(board.maintenance_ms + ticks_since(node.meter.now, started))
     gc.threshold(-1)  # type: ignore[attr-defined]
     settings.sensing, settings.inputs = None, {}  # each has been read by its part
+    if node.woke:
+        node.meter.add_awake(started)  # the ticks count from the power's coming on
+        return node
     _tell_last_failure(board, node)
     _flush_with_time(board, node)  # now, before any source is running
     if board.reset_cause() in ("power", "reset") and settings.led_s:

@@ -20,13 +20,13 @@ _CODE_BYTES = const(100_000)  # about what is still to be loaded after the model
 
 
 def _kind_of_node(settings: "Settings") -> "type[Node]":
-    if settings.rtc:
-        from wayside_node.rtc.node import node_class
+    from wayside_node.node import Node  # first, since imports that nest deeply fill the stack
 
-        return node_class(settings)
-    from wayside_node.node import Node
+    if not settings.rtc:
+        return Node
+    from wayside_node.rtc.node import node_class
 
-    return Node
+    return node_class(settings)
 
 
 def load_node(board: "PortableBoard", settings: "Settings", model_path: str) -> "Node":

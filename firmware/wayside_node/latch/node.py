@@ -51,7 +51,6 @@ class LatchedNode(ClockedNode):
         self._note = read_note(board.storage)
         try:
             self.woke = self._expected(board)
-            board.rtc.cancel()
         except OSError:
             self.woke = False
         choosing.failures.clear()
@@ -61,9 +60,15 @@ class LatchedNode(ClockedNode):
         finally:
             choosing.trusted = False
         self._passed = not choosing.failures
+        try:
+            board.rtc.cancel()  # last, since a node that runs out of RAM is made a second time
+        except OSError:
+            self._lose_clock()
 
     def _expected(self, board: "Board") -> bool:
         note = self._note
+        if board.reset_cause() not in ("power", "reset"):
+            return False
         if not note or board.rtc.alarm_s() != (note.zero_second + note.due_s) % DAY_S:
             return False
         self._rang = board.rtc.alarmed()

@@ -1,7 +1,7 @@
 """What a node that switches off leaves for its next boot, in the saved state."""
 
 from wayside_node.compat import const
-from wayside_node.store import frames, parsing
+from wayside_node.store import frames
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -44,6 +44,8 @@ class Note:
 
 
 def read_note(storage: "Storage") -> "Note | None":
+    from wayside_node.store import parsing  # here, so that it can be unloaded
+
     note = Note()
     _, note.identity, note.records = parsing.saved_state(storage)
     numbers = parsing.numbers_of(dict(note.records).get(frames.WAKE, b""))

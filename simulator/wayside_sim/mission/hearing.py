@@ -50,7 +50,7 @@ class HearingBoard(SimBoard):
             self.catch_up()
 
     def open_stream(self, pins: Sequence[int], rate_hz: int, block_samples: int) -> Stream:
-        return self._playback.open(pins)
+        return self._playback.open(pins, self.claim_backlog(), self.backlog_blocks)
 
 
 class _Failing:
