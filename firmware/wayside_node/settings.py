@@ -22,6 +22,7 @@ _REQUIRED = const(-0x40000000)  # below every range, so that leaving the setting
 
 BOARDS = ("pico", "pico_w", "pico2", "portable")
 WAKE_MODES = ("pin", "poll", "timer", "always")
+DETECTORS = ("level", "passes")
 RTC_CHIPS = ("ds3231", "pcf85063a")
 
 
@@ -47,6 +48,10 @@ class Options(Record):
     microphone_uw = 1500  # assumed: an electret and a MAX4466
     geophone_uw = 200  # assumed: an INA333
     warm_up_ms = 200
+    detector = "level"  # or "passes", which a second microphone implies
+    second_microphone_pin = NO_PIN  # it shares the first's rail, and counts in microphone_uw
+    spacing_mm = 300
+    right_lane_mm = left_lane_mm = 0  # 0 gives no speeds
     onset_db = 5
     release_db = 4  # or onset_db, if that is less
     hang_ms = 768
@@ -57,6 +62,13 @@ class Options(Record):
         super().__init__(values, place)
         if self.release_db > self.onset_db:
             self.release_db = self.onset_db
+        if self.second_microphone_pin != NO_PIN:
+            self.detector = "passes"
+
+    def stream_pins(self, sensors: "Sequence[int]") -> "tuple[int, ...]":
+        """The pins that are sampled for those sensors, in the order of a block's lanes."""
+        second = () if self.second_microphone_pin == NO_PIN else (self.second_microphone_pin,)
+        return tuple(self.pins[sensor] for sensor in sensors) + second
 
     @property
     def pins(self) -> "tuple[int, int]":

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 PIN = (0, 63)
+PASSES_LISTEN_MS = 12_000  # the default: a pass is known three seconds after it
 OPERATION_CYCLES = (0, 100_000_000)
 COUNT = (0, UNLIMITED)  # the range of a whole number that is not listed below
 _PIN_OR_NONE = (kinds.NO_PIN, PIN[1])
@@ -34,8 +35,11 @@ RANGES = {
     "check_s": (60, 86_400), "backlog_blocks": (0, 64), "off_uw": (0, 1_000_000),
     "waste_uw": (10, 1_000_000),
     "unmetered_uw": _SIGNED, "light_uj": _SIGNED, "weak_mj": _SIGNED,
+    "second_microphone_pin": _PIN_OR_NONE, "spacing_mm": (100, 1000),
+    "right_lane_mm": (0, 50_000), "left_lane_mm": (0, 50_000),
 }  # fmt: skip
 _CHOICES = {"board": kinds.BOARDS, "wake": kinds.WAKE_MODES, "stop": STOP_RULES}
+_CHOICES["detector"] = kinds.DETECTORS
 _CHOICES["rtc"] = ("",) + kinds.RTC_CHIPS
 _FRACTIONS = ("gain", "offset")
 _WANTED = {bool: "true or false", str: "text", float: "a number", list: "a list"}
@@ -88,6 +92,10 @@ def fill_settings(settings: kinds.Settings, values: "dict[str, Any]", place: str
     fill(settings, values, place)
     settings.idle_uw = values.get("idle_uw", settings.awake_uw)
     settings.audio = kinds.Options(audio, place + "audio.")
+    if settings.audio.second_microphone_pin == settings.audio.microphone_pin:
+        raise _refusal(place + "audio.second_microphone_pin", "must differ from microphone_pin")
+    if settings.audio.detector == "passes" and "listen_ms" not in values:
+        settings.listen_ms = PASSES_LISTEN_MS
     settings.sensing = kinds.CostTable(sensing, place + "sensing.") if sensing else None
     settings.governor = kinds.Budget(governor, place + "governor.") if governor else None
     settings.inputs = {}

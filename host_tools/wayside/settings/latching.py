@@ -65,4 +65,4 @@ def fit_latch(
         backlog_ms = stated.backlog_ms or min(needed_ms, schema.MAX_BACKLOG_MS)
         node.backlog_blocks = blocks_in(backlog_ms) + 1  # one is always being filled
         channels = FrontEnd(model.model).channels
-        node.backlog_pins = [senses.audio.pins[channel.sensor] for channel in channels]
+        node.backlog_pins = list(senses.audio.stream_pins([each.sensor for each in channels]))

@@ -17,7 +17,14 @@ from wayside_node.energy.effort import STOP_RULES
 from wayside_node.energy.meter import CYCLES as NODE_CYCLES
 from wayside_node.engine.prices import CYCLES as ENGINE_CYCLES
 from wayside_node.engine.schedulers import SCHEDULERS
-from wayside_node.settings import MAX_NAME_LENGTH, RTC_CHIPS, WAKE_MODES, Options, Settings
+from wayside_node.settings import (
+    DETECTORS,
+    MAX_NAME_LENGTH,
+    RTC_CHIPS,
+    WAKE_MODES,
+    Options,
+    Settings,
+)
 from wayside_node.settings_check import COUNT, OPERATION_CYCLES, PIN, RANGES
 from wayside_sim.world.traffic import RHYTHMS
 
@@ -53,6 +60,16 @@ def _span(least: float, most: float) -> AfterValidator:
         return value
 
     return AfterValidator(check)
+
+
+def _two_lanes(value: list[float]) -> list[float]:
+    most = RANGES["right_lane_mm"][1] // 1000
+    if len(value) != 2 or not all(1 <= lane_m <= most for lane_m in value):
+        raise ValueError(
+            f"must be two distances from 1 to {most} m: to the lane going right, and then to the "
+            "lane going left, as in [4, 7.5]."
+        )
+    return value
 
 
 def _as_on_board(value: int, field: ValidationInfo) -> int:
@@ -200,11 +217,24 @@ class Input(Section):
 class Audio(Section):
     microphone_pin: Pin | None = None
     geophone_pin: Pin | None = None
+    detector: Annotated[str, _choice(lambda: DETECTORS)] | None = None
+    second_microphone_pin: Pin | None = None
+    spacing_m: Annotated[float, _within(*(mm / 1000 for mm in RANGES["spacing_mm"]))] | None = None
+    lanes_m: Annotated[list[float], AfterValidator(_two_lanes)] | None = None
     onset_db: OnBoard | None = None
     release_db: OnBoard | None = None
     hang_ms: OnBoard | None = None
     min_vehicle_ms: OnBoard | None = None
     max_vehicle_ms: OnBoard | None = None
+
+    def on_board(self) -> dict[str, Any]:
+        """The keys that have a value, by the firmware's names and in its units."""
+        stated = self.given()
+        if "spacing_m" in stated:
+            stated["spacing_mm"] = round(1000 * stated.pop("spacing_m"))
+        for side, lane_m in zip(("right", "left"), stated.pop("lanes_m", ()), strict=False):
+            stated[f"{side}_lane_mm"] = round(1000 * lane_m)
+        return stated
 
 
 class Convoy(Section):

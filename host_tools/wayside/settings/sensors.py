@@ -7,6 +7,7 @@ from wayside.acquire.costs import parse_costs, read_costs
 from wayside.errors import suggest
 from wayside.modelfile import Classifier
 from wayside.settings import pins
+from wayside.settings.microphones import check_microphones, two_of
 from wayside.settings.profiles import OVERRIDDEN, Profile, profile
 from wayside.settings.reader import Deployment
 from wayside_node.audio import layout
@@ -89,10 +90,13 @@ def _by_ear(deployment: Deployment, model: Classifier, board: Profile, listen_ms
     used = [layout.SENSORS[channel.sensor] for channel in FrontEnd(model.model).channels]
     for conflict in pins.conflicts(values, used):
         raise deployment.refusal(*conflict)
+    check_microphones(deployment, used)
     parts = _parts(deployment, dict(_AUDIO_PARTS))
+    if values.audio.second_microphone_pin is not None:
+        parts["microphone"] = two_of(parts["microphone"])
     parts = {name: _as_wired(deployment, name, parts[name]) for name in used}
     rails = {name: Rail(parts[name]["on_mw"] / board["regulator_efficiency"]) for name in used}
-    audio = Options(values.audio.given())
+    audio = Options(values.audio.on_board())
     audio.warm_up_ms = warm_up_ms = max(
         deployment.fitted("warm_up_ms", part["warm_up_ms"], f"sensors.{name}.warm_up_ms")
         for name, part in parts.items()
