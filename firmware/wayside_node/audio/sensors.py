@@ -48,7 +48,8 @@ class Sensors:
         self._powered = self._power_uw = self._warming = self._seen_overruns = 0
         self._handed_over = self._fresh = False
         self._flat_blocks = [0] * len(channels)
-        all_uw = sum(options.power_uw[channel.sensor] for channel in channels)
+        self._each_uw = options.power_uw  # reading it allocates
+        all_uw = sum(self._each_uw[channel.sensor] for channel in channels)
         awake_uw = ledger.price_nj(1000 * ledger.cpu_mhz)
         self._uj_per_ms = (awake_uw + all_uw + 999) // 1000
         board.reserve_stream(self._pins, layout.RATE_HZ, layout.BLOCK)
@@ -96,7 +97,7 @@ class Sensors:
             on = self._powered < count
             sensor = self._channels[self._powered if on else self._powered - 1].sensor
             self._powered += 1 if on else -1
-            self._power_uw += self._options.power_uw[sensor] * (1 if on else -1)
+            self._power_uw += self._each_uw[sensor] * (1 if on else -1)
             # The block that is filling began before the rail came on.
             self._warming = blocks_in(self._options.warm_up_ms) + 2
             self._board.power(layout.SENSORS[sensor], on)
