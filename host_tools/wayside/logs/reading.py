@@ -30,7 +30,7 @@ from wayside.logs.fields import COMMON, COUNT, FORMAT, MOTION, OWN, TEXTS, VERSI
 from wayside.tables.streams import open_bytes, text_lines
 from wayside.text import csv_cell
 
-_CHUNK_ROWS = 50_000
+_CHUNK_ROWS = 10_000
 _MOST_TITLE_ROWS = 20
 _HEADER = re.compile(rf'(^|[\t;|,])[" ]*{FORMAT}[" ]*[\t;|,]', re.IGNORECASE)
 _KNOWN = {FORMAT, "run", *COMMON, *OWN}

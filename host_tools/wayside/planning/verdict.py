@@ -84,4 +84,11 @@ def verdict(simulation: Simulation, outcome: Outcome) -> Verdict:
     if directions is not None:
         speeds = "" if speed_error is None else f", and the median speed was {speed_error:.0%} out"
         detail += f" {directions:.1%} of its directions were right{speeds}."
+    if outcome.vehicles or outcome.logged:
+        detail += f" Its log holds {outcome.logged:,}."
+    if outcome.logged < 0.99 * sum(outcome.reported):
+        detail += (
+            " A reset loses what came since the last flush (log.flush_s), and nothing is written"
+            " below log.cutoff_mv."
+        )
     return Verdict(headline, detail)

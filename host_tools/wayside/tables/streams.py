@@ -65,7 +65,8 @@ def text_lines(source: str, stream: IO[bytes]) -> Iterator[str]:
                 )
             # DOS ends a file with Ctrl-Z, and a logger that lost power pads it with zeros.
             line = line.rstrip("\x1a\0")
-            if "\0" in line or (encoding == "Windows-1252" and _GARBLED.search(line)):
+            garbled = not line.isascii() and encoding == "Windows-1252" and _GARBLED.search(line)
+            if garbled or "\0" in line:
                 raise UnicodeError
             if line:
                 yield line

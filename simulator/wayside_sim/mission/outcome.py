@@ -1,7 +1,10 @@
 """What came of a simulated deployment."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple
+
+from wayside_node.store.reader import read_log
 
 OTHER_RESULTS = ("unsure", "background", "counted", "missed")
 """The columns of a confusion matrix that follow the classes."""
@@ -89,6 +92,13 @@ class Outcome:
     def correct(self) -> int:
         return sum(row[label] for label, row in enumerate(self.confusion))
 
+    @cached_property
+    def logged(self) -> int:
+        """The vehicles in the totals that reached the flash, which is what a report would say."""
+        totals = {name: data for name, data in self.files.items() if not name.startswith("log-")}
+        hours = [record for record in read_log(totals) if record["kind"] == "hour"]
+        return sum(sum(h["counts"].values()) + h["unsure"] + h["counted"] for h in hours)
+
     @property
     def imbalance(self) -> float:
         """What the battery gave against what the loads took, as a share. It should be nothing."""
@@ -105,7 +115,7 @@ class Outcome:
         plain = (
             "seed mission_days days_alive survived ended_by vehicles classified correct "
             "false_detections counted_twice resets spodes stage_days energy_j drawn_j harvested_j "
-            "charge_left awake_s classes confusion reported wakes"
+            "charge_left awake_s classes confusion reported wakes logged"
         )
         figures = {name: getattr(self, name) for name in plain.split()}
         figures |= self.motion._asdict()
