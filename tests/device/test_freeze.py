@@ -16,7 +16,7 @@ from wayside.errors import WaysideError
 from wayside_node.store.reader import read_log
 from wayside_sim.runtimes import Pico, building, debian, uf2
 
-STALE = b"raise SystemExit('a stale copy ran')"
+STALE = b"raise RuntimeError('a stale copy ran')"
 USER = "from wayside_node import VERSION\ndef on_result(result): pass"
 ORIGINS = """
 import sys
