@@ -17,6 +17,7 @@ from wayside.dataset import Dataset
 from wayside.errors import WaysideError
 from wayside.learn import curve
 from wayside.learn.cap import DEFAULT_MAX_BYTES
+from wayside.learn.cycles import most_cycles
 from wayside.learn.ensemble import Ensemble
 from wayside.learn.fit import fit
 from wayside.learn.folds import inner_folds
@@ -56,6 +57,8 @@ class TrainOptions:
     holdout: float = 0.0
     """The share of rows, or of groups, that is kept back for the simulator."""
     seed: int = 0
+    max_cycles: int | None = None
+    """The most that `Predictor.label` may take on a Pico."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "max_bytes", self.max_bytes or None)
@@ -98,17 +101,17 @@ def fit_tables(
     names = [attribute.name for attribute in dataset.attributes]
     costs = options.costs.shares(names) if options.costs else None
     room = options.max_bytes and max(options.max_bytes - reserve_bytes, 1)
-    ensemble = fit(
-        rows,
-        options.method,
-        room,
-        options.entry_bits,
-        costs,
-        options.balance,
-        options.seed,
-        rehearse,
-    )
-    blob = quantize(ensemble, rows, options.entry_bits)
+    choices = options.method, room, options.entry_bits, costs, options.balance, options.seed
+    budget = options.max_cycles
+    while True:
+        ensemble = fit(rows, *choices, rehearse, budget)
+        blob = quantize(ensemble, rows, options.entry_bits)
+        if not (budget and options.max_cycles):
+            break
+        # Sums that outgrow their lanes take a slower routine, which the learner cannot foresee.
+        if (over := most_cycles(Classifier(blob).model) - options.max_cycles) <= 0:
+            break
+        budget -= over
     if isinstance(dataset, audio.Recordings):
         blob = audio.with_front_end(blob, dataset)
     return Trained(Classifier(blob), ensemble, ensemble.given_up)
@@ -122,7 +125,14 @@ def reserve_bytes(dataset: Dataset, options: TrainOptions, read_as: DataOptions)
     ) + confusion.reserve_bytes(dataset, options.max_bytes)
     if isinstance(dataset, audio.Recordings):
         return info_bytes + audio.STOP_BYTES + _FRONT_END_BYTES + len(names)
+    info_bytes += (layout.LISTING_BYTES + len(names)) * _notes_kept(dataset, options)
     return info_bytes + planning.section_bytes(names, options.costs)
+
+
+def _notes_kept(dataset: Dataset, options: TrainOptions) -> bool:
+    """Whether there is room to say which of a table's columns the model kept, at a byte each."""
+    fits = not options.max_bytes or 16 * len(dataset.attributes) <= options.max_bytes
+    return fits and not isinstance(dataset, audio.Recordings)
 
 
 def train(
@@ -158,6 +168,9 @@ def train(
 
     tables = fitted(dataset, rehearse=True)
     extras = {b"INFO": info}
+    kept = {attribute.name for attribute in tables.classifier.attributes}
+    if len(kept) < len(dataset.attributes) and _notes_kept(dataset, options):
+        extras[b"KEPT"] = bytes(attribute.name in kept for attribute in dataset.attributes)
     if tables.ensemble.curve:
         extras[curve.TAG] = tables.ensemble.curve.pack()
     blob = with_sections(tables.classifier.blob, extras, required=False)

@@ -51,6 +51,10 @@ Method = Annotated[
 MaxBytes = Annotated[
     str, typer.Option(metavar="N", help="The cap on the file, such as 4096 or 4KB. 0 for none.")
 ]
+MaxCycles = Annotated[
+    int | None,
+    typer.Option(metavar="N", min=1, help="The most that `Predictor.label` may take on a Pico."),
+]
 EntryBits = Annotated[
     int, typer.Option(metavar="16|8", help="The width of a table entry. 8 halves the tables.")
 ]

@@ -35,6 +35,8 @@ class Cap:
     classes: tuple[str, ...]
     max_bytes: int | None
     entry_bits: int
+    max_cycles: int | None = None
+    """For naive Bayes's label. Only `tuned` heeds it."""
 
     def size_bytes(self, columns: Sequence[Column], parents: Iterable[int]) -> int:
         parent_rows = [columns[parent].bins for parent in parents]

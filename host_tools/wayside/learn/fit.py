@@ -25,11 +25,13 @@ def fit(
     balance: bool = False,
     seed: int = 0,
     rehearse: bool | None = None,
+    max_cycles: int | None = None,
 ) -> Ensemble:
     """Learn an ensemble whose model file takes at most `max_bytes` (None or 0: no cap).
 
     `tuned` leaves out attributes that are not worth their `costs`, given by name in any one unit,
-    and with `balance` counts every class the same.
+    and with `balance` counts every class the same. It also chooses attributes and bins so that
+    `Predictor.label` takes at most `max_cycles`.
 
     To `rehearse` is to train three times more, each without some rows. That gives the held-out
     curve, and calibrates `tuned`. It changes no label. By default only `tuned` does it.
@@ -47,10 +49,12 @@ def fit(
         )
     if balance and method == "paper":
         raise WaysideError("The method 'paper' cannot balance classes. Use --method tuned.")
+    if max_cycles is not None and method == "paper":
+        raise WaysideError("The method 'paper' takes no --max-cycles. Use --method tuned.")
     if seed < 0:
         raise WaysideError(f"The seed is {seed}. Give one that is not negative.")
 
-    cap = Cap(dataset.source, dataset.classes, max_bytes or None, entry_bits)
+    cap = Cap(dataset.source, dataset.classes, max_bytes or None, entry_bits, max_cycles)
     learn = partial(fit_paper, cap=cap)
     if method == "tuned":
         from wayside.learn.tuned import fit_tuned  # its optimiser is slow to load

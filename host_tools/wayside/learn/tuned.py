@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from wayside.dataset import Dataset, Floats, Ints
 from wayside.learn.binning import spread_rows
 from wayside.learn.cap import Cap, given_up, named
+from wayside.learn.cycles import within_cycles
 from wayside.learn.ensemble import Ensemble, Spode
 from wayside.learn.evidence import Evidence, Witness
 from wayside.learn.folds import inner_folds
@@ -16,7 +18,7 @@ from wayside.learn.layout import Column, binned, bins_of, ranked_columns, withou
 from wayside.learn.ordering import best_first, most_informative
 from wayside.learn.sample import Sample, class_importance, row_importance
 from wayside.learn.selection import least_missed_first
-from wayside.learn.weights import Weights, corrected, fit_naive_bayes, fit_spodes
+from wayside.learn.weights import Weights, corrected, fit_naive_bayes, fit_spodes, log_loss
 
 _BINS = 12
 _MOST_BINS = 32
@@ -48,6 +50,11 @@ def fit_tuned(
     if costs:
         useful, wanted = wanted, _worth_their_cost(_Fitter(some, wanted, balance, seed), costs)
         notes += _left_out(useful, wanted, "not worth the cost of reading")
+    if cap.max_cycles is not None:
+        fit = partial(_Fitter, some, balance=balance, seed=seed)
+        useful = wanted
+        wanted = within_cycles(useful, cap.max_cycles, len(cap.classes), cap.entry_bits, fit)
+        notes += given_up(useful, wanted, 0, 0)
     columns = cap.with_room_for_spodes(wanted)
     if columns is None:
         columns = _within_tight_cap(_Fitter(some, wanted, balance, seed), cap)
@@ -116,6 +123,10 @@ class _Fitter:
 
     def least_missed_first(self, prices: Floats) -> list[tuple[int, float]]:
         return list(least_missed_first(self._evidence, self._nb, self._sample, prices))
+
+    def held_out_loss(self) -> float:
+        """NB's, before the corrections, which have seen every row."""
+        return log_loss(self._plain_nb.scores(self._evidence, self._sample)[None], self._sample)[0]
 
     def ranked_parents(self, cap: Cap) -> list[int]:
         candidates = cap.candidates(self.columns, most_informative(self._rows))[:_MOST_CANDIDATES]

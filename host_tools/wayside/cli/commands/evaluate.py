@@ -12,6 +12,7 @@ def command(
     group: o.Group = None,
     method: o.Method = o.DEFAULT_METHOD,
     max_bytes: o.MaxBytes = o.DEFAULT_MAX_BYTES,
+    max_cycles: o.MaxCycles = None,
     entry_bits: o.EntryBits = 16,
     balance: o.Balance = False,
     costs: o.Costs = None,
@@ -22,7 +23,7 @@ def command(
     as_json: o.AsJson = False,
 ) -> None:
     """Cross-validate the model that `train` would make."""
-    from dataclasses import asdict
+    from dataclasses import asdict, replace
 
     from wayside.cli import output
     from wayside.evaluation import evaluate
@@ -30,6 +31,7 @@ def command(
 
     read_as = o.data_options(target, ignore, group, channels, gain_db)
     options = o.train_options(method, max_bytes, entry_bits, balance, costs, seed)
+    options = replace(options, max_cycles=max_cycles)
     with output.progress("Reading") as progress:
         dataset = load_data(data, read_as, progress)
     with output.progress("Folds") as progress:

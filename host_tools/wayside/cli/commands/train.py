@@ -19,6 +19,7 @@ def command(
     group: o.Group = None,
     method: o.Method = o.DEFAULT_METHOD,
     max_bytes: o.MaxBytes = o.DEFAULT_MAX_BYTES,
+    max_cycles: o.MaxCycles = None,
     entry_bits: o.EntryBits = 16,
     balance: o.Balance = False,
     costs: o.Costs = None,
@@ -51,7 +52,9 @@ def command(
     for line in understood(dataset, read_as):
         output.note(line)
     with output.progress("Training") as progress:
-        options = replace(options, disagreement=disagreement, holdout=holdout)
+        options = replace(
+            options, disagreement=disagreement, holdout=holdout, max_cycles=max_cycles
+        )
         trained = train(dataset, options, read_as, progress)
     trained.classifier.save(model)
     learned = {attribute.name for attribute in trained.classifier.attributes}
