@@ -30,11 +30,11 @@ _PUT_OFF_S = const(60)
 _MOST_HELD = const(16)  # finished vehicles that may wait for the user's callback
 
 
-def _source_for(model: "Model") -> "Any":
+def _source_for(model: "Model", settings: "Settings") -> "Any":
     if b"FRNT" in model.sections:
-        from wayside_node.audio.source import AudioSource
+        from wayside_node.audio.choice import source_for
 
-        return AudioSource
+        return source_for(model, settings)
     from wayside_node.sensing.table import TableSource
 
     return TableSource
@@ -89,7 +89,7 @@ class Node:
         self.journal = journal = Journal(board, settings, model, meter, self.flush)
         self._restore()
         board.attach(model, journal.warn)
-        make_source = make_source or _source_for(model)
+        make_source = make_source or _source_for(model, settings)
         meter.read_usb()
         self.read_supply()
         self.source = make_source(board, model, self.ledger, settings, journal.warn)

@@ -31,6 +31,7 @@ class Channel:
 
     def __init__(self, sensor: int, lane: int = 0, lanes: int = 1) -> None:
         self.sensor, self.lane, self.lanes = sensor, lane, lanes
+        self.first = lane  # where its samples are taken from, which a spare microphone may change
         self.fold = layout.FOLDS[sensor]
         self.frames = layout.BLOCK // layout.FRAME // self.fold
         self.route, self.edges = layout.route(sensor), layout.EDGES[sensor]

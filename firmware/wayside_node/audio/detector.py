@@ -1,6 +1,7 @@
 """Cutting a stream of block levels into vehicles, against a floor that follows the background."""
 
 from wayside_node.audio.layout import BLOCK_MS
+from wayside_node.audio.layout import blocks_in as blocks_in
 from wayside_node.compat import const
 
 TYPE_CHECKING = False
@@ -14,11 +15,6 @@ ENDED = const(3)  # the sound is over; `vehicle` says whether it was one
 
 SETTLE_BLOCKS = const(16)
 _FAR_BELOW_CDB = const(-800)
-
-
-def blocks_in(duration_ms: int) -> int:
-    """The fewest blocks that last as long."""
-    return (duration_ms + BLOCK_MS - 1) // BLOCK_MS
 
 
 class Detector:

@@ -32,7 +32,7 @@ class Kernel:
     def measure(self, block: "array[int]", channel: Channel, spectral: bool) -> "array[int]":
         """A channel's measures of a block. Without `spectral` there is no FFT, and no bands."""
         state = self._state
-        state[_NEXT_SAMPLE] = channel.lane
+        state[_NEXT_SAMPLE] = channel.first
         state[_STRIDE] = channel.lanes
         state[_FOLD] = channel.fold
         state[_FRAMES_DONE] = 0

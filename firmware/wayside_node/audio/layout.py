@@ -63,6 +63,11 @@ HANN = _hann()
 MANTISSA_CDB = array("H", (round(1000 * math.log(1 + k / 64) / math.log(10)) for k in range(64)))
 
 
+def blocks_in(duration_ms: int) -> int:
+    """The fewest blocks that last as long."""
+    return (duration_ms + BLOCK_MS - 1) // BLOCK_MS
+
+
 def places() -> bytearray:
     """Where the 128-point FFT leaves each bin: at its index with the bits reversed."""
     found = bytearray(128)

@@ -1,8 +1,8 @@
 """The microphone and the geophone as hardware: their rails, their stream, and their faults."""
 
 from wayside_node.audio import layout, prices
-from wayside_node.audio.detector import blocks_in
 from wayside_node.audio.kernel import choose_kernel
+from wayside_node.audio.layout import blocks_in
 from wayside_node.compat import const
 from wayside_node.energy.ledger import FEATURES, SENSORS
 
@@ -39,12 +39,12 @@ class Sensors:
     ) -> None:
         self._board, self._ledger, self._options, self._warn = board, ledger, options, warn
         self._channels = channels
-        self._pins = tuple(options.pins[channel.sensor] for channel in channels)
+        self._pins = options.stream_pins([channel.sensor for channel in channels])
         self.kernel = kernel or choose_kernel()
         self.overruns = 0  # blocks lost since the node started
         self.behind_ms = 0  # how long ago the last block ended
         self._stream: "Stream | None" = None
-        self._block: "Any" = None
+        self.block: "Any" = None
         self._powered = self._power_uw = self._warming = self._seen_overruns = 0
         self._handed_over = self._fresh = False
         self._flat_blocks = [0] * len(channels)
@@ -130,17 +130,17 @@ class Sensors:
 
     def _extreme(self, step: int, pick: "Callable[[int, int], int]") -> int:
         """Over the first channel's first 30 ms, or its last if `step` is negative."""
-        at = 0 if step > 0 else len(self._block) + step
-        found = self._block[at]
+        at = 0 if step > 0 else len(self.block) + step
+        found = self.block[at]
         for k in range(22):  # in uneven steps, so that no tone is caught at one phase
             at += step * k
-            found = pick(found, self._block[at])
+            found = pick(found, self.block[at])
         return found
 
     def _take_block(self) -> None:
         stream = self._stream
         assert stream
-        self._block = stream.next_block()
+        self.block = stream.next_block()
         self.behind_ms = getattr(stream, "behind_ms", 0)  # a stream need not be a `Stream`
         lost = stream.overruns - self._seen_overruns
         if lost:
@@ -153,7 +153,7 @@ class Sensors:
 
     def measure(self, channel: "Channel", spectral: bool) -> "array[int]":
         """A channel's measures of the last block."""
-        measures = self.kernel.measure(self._block, channel, spectral)
+        measures = self.kernel.measure(self.block, channel, spectral)
         cycles = prices.FRAME_CYCLES + (prices.SPECTRUM_CYCLES if spectral else 0)
         cycles *= channel.frames
         cycles += prices.LANE_CYCLES if channel.lane else prices.BLOCK_CYCLES

@@ -32,6 +32,7 @@ BOOT_ONLY = (
     "engine.prices",
     "engine.schedulers",
     "sensing.plan",
+    "audio.choice",
     "boot.loading",
     "boot",
 )

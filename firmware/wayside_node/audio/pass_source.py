@@ -1,0 +1,246 @@
+"""Every vehicle of a convoy, each from the sound about its passing: a block for each `sense`."""
+
+from wayside_node.audio import layout, prices
+from wayside_node.audio.front_end import FrontEnd
+from wayside_node.audio.passes import EMPTY_AFTER, Passes, half_window_of
+from wayside_node.audio.peaks import OVER_ONE_COUNT_CDB
+from wayside_node.audio.sensors import Sensors
+from wayside_node.compat import const
+from wayside_node.energy.effort import COUNTING
+from wayside_node.energy.ledger import FEATURES
+from wayside_node.sensing.source import COUNTED, NOTHING, SENSED, Source
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from array import array
+    from collections.abc import Callable
+    from typing import Any
+
+    from wayside_node.board import Board
+    from wayside_node.energy.effort import Effort
+    from wayside_node.energy.ledger import Ledger
+    from wayside_node.model import Model
+    from wayside_node.sensing.tally import Tally
+    from wayside_node.settings import Settings
+    from wayside_node.vehicle import Vehicle
+
+# All in blocks.
+_FIRST_CHECK = const(16)
+_CHECK = const(4)
+_LINGER = const(16)  # after the trigger, in case another vehicle follows
+_LEAST_QUIET = const(2)  # and if a stop rule ends that early
+_LEAST_FOR_SWEEP = const(28)  # an approach and a departure
+
+_APPROACH_CDB = const(300)  # a rise that keeps the node listening, as its trigger does
+
+# The states. From _CHECKING on, the sensors are on.
+_ASLEEP = const(0)
+_DRAINING = const(1)  # reporting the vehicles that were still to be confirmed
+_CHECKING = const(2)  # measuring the floor, unless the trigger fires
+_LISTENING = const(3)
+
+
+class PassSource(Source):
+    """It listens until the trigger has been quiet for two seconds, or until the effort's
+    `listen_ms` has gone by with no vehicle. Vehicles come some seconds late, and are backdated.
+    """
+
+    slack_ms = 60
+
+    def __init__(
+        self,
+        board: "Board",
+        model: "Model",
+        ledger: "Ledger",
+        settings: "Settings",
+        warn: "Callable[[str, str], None]",
+        kernel: "Any" = None,  # a `Kernel` or its twin, whose `sweep` may have another SoundMap
+    ) -> None:
+        from wayside_node.sensing import plan  # here, so that it can be unloaded
+
+        self._board, self._model, self._ledger = board, model, ledger
+        self._always = settings.wake == "always"
+        self._front = front = FrontEnd(model)
+        self._sensors = Sensors(board, ledger, settings.audio, front.channels, warn, kernel)
+        parts = (front.channels, half_window_of(model), self._sensors.measure)
+        if settings.audio.second_microphone_pin < 0:
+            self.passes = Passes(*parts)
+        else:
+            from wayside_node.sweep import sound_map
+            from wayside_node.sweep.passes import SweptPasses
+
+            make_map = getattr(kernel, "sweep", sound_map).SoundMap
+            made = make_map(settings.audio.spacing_mm, len(front.channels) + 1)
+            self.passes = SweptPasses(*parts, made, settings.audio, warn)
+        self._thresholds = plan.margin_thresholds(model, plan.AFTER_WINDOWS)
+        self._tally: "Tally | None" = None
+        if settings.stop == "margin" and self._thresholds is None:
+            warn("stop", "the model has no margin thresholds, so the exact stop is used")
+        self.background = front.background
+        self.unsure_below = front.unsure_percent * 16384 // 100
+        self.reads = self.listened_ms = 0
+        self._left_blocks = _FIRST_CHECK  # of this listening, unless a vehicle renews it
+        self._quiet_blocks = self._quietest = 0  # since the trigger was on, or the sound rose
+        self._skips = 0  # blocks that were lost, or are to be drained
+        self._ahead_ms = 0  # how far those have put the detector ahead of the last real block
+        self._weighed = self._stale = False
+        self._enter(_LISTENING if self._always else _CHECKING)
+
+    def _enter(self, state: int) -> None:
+        self._state = state
+        self.active = state != _ASLEEP
+        self.listening = state != _DRAINING
+
+    def check(self) -> None:
+        if self._state == _ASLEEP and not self._always:
+            self._left_blocks = _CHECK
+            self._enter(_CHECKING)
+
+    def stop(self) -> None:
+        self._sensors.close()
+        self._stale = self._stale or self.active
+        self._skips = 0
+        self._enter(_ASLEEP)
+
+    def saved(self) -> "list[int]":
+        return self.passes.saved()
+
+    def restore(self, saved: "list[int]") -> None:
+        self.passes.restore(saved)
+        self._enter(_ASLEEP)
+
+    def status(self) -> "dict[str, Any]":
+        peaks, zero = self.passes.peaks, OVER_ONE_COUNT_CDB[self._front.channels[0].sensor] - 50
+        return {
+            "level_db": max(0, peaks.level - zero) // 100,
+            "floor_db": max(0, peaks.floor - zero) // 100,
+            "overruns": self._sensors.overruns,
+            "audio_kernel": self._sensors.kernel.name,
+        }
+
+    def sense(self, readings: "array[int]", effort: "Effort") -> int:
+        if self._state == _ASLEEP and not self._wake(effort):
+            self._ahead_ms = self.passes.ago_ms + self._sensors.behind_ms
+            self.passes.direction = self.passes.speed_kmh = 0
+            return COUNTED
+        found = self.passes.take()
+        if not found:
+            found = self._skip() if self._skips else self._listen(readings, effort)
+        self._ledger.charge_cycles(FEATURES, self.passes.cycles)
+        self.passes.cycles = 0
+        return self._report(readings, effort) if found else NOTHING
+
+    def fill(self, vehicle: "Vehicle", outcome: int) -> None:
+        Source.fill(self, vehicle, outcome)
+        vehicle.direction, vehicle.speed_kmh = self.passes.direction, self.passes.speed_kmh
+        vehicle.backdate(max(0, self.passes.ago_ms + self._sensors.behind_ms - self._ahead_ms))
+
+    def allowed_blocks(self, effort: "Effort") -> int:
+        """How long the effort lets it listen for each vehicle."""
+        if effort.stage >= COUNTING:
+            return 0
+        return min(layout.blocks_in(effort.listen_ms), self._sensors.affordable(effort.sensor_uj))
+
+    def _wake(self, effort: "Effort") -> bool:
+        """False if the effort pays for no listening, so that the trigger is only counted."""
+        self._left_blocks = self.allowed_blocks(effort)
+        if not (self._left_blocks or self._always):
+            return False
+        self.passes.brief = self._left_blocks < _LEAST_FOR_SWEEP and not self._always
+        self._quiet_blocks = 0
+        self._enter(_LISTENING)
+        return True
+
+    def _listen(self, readings: "array[int]", effort: "Effort") -> bool:
+        sensors = self._sensors
+        if self._state == _DRAINING:
+            self._enter(_ASLEEP)
+            return False
+        if self._stale:
+            self._forget()
+        sensors.open(2)
+        lost = sensors.overruns
+        sensors.next_block()
+        lost = sensors.overruns - lost
+        self._skips, self._ahead_ms = min(lost, EMPTY_AFTER), -lost * layout.BLOCK_MS
+        self.passes.hear(sensors.block)
+        if not self._always and self._over(readings, effort):
+            sensors.close()
+            self._skips = EMPTY_AFTER
+            self._enter(_DRAINING)
+        return self.passes.take()
+
+    def _forget(self) -> None:
+        """What was under way when the source was stopped can no longer be dated."""
+        self._stale = False
+        for _ in range(EMPTY_AFTER):
+            self.passes.skip(True)
+            while self.passes.take():
+                pass
+
+    def _skip(self) -> bool:
+        while self._skips:
+            self._skips -= 1
+            self._ahead_ms += layout.BLOCK_MS
+            self.passes.skip(self._state == _DRAINING)
+            if self.passes.take():
+                return True
+        return False
+
+    def _over(self, readings: "array[int]", effort: "Effort") -> bool:
+        """Whether the listening ends with this block."""
+        peaks = self.passes.peaks
+        # The trigger's state in a backlog is not known.
+        triggered = self._board.triggered() or self._sensors.behind_ms > layout.BLOCK_MS
+        self._left_blocks -= 1
+        if self._state == _CHECKING:
+            if not (triggered and self._wake(effort)) and self._left_blocks <= 0:
+                peaks.set_floor(peaks.level)
+            return self._left_blocks <= 0
+        self._quiet_blocks += 1
+        if triggered or peaks.level > self._quietest + _APPROACH_CDB:
+            self._quiet_blocks, self._quietest = 0, peaks.level
+        self._quietest = min(self._quietest, peaks.level)
+        if self._left_blocks <= 0 or self._quiet_blocks >= _LINGER:
+            return True
+        if effort.stop == "none" or self._quiet_blocks < _LEAST_QUIET or not peaks.gone_by:
+            self._weighed = False
+            return False
+        return peaks.gone_by >= self.passes.half_window or self._settled(readings, effort)
+
+    def _settled(self, readings: "array[int]", effort: "Effort") -> bool:
+        """Whether the margin stop will do without the rest of the last vehicle's window."""
+        if self._weighed or effort.stop != "margin" or not self._thresholds:
+            return False
+        self._weighed = True
+        self._read(readings, self.passes.peaks.gone_by, self.passes.half_window)
+        tally = self._weigh(readings)
+        windows = self._front.channels[0].blocks // layout.WINDOW_BLOCKS
+        windows = min(windows, len(self._thresholds))
+        return windows > 0 and tally.lead >= self._thresholds[windows - 1]
+
+    def _weigh(self, readings: "array[int]") -> "Tally":
+        if self._tally is None:
+            from wayside_node.sensing.tally import Tally
+
+            self._tally = Tally(self._model, self._ledger)
+        self._tally.start()
+        for attribute in range(self.reads):
+            self._tally.add(attribute, readings[attribute])
+        self._tally.charge()
+        return self._tally
+
+    def _read(self, readings: "array[int]", age: int, half_window: int) -> None:
+        blocks = self.passes.gather(self._sensors.kernel, age, half_window)
+        self.listened_ms = blocks * layout.BLOCK_MS
+        self.reads = self._front.read(readings)
+        self._ledger.charge_cycles(FEATURES, prices.READING_CYCLES, self.reads)
+
+    def _report(self, readings: "array[int]", effort: "Effort") -> int:
+        allowed = self.allowed_blocks(effort)
+        if self._state == _LISTENING and not self.passes.brief:
+            self._left_blocks = allowed
+        allowed = min(self.passes.half_window, (allowed + 1) // 2)
+        self._read(readings, self.passes.ago_ms // layout.BLOCK_MS, allowed)
+        self._sensors.report_clipping()
+        return SENSED if self.reads else COUNTED

@@ -1,0 +1,127 @@
+"""Parting vehicles with one microphone, at the peaks of the sound."""
+
+from wayside_node.audio import layout
+from wayside_node.compat import const
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from array import array
+
+    from wayside_node.audio.channel import Channel
+
+OVER_ONE_COUNT_CDB = (7207, 2408)  # for each sensor: the loudness of white noise of one count rms
+_OVER_FLOOR_CDB = const(300)
+_RISE_CDB = const(50)
+_FALL_CDB = const(75)
+_ABRUPT_CDB = const(800)  # from one block to the next. A vehicle swells, and a bark does not
+# Ages are in blocks, and so are the bits of the two masks.
+_DELAY = const(2)  # of the smoothing
+_NEARBY = const(6)
+_OLDEST = const(22)
+_MASK = const(0x1FFFFFFF)
+_TYRE_BAND = const(10)  # in the measures: the seven bands from 656 Hz
+
+
+def loudness(measures: "array[int]", channel: "Channel") -> int:
+    """A block's level in cdB, where tyres are loud and wind is not. A mean of logarithms is
+    hardly moved by a tone."""
+    if channel.sensor == layout.GEOPHONE:
+        return measures[layout.LEVEL]
+    total = measures[_TYRE_BAND] + measures[_TYRE_BAND + 1] + measures[_TYRE_BAND + 2]
+    total += measures[_TYRE_BAND + 3] + measures[_TYRE_BAND + 4] + measures[_TYRE_BAND + 5]
+    return (total + measures[_TYRE_BAND + 6]) // 28
+
+
+class Peaks:
+    """A peak of the smoothed loudness is a vehicle, if it is over the floor and came gradually.
+
+    `take` gives each once it is `wait` blocks old, so that the sound after it has been heard.
+    """
+
+    def __init__(self, wait: int) -> None:
+        self._wait = max(wait, _NEARBY)
+        self._floor = -1  # in 64ths of a cdB, once something has been heard
+        self._marks = self._abrupt = 0
+        self.level = self._valley = self._top = self._top_age = 0
+        self._a = self._b = self._c = self._d = 0  # the last blocks' loudness, newest first
+        self._begun = False
+        self._last_age = 0  # of the last peak of this listening, if there has been one
+
+    @property
+    def gone_by(self) -> int:
+        """How old the last peak is, or 0 if there was none or the sound is rising again."""
+        return 0 if self._top else self._last_age
+
+    @property
+    def floor(self) -> int:
+        return self._floor >> 6
+
+    def set_floor(self, floor: int) -> None:
+        self._floor = floor << 6
+
+    def hear(self, loudness: int) -> None:
+        if not self._begun:
+            self._begin(loudness)
+        self._abrupt = (self._abrupt << 1 | (abs(loudness - self._a) > _ABRUPT_CDB)) & _MASK
+        self.level = level = (loudness + 2 * (self._a + self._b + self._c) + self._d) >> 3
+        self._d, self._c, self._b = self._c, self._b, self._a
+        self._a = loudness
+        # The floor sinks within a second, and rises over half a minute.
+        excess = (level << 6) - self._floor
+        self._floor += excess >> (2 if excess < 0 else 8)
+        self._marks = self._marks << 1 & _MASK
+        self._climb(level)
+
+    def _begin(self, loudness: int) -> None:
+        """What woke the node may be at its loudest already, so it has risen from the floor."""
+        self._begun = True
+        self._a = self._b = self._c = self._d = loudness
+        if self._floor < 0:
+            self.set_floor(loudness)
+        self._valley = self.floor
+        self._top = self._last_age = 0
+
+    def _climb(self, level: int) -> None:
+        self._top_age += self._top > 0
+        self._last_age += 0 < self._last_age < _OLDEST
+        if not self._top and level < self._valley + _RISE_CDB:
+            self._valley = min(self._valley, level)
+        elif level > self._top:
+            self._top, self._top_age = level, _DELAY
+        elif level <= self._top - _FALL_CDB:
+            self._mark()
+            self._valley = level
+        elif self._top_age >= _OLDEST:  # a plateau: rain, or an engine left running
+            self._top, self._valley = 0, level
+
+    def _mark(self) -> None:
+        if self._top >= self.floor + _OVER_FLOOR_CDB:
+            self._marks |= 1 << self._top_age
+            self._last_age = self._top_age
+        self._top = 0
+
+    def skip(self, ended: bool) -> None:
+        """Move on by a block that was lost or, if the listening has `ended`, never came."""
+        if self._begun and not ended:
+            self.hear(self._a)
+            return
+        if self._top:
+            self._mark()
+        self._begun = False
+        self._marks = self._marks << 1 & _MASK
+        self._abrupt = self._abrupt << 1 & _MASK
+
+    def take(self) -> int:
+        """The age of the next vehicle's peak, or 0 if there is none."""
+        age = _OLDEST
+        while self._marks >> self._wait:
+            if self._marks >> age & 1:
+                self._marks ^= 1 << age
+                if not self._abrupt >> (age - _NEARBY) & (1 << 2 * _NEARBY + 1) - 1:
+                    return age
+            age -= 1
+        return 0
+
+    def strength_percent(self, loudness: int) -> int:
+        """How far a peak stands over the floor, against the least that would do."""
+        return max(100, 100 * (loudness - self.floor) // _OVER_FLOOR_CDB)

@@ -1,0 +1,99 @@
+"""Passing vehicles with two microphones, or with one while the pair cannot be trusted."""
+
+from wayside_node.audio import prices
+from wayside_node.audio.layout import BLOCK_MS
+from wayside_node.audio.passes import Passes
+from wayside_node.compat import const
+from wayside_node.sweep import pair
+from wayside_node.sweep.track import Track
+from wayside_node.vehicle import LEFT, MOST_KMH, RIGHT
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from array import array
+    from collections.abc import Callable
+
+    from wayside_node.audio.channel import Channel
+    from wayside_node.settings import Options
+    from wayside_node.sweep.sound_map import SoundMap
+
+# Hours of plain noise will draw a faint curve now and then. So where the loudness stays within
+# 2 dB for two seconds, a curve must be clear.
+_STEADY_CDB = const(200)
+_STEADY_BLOCKS = const(16)
+_CLEAR_PERCENT = const(150)
+
+
+class SweptPasses(Passes):
+    """A block has one more lane than there are `channels`, which is the second microphone's."""
+
+    def __init__(
+        self,
+        channels: "list[Channel]",
+        half_window: int,
+        measure: "Callable[[Channel, bool], array[int]]",
+        sound_map: "SoundMap",
+        options: "Options",
+        warn: "Callable[[str, str], None]",
+    ) -> None:
+        super().__init__(channels, half_window, measure)
+        for channel in channels:
+            channel.lanes = len(channels) + 1
+        self.sound_map = sound_map
+        self.pair = pair.Pair(options.right_lane_mm, options.left_lane_mm, warn)
+        self._right = Track(sound_map, 0, options.right_lane_mm)
+        self._left = Track(sound_map, 1, options.left_lane_mm)
+
+    def saved(self) -> "list[int]":
+        return super().saved() + self.pair.saved()
+
+    def restore(self, saved: "list[int]") -> None:
+        super().restore(saved)
+        if len(saved) == len(self.saved()):
+            self.pair.restore(saved[1:])
+
+    def hear(self, block: "array[int]") -> None:
+        self.sound_map.hear(block)
+        self.pair.watch(self.sound_map.state)
+        self.channels[0].first = len(self.channels) if self.pair.fault == pair.FIRST_DEAD else 0
+        Passes.hear(self, block)
+        self._follow(prices.SIGN_CYCLES)
+
+    def skip(self, ended: bool) -> None:
+        self.sound_map.skip()
+        Passes.skip(self, ended)
+        self._follow(0)
+
+    def _follow(self, cycles: int) -> None:
+        fits = self._right.follow() + self._left.follow()
+        self.cycles += cycles + prices.MAP_CYCLES + fits * prices.FIT_CYCLES
+
+    def take(self) -> bool:
+        if self.brief or self.pair.fault:
+            self._right.found = self._left.found = False
+            return Passes.take(self)
+        while self.peaks.take():
+            pass
+        return self._take_from(self._right) or self._take_from(self._left)
+
+    def _take_from(self, track: Track) -> bool:
+        if not track.found:
+            return False
+        track.found = False
+        age = track.ago_ms // BLOCK_MS
+        if track.strength_percent < _CLEAR_PERCENT and self._steady(age - _STEADY_BLOCKS // 2):
+            return False
+        self.pair.count(track, self.level_at(age))
+        self.ago_ms, self.strength_percent = track.ago_ms, track.strength_percent
+        self.direction = self.speed_kmh = 0
+        if not self.pair.swapped:
+            self.direction = LEFT if track.leftward else RIGHT
+            self.speed_kmh = min(track.speed_kmh, MOST_KMH)
+        return True
+
+    def _steady(self, newest: int) -> bool:
+        lowest = highest = self.level_at(newest)
+        for age in range(newest, newest + _STEADY_BLOCKS):
+            lowest = min(lowest, self.level_at(age))
+            highest = max(highest, self.level_at(age))
+        return highest - lowest < _STEADY_CDB

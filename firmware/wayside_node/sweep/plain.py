@@ -1,0 +1,171 @@
+"""The sweep's kernels in plain Python. They are the specification of the others."""
+
+from wayside_node.audio.layout import BLOCK
+from wayside_node.compat import const
+from wayside_node.sweep import layout
+from wayside_node.sweep.layout import COLUMN, HALF_WINDOW, NEUTRAL, PARTS, ROW, ROWS
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from array import array
+
+NAME = "plain"
+WORK_BYTES = const(2112)
+_SECOND_SIGNS = const(1056)  # in `work`, with 32 zeros either side
+
+NOISE_UNIT = const(32)  # what a row's mean deviation becomes in the map
+LEAST_NOISE = const(20)  # added to that deviation, so that a row of nothing stays faint
+MOST_SHOWN = const(80)  # a loud moment must not outvote the rest of a curve
+BACKGROUND_SHARE = const(35)  # of 4096, for each row of the window: 0.4 of their mean in all
+# Catmull and Rom's weights, of 128, for four lags about each quarter of a sample.
+CUBIC = ((0, 128, 0, 0), (-9, 111, 29, -3), (-8, 72, 72, -8), (-3, 29, 111, -9))
+# One converter takes the second microphone half a sample late, and a recorder does not. Columns
+# are read a quarter of a sample early, which serves both.
+SKEW = const(1)
+
+
+def correlate(
+    block: "array[int]", work: bytearray, differing: "array[int]", state: "array[int]"
+) -> None:
+    """For each frame and lag, count the samples at which one microphone falls and not the other.
+
+    Keeping only the sign of each step whitens the sound, and no gain can change it.
+    """
+    lanes, reach = state[layout.LANES], state[layout.REACH]
+    for second in range(2):
+        lane = second * (lanes - 1)
+        activity, last = 0, block[lane]
+        for n in range(BLOCK):
+            sample = block[lane + n * lanes]
+            work[second * _SECOND_SIGNS + n] = sample < last
+            activity += abs(sample - last)
+            last = sample
+        state[layout.ACTIVITY + second] = activity
+    for frame in range(2):
+        for lag in range(2 * reach + 1):
+            count, other = 0, _SECOND_SIGNS + lag - reach
+            for n in range(frame * layout.FRAME, (frame + 1) * layout.FRAME):
+                count += work[n] ^ work[other + n]
+            differing[frame * layout.MOST_LAGS + lag] = count
+
+
+def scale(differing: "array[int]", frame: int, state: "array[int]") -> None:
+    """Leave a frame's correlations in ROW, in units of their own mean deviation.
+
+    That is how the threshold follows the noise: a faint sweep in a faint row counts in full.
+    """
+    lags, first = 2 * state[layout.REACH] + 1, frame * layout.MOST_LAGS
+    total = most = 0
+    least = layout.FRAME + 1
+    for lag in range(lags):
+        count = differing[first + lag]
+        total += count
+        most = max(most, count)
+        if count < least:
+            least, state[layout.RIDGE_LAG] = count, lag
+    mean = 4 * total // lags
+    state[layout.RIDGE], state[layout.TROUGH] = mean - 4 * least, max(0, 4 * most - 1024)
+    deviation = 0
+    for lag in range(lags):
+        deviation += abs(mean - 4 * differing[first + lag])
+    gain = (NOISE_UNIT << 10) // (deviation // lags + LEAST_NOISE)
+    for lag in range(lags):
+        shown = ((mean - 4 * differing[first + lag]) * gain + 512) >> 10
+        state[ROW + lag] = NEUTRAL + max(-MOST_SHOWN, min(MOST_SHOWN, shown))
+
+
+def paint(picture: bytearray, totals: "array[int]", state: "array[int]") -> None:
+    """Make ROW the map's newest, and bring each column's background up to date."""
+    span, window = state[layout.SPAN], 2 * HALF_WINDOW + 1
+    newest = state[layout.NEWEST] = (state[layout.NEWEST] + 1) % ROWS
+    for column in range(2 * span + 1):
+        quarters = 4 * state[layout.REACH] + column - span - SKEW
+        value = 64
+        for k in range(4):
+            value += CUBIC[quarters & 3][k] * state[ROW + (quarters >> 2) - 1 + k]
+        at = column * COLUMN
+        picture[at + 1 + newest] = value >> 7
+        totals[column] += (value >> 7) - picture[at + 1 + (newest - window) % ROWS]
+        excess = totals[column] - window * NEUTRAL
+        picture[at] = NEUTRAL + ((excess * BACKGROUND_SHARE + 2048) >> 12)
+
+
+def trace(picture: bytearray, curves: bytearray, sums: "array[int]", state: "array[int]") -> None:
+    """Sum the map, less its background, along every part of every curve: right, then left."""
+    part = 0
+    for leftward in range(2):
+        at = 0
+        while curves[at]:
+            total, row = layout.SUM_BIAS, state[layout.NEWEST] - curves[at + 1]
+            for n in range(curves[at]):
+                at += 2
+                column = 2 * state[layout.SPAN] - curves[at] if leftward else curves[at]
+                value = picture[column * COLUMN + 1 + (row + n) % ROWS]
+                total += curves[at + 1] * (value - picture[column * COLUMN])
+            at += 2
+            sums[part] = total
+            part += 1
+
+
+def rank(sums: "array[int]", frame: int, state: "array[int]") -> None:
+    """Score each direction by its best curve, and note in PEAKS if the score before was a peak.
+
+    A curve scores half the mean of its parts and half the mean of its two weakest, since a sound
+    that stands still lights only one or two.
+    """
+    for leftward in range(2):
+        best = best_rate = 0
+        for rate in range(len(layout.RATES)):
+            total = 0
+            weakest = next_weakest = layout.SUM_BIAS
+            for part in range(PARTS):
+                value = sums[(leftward * len(layout.RATES) + rate) * PARTS + part]
+                value -= layout.SUM_BIAS
+                total += value
+                next_weakest = min(next_weakest, max(weakest, value))
+                weakest = min(weakest, value)
+            score = (2 * total + PARTS * (weakest + next_weakest)) >> 6
+            if score > best:
+                best, best_rate = score, rate
+        last, peak = layout.HISTORY + 3 * leftward, layout.PEAKS + 3 * leftward
+        if state[last + 2] and best <= state[last]:
+            state[peak], state[peak + 1] = state[last], state[last + 1]
+            state[peak + 2] = HALF_WINDOW + 2 - frame
+        elif frame == 0:
+            state[peak] = 0
+        state[last + 2] = int(best > state[last])
+        state[last], state[last + 1] = best, best_rate
+
+
+def still(picture: bytearray, sines: bytes, state: "array[int]") -> int:
+    """The strongest straight line across the middle of a curve, in 16ths of the map's units."""
+    span, rate = state[layout.SPAN], state[layout.RATE]
+    half, middle = min(HALF_WINDOW, 3072 // rate), state[layout.NEWEST] - state[layout.AGE]
+    strongest = 0
+    for column in range(span >> 2, 2 * span - (span >> 2) + 1, 2):
+        total = weights = 0
+        for row in range(-half, half + 1):
+            sine = sines[(abs(row) * rate + 16) >> 5]
+            weight = (65536 - sine * sine) >> 8
+            total += weight * (picture[column * COLUMN + 1 + (middle + row) % ROWS] - NEUTRAL)
+            weights += weight
+        strongest = max(strongest, 16 * total // weights)
+    return strongest
+
+
+def fit(picture: bytearray, sines: bytes, state: "array[int]") -> int:
+    """The mean of the map along the steep parts of two axles' curves, in 64ths."""
+    span, rate = state[layout.SPAN], state[layout.RATE]
+    middle = state[layout.NEWEST] - state[layout.AGE]
+    total, weights = 0, 1
+    for axle in range(2):
+        for row in range(-HALF_WINDOW, HALF_WINDOW + 1):
+            u = state[layout.FRONT_AXLE + axle] - layout.AXLE_BIAS + row * rate
+            if abs(u) < 2048:
+                sine = sines[(abs(u) + 16) >> 5]
+                weight = (52480 - sine * sine) >> 8  # it has fallen to nothing at u = 2
+                columns = (span * sine + 128) >> 8
+                column = span + columns if (u < 0) != state[layout.LEFTWARD] else span - columns
+                total += weight * picture[column * COLUMN + 1 + (middle + row) % ROWS]
+                weights += weight
+    return 64 * total // weights

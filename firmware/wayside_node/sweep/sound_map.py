@@ -1,0 +1,71 @@
+"""The last four seconds of delays between the microphones, and the curves in them."""
+
+from array import array
+
+from wayside_node.compat import const
+from wayside_node.sweep import layout
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_LEAST_REACH = const(9)  # fewer lags would say too little of a row's noise
+
+
+class SoundMap:
+    """Each block leaves its results in `state`. Nothing is allocated after `__init__`.
+
+    `kernels` is a module such as `plain`. By default it is the fastest that passes its self-test.
+    """
+
+    def __init__(self, spacing_mm: int, lanes: int, kernels: "Any" = None) -> None:
+        from wayside_node.engine.kernels import choose
+
+        self.kernels = kernels or choose("sweep")
+        span = layout.span_of(spacing_mm)
+        self.state = state = array("i", bytes(4 * layout.STATE_SIZE))
+        state[layout.LANES], state[layout.SPAN] = lanes, span
+        state[layout.REACH] = max(_LEAST_REACH, (span >> 2) + 3)
+        columns = 2 * span + 1
+        self.picture = bytearray(bytes((layout.NEUTRAL,)) * (columns * layout.COLUMN))
+        self._totals = array("H", [(2 * layout.HALF_WINDOW + 1) * layout.NEUTRAL] * columns)
+        self._curves = layout.curves(span)
+        self._work = bytearray(self.kernels.WORK_BYTES)
+        self._differing = array("H", bytes(4 * layout.MOST_LAGS))
+        self._nothing = array("H", bytes(4 * layout.MOST_LAGS))
+        self.sums = array("i", bytes(8 * layout.PARTS * len(layout.RATES)))
+
+    def hear(self, block: "array[int]") -> None:
+        self.kernels.correlate(block, self._work, self._differing, self.state)
+        self._advance(self._differing, 0)
+        self._advance(self._differing, 1)
+
+    def skip(self) -> None:
+        """Move on by a block that was not heard."""
+        self._advance(self._nothing, 0)
+        self._advance(self._nothing, 1)
+
+    def _advance(self, differing: "array[int]", frame: int) -> None:
+        kernels = self.kernels
+        kernels.scale(differing, frame, self.state)
+        kernels.paint(self.picture, self._totals, self.state)
+        kernels.trace(self.picture, self._curves, self.sums, self.state)
+        kernels.rank(self.sums, frame, self.state)
+
+    def focus(self, age: int, leftward: int) -> None:
+        """Say which pass `still` and `fit` are about."""
+        self.state[layout.AGE] = age
+        self.state[layout.LEFTWARD] = leftward
+
+    def still(self, rate: int) -> int:
+        """How well a sound that stands still would explain it."""
+        self.state[layout.RATE] = rate
+        return int(self.kernels.still(self.picture, layout.SINES, self.state))
+
+    def fit(self, rate: int, middle_u: int, axle_u: int) -> int:
+        """How well two axles do, each `axle_u` from a middle that was then at `middle_u`."""
+        state = self.state
+        state[layout.RATE] = rate
+        state[layout.FRONT_AXLE] = layout.AXLE_BIAS + middle_u + axle_u
+        state[layout.REAR_AXLE] = layout.AXLE_BIAS + middle_u - axle_u
+        return int(self.kernels.fit(self.picture, layout.SINES, state))
