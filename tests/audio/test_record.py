@@ -18,6 +18,7 @@ from wayside.recording import collection
 from wayside.recording.capture import decode_block
 from wayside.recording.labels import parse_labels
 from wayside.recording.recorder import Recorder
+from wayside.recording.whole import kept_whole
 from wayside_node.audio.layout import BLOCK, SENSORS
 from wayside_sim.runtimes import Pico
 
@@ -63,6 +64,15 @@ def test_a_clip_with_a_lost_block_is_not_saved(tmp_path):
     names, notes = record(tmp_path, {10: "1", 20: "1"}, lost=[11])
     assert len(names) == 1
     assert "lost" in notes[0]
+
+
+def test_a_whole_outing_keeps_its_times_across_a_loss_and_replaces_no_file(tmp_path):
+    path = tmp_path / "outing.wav"
+    with pytest.warns(match="0.3 s were lost"), kept_whole(path, 2) as keeping:
+        list(keeping((number, COUNTS[number * BLOCK :][:BLOCK]) for number in (0, 3)))
+    assert (read_clip(path, BOTH)[3 * BLOCK :] == COUNTS[3 * BLOCK : 4 * BLOCK]).all()
+    with pytest.raises(WaysideError, match="a new name"), kept_whole(path, 2):
+        pass
 
 
 def test_a_users_own_columns_and_lines_are_kept(tmp_path):
@@ -200,14 +210,20 @@ def test_a_blank_pico_is_recorded_from_without_loss(tmp_path):
     with Pico() as pico:
         pico.play(0, ramp, 8000, "stream")
         pico.play(1, 4095 - ramp, 8000, "stream")
+        pico.play(2, ramp // 2, 8000, "stream")
         command = [sys.executable, "-m", "wayside", "record", tmp_path, "--port", pico.serve()]
         command += ["--classes", "car", "--channels", "microphone,geophone", "--power-pin", "15"]
+        command += ["--second-microphone-pin", "28", "--whole", tmp_path / ".outing.flac"]
         ran = subprocess.run(
             [*command, "--post-roll", "1.5"], input=b"1", capture_output=True, timeout=600
         )
         assert b"added 1 car" in ran.stdout, ran.stderr
         assert [change.high for change in pico.pin_changes() if change.pin == 15] == [True, False]
-    counts = read_clip(next(tmp_path.glob("car/*.wav")), BOTH)
+    assert index(tmp_path)[0]["channels"] == "microphone - geophone"
+    counts = read_clip(next(tmp_path.glob("car/*.wav")), load_recordings(tmp_path).options)
+    whole = soundfile.read(tmp_path / ".outing.flac", dtype="int16")[0] // 16 + 2048
+    assert (whole[: len(counts), ::2] == counts).all()
+    assert (whole[:, 1] == ramp[: len(whole)] // 2).all()
     assert len(counts) > 12_000
     assert (counts[:, 0] == ramp[: len(counts)]).all()
     assert (counts[:, 1] == 4095 - ramp[: len(counts)]).all()

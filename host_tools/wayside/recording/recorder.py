@@ -9,16 +9,18 @@ from pathlib import Path
 
 import numpy as np
 
-from wayside.audio.clips import faults
+from wayside.audio.clips import SKIP, faults
 from wayside.errors import WaysideError
 from wayside.recording.capture import Block
 from wayside.recording.collection import UNDONE, Collection, check_class, check_rolls
+from wayside.recording.whole import as_pcm
 from wayside.tables.table import fold
 from wayside_node.audio.layout import BLOCK_MS, RATE_HZ
 from wayside_sim.sound.counts import MID_RAIL
 
 CLASS_KEYS = "123456789"
 UNDO_KEY, QUIT_KEY = "u", "q"
+SECOND_MICROPHONE = "second microphone"
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,9 @@ class Recorder:
         self.saved: list[str] = []
         self._collection, self._sensors, self._note = Collection(folder), sensors, note
         self._began = datetime.now().strftime("%Y%m%d-%H%M%S")
-        self._columns = {"outing": outing or self._began, "channels": " ".join(sensors)}
+        # Features come from the first microphone alone, so training passes over the second.
+        channels = " ".join(SKIP if name == SECOND_MICROPHONE else name for name in sensors)
+        self._columns = {"outing": outing or self._began, "channels": channels}
         self._before, self._after = (math.ceil(1000 * s / BLOCK_MS) for s in around_s)
         self._recent: deque[Block] = deque(maxlen=self._before + self._after + 1)
         self._marks: list[_Mark] = []
@@ -97,9 +101,7 @@ class Recorder:
         name = self._collection.name_for(mark.label, f"{self._began}_{mark.last * BLOCK_MS:08}")
         if name in self.saved:  # the key repeated
             return
-        # Twelve bits at the top of sixteen: training reads back the very same counts.
-        samples = (counts.astype(np.int16) - MID_RAIL) * 16
-        self._collection.add(name, samples, RATE_HZ, "PCM_16", self._columns)
+        self._collection.add(name, as_pcm(counts), RATE_HZ, "PCM_16", self._columns)
         self.saved.append(name)
         peaks = " and ".join(f"{peak:.0%}" for peak in np.ptp(counts, axis=0) / (2 * MID_RAIL))
         self._note(
