@@ -194,6 +194,11 @@ def test_ravens_selections_and_spreadsheets_are_labels_too(cut, tmp_path, labels
     assert clips_in(tmp_path / "clips") == [("big bus", 4000), ("car", 1500)]
 
 
+@pytest.mark.parametrize("times", ["1\xa0002,5\t1\xa0003", "1,002.5\t1,003.0", "1.002,5\t1003"])
+def test_a_spreadsheets_thousands_are_one_number(times):
+    assert parse_labels([f"{times}\tcar\n"], "labels.txt")[0][:3] == (1002.5, 1003, "car")
+
+
 @pytest.mark.parametrize(
     "line", ["3\t4", "4\t3\tcar", "21\t22\tcar", "3\t3.01\tcar", "3\t4\t../x"]
 )

@@ -86,7 +86,9 @@ def board_blocks(
     with maintenance.stopped(ports.find_port(port), lambda _: None) as stopped:
         lines: queue.SimpleQueue[str | Exception] = queue.SimpleQueue()
         done = threading.Event()
-        script = _script(stopped.repl, pins, rails)
+        in_turn = sorted(pins)  # the converter's own order
+        columns = [in_turn.index(pin) for pin in pins]
+        script = _script(stopped.repl, in_turn, rails)
 
         # The board holds only two blocks, so the port is drained even while a clip is saved.
         def drain() -> None:
@@ -103,7 +105,7 @@ def board_blocks(
         def blocks() -> Iterator[Block]:
             while isinstance(line := lines.get(), str):
                 if block := decode_block(line, len(pins)):
-                    yield block
+                    yield block[0], block[1][:, columns]
             raise line
 
         reader = threading.Thread(target=drain, daemon=True)

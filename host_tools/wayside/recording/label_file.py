@@ -11,7 +11,7 @@ from wayside.audio.folder import MAX_CLIPS
 from wayside.errors import WaysideError
 from wayside.recording.collection import check_class
 from wayside.tables import Column, Table, read_table
-from wayside.tables.cells import tidy
+from wayside.tables.cells import number, tidy
 from wayside.tables.streams import read_lines
 from wayside.tables.table import fold
 
@@ -47,18 +47,24 @@ def parse_labels(lines: Iterable[str], source: str) -> list[Label]:
     """Each line is a start and an end in seconds, and a class, with tabs between them."""
 
     def labels() -> Iterator[Label]:
-        for number, line in enumerate(lines, 1):
+        for at, line in enumerate(lines, 1):
             if not tidy(line) or line.startswith("\\"):  # that is the last label's frequencies
                 continue
             try:
-                start, end, name = line.split(None, 2)
-                start_s, end_s = float(start.replace(",", ".")), float(end.replace(",", "."))
-                name = next(csv.reader([name], delimiter="\t"))[0]  # a spreadsheet adds quotes
+                # A spreadsheet adds quotes, empty cells, and spaces between thousands.
+                cells = next(csv.reader([line], delimiter="\t"))
+                start, end, name = map(tidy, cells[:3] if cells[2:] else line.split(None, 2))
+                start_s, end_s = _seconds(start), _seconds(end)
             except (ValueError, csv.Error):
                 start_s, end_s, name = math.nan, math.nan, ""
-            yield Label(start_s, end_s, tidy(name), f"{source}, line {number}")
+            yield Label(start_s, end_s, name, f"{source}, line {at}")
 
     return _checked(labels(), source)
+
+
+def _seconds(cell: str) -> float:
+    value = number(cell, "," if cell.rfind(",") > cell.rfind(".") else ".")
+    return math.nan if value is None else value
 
 
 def labels_in(table: Table) -> list[Label]:
