@@ -279,6 +279,8 @@ class Traffic(Section):
     convoy_size: Annotated[float, _within(1, 100)] = 3
     gap_s: Annotated[float, _within(0, 600)] = 4
     pass_s: Annotated[float, _within(0.1, 600)] = 5
+    lead_s: Annotated[float, _within(0.05, 30)] = 2.5
+    speed_kmh: Annotated[float, _within(10, 130)] = 50
     rhythm: list[Weight] = Field(default=list(RHYTHMS["daytime"]))
     burstiness: Annotated[float, _within(0, 3)] = 0.3
     mix: dict[str, Weight] = {}
