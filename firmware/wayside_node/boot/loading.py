@@ -49,7 +49,9 @@ def load_node(board: "PortableBoard", settings: "Settings", model_path: str) -> 
         # The less there is to spare, the more closely the rest has to be packed.
         free_bytes = gc.mem_free()  # type: ignore[attr-defined]
         spare_bytes = free_bytes - 4 * size_words(model, settings.capacity) - _CODE_BYTES
-        gc.threshold(max(4096, min(spare_bytes // 2, GARBAGE_BYTES)))  # type: ignore[attr-defined]
+        if settings.hold_pin < 0 or not resident_bytes:
+            spare_bytes //= 2  # a latched node pays for each collection at every wake
+        gc.threshold(max(4096, min(spare_bytes, GARBAGE_BYTES)))  # type: ignore[attr-defined]
         room = bytearray(_WORKING_BYTES)  # held only to be sure that it will be there
         board.feed()
         kind = _kind_of_node(settings)

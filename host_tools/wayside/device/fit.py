@@ -7,6 +7,7 @@ from wayside.device.ports import INSTALL_MICROPYTHON
 from wayside.device.update import Survey
 from wayside.errors import WaysideError, warn
 from wayside_node.audio.front_end import TAG, FrontEnd
+from wayside_node.audio.layout import BLOCK
 from wayside_node.boards.names import kind_of
 from wayside_node.engine import workspace
 from wayside_node.model import RESIDENT_BYTES, Model
@@ -26,6 +27,7 @@ _HEAP_BYTES = {"pico": 230_000, "pico_w": 180_000, "pico2": 470_000, "portable":
 _STOCK_BYTES = (100_000, 125_000, 128_000)  # by the number of sound sensors
 _FROZEN_SAVES_BYTES = 50_000
 _STOP_RULE_BYTES = 5000
+_CLOCK_BYTES, _LATCH_BYTES = 8000, 12_000
 _ATTRIBUTE_BYTES = 50
 _WORKING_BYTES = 20 * 1024  # for booting's own code and gaps, and for the console's commands
 _LEAST_LOG_KB = 16
@@ -55,7 +57,13 @@ def _firmware_bytes(model: Model, settings: Settings) -> int:
     stops = settings.stop != "none" or settings.governor is not None
     pool_bytes = 4 * workspace.size_words(model, settings.capacity)
     model_bytes = _ATTRIBUTE_BYTES * model.attribute_count + 4 * sum(model.bins)
-    return _STOCK_BYTES[sensors] + _STOP_RULE_BYTES * stops + pool_bytes + model_bytes
+    own_bytes = _STOCK_BYTES[sensors] + _STOP_RULE_BYTES * stops + _latch_bytes(settings)
+    return own_bytes + pool_bytes + model_bytes
+
+
+def _latch_bytes(settings: Settings) -> int:
+    ring_bytes = 2 * BLOCK * len(settings.backlog_pins) * max(0, settings.backlog_blocks - 2)
+    return _CLOCK_BYTES * bool(settings.rtc) + _LATCH_BYTES * (settings.hold_pin >= 0) + ring_bytes
 
 
 def stays_in_ram(model: Model, settings: Settings) -> bool:
@@ -78,6 +86,8 @@ def shortage(model: Model, settings: Settings, heap_bytes: int | None = None) ->
         f"The model needs {-(-least_bytes // 1024):,} KB of RAM, and the board has "
         f"{room_bytes // 1024:,} KB beside the firmware. Train with a smaller --max-bytes, "
         "or lower the buffer's capacity."
+        + " Or lower latch.backlog_ms, or use `wayside freeze`."
+        * bool(settings.backlog_pins)
     )
 
 

@@ -18,8 +18,8 @@ if TYPE_CHECKING:
 # From power to the first step of a wake on the emulated Pico, with stock MicroPython and with a
 # frozen image. `python -m benchmarks.latch boots` measures them.
 BOOT_MS = {"table": (1200, 300), "level": (1600, 400), "passes": (1800, 450)}
-# The ring of samples must outlast the boot, which is slower from a real board's flash.
-_BACKLOG_SHARE = 1.25
+# Of one pin each, and 2 KB. More would leave a stock Pico so little heap that it boots slowly.
+_RING_BLOCKS = 17
 _HEARTBEAT_S = 3600  # each measures the noise floor, and a wake may be hours from the last
 _LEAST_WASTE_MW = 0.25
 _WASTE_MARGIN = 3  # over what the expected false triggers cost
@@ -61,8 +61,8 @@ def fit_latch(
     waste_mw = stated.waste_mw or max(_LEAST_WASTE_MW, _WASTE_MARGIN * expected_mw)
     node.waste_uw = min(round(waste_mw * 1000), RANGES["waste_uw"][1])
     if senses.audio and stated.backlog_ms != 0:
-        needed_ms = round(latching.boot_ms * _BACKLOG_SHARE)
-        backlog_ms = stated.backlog_ms or min(needed_ms, schema.MAX_BACKLOG_MS)
-        node.backlog_blocks = blocks_in(backlog_ms) + 1  # one is always being filled
         channels = FrontEnd(model.model).channels
         node.backlog_pins = list(senses.audio.stream_pins([each.sensor for each in channels]))
+        node.backlog_blocks = _RING_BLOCKS // len(node.backlog_pins)
+        if stated.backlog_ms:
+            node.backlog_blocks = blocks_in(stated.backlog_ms) + 1  # one is always being filled
