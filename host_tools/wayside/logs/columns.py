@@ -16,7 +16,8 @@ Columns = dict[str, NDArray[Any]]
 ABSENT = -1
 _TOTALS = ("counts", "motion")  # an hour's dictionaries
 _LARGEST = 1 << 40
-_KINDS_WITH = {n: [kind for kind in FIELDS if n in names_of(kind)] for n in (*COMMON, *OWN)}
+_NAMES = [name for name in (*COMMON, "run", *OWN) if name != "kind"]
+_KINDS_WITH = {n: [kind for kind in FIELDS if n in names_of(kind)] for n in _NAMES}
 
 
 class Damaged(ValueError):
@@ -28,8 +29,15 @@ def cells_of(frame: pd.DataFrame) -> Columns:
     return {name: column.to_numpy() for name, column in frame.items()}
 
 
+def _texts(cells: NDArray[Any], as_text: Callable[[Any], str]) -> NDArray[Any]:
+    codes, distinct = pd.factorize(cells)
+    return np.array([*map(as_text, distinct), ""], object)[codes]
+
+
 def floats(cells: NDArray[Any]) -> NDArray[np.float64]:
     """NaN for an empty cell, and infinity for one that holds no whole number."""
+    if cells.dtype.kind == "i" and np.abs(cells).max(initial=0) < _LARGEST:
+        return cells.astype(float)
     numbers = np.asarray(pd.to_numeric(cells, errors="coerce"), float)
     whole = (numbers == np.rint(numbers)) & (np.abs(numbers) < _LARGEST)
     return np.where(whole | pd.isna(cells), numbers, np.inf)
@@ -46,23 +54,26 @@ def from_cells(
 ) -> Columns:
     """From a table's raw columns. If `checked`, a record that lacks a field raises Damaged."""
     nothing = np.full(size, np.nan)
-    columns: Columns = {}
-    for name in TEXTS:
-        codes, distinct = pd.factorize(cells.get(name, nothing))
-        columns[name] = np.array([*map(as_text, distinct), ""], object)[codes]
+    columns: Columns = {"kind": _texts(cells.get("kind", nothing), str)}
     kinds = {kind: columns["kind"] == kind for kind in FIELDS}
     faults = [(~np.any(list(kinds.values()), axis=0), "kind")]
     for name, having in _KINDS_WITH.items():
         needed = np.any([kinds[kind] for kind in having], axis=0)
         if name not in cells and name not in ADDED:
             faults.append((needed, name))
-        if name not in TEXTS and name != "utc":
-            numbers = floats(cells.get(name, nothing))
+        own = cells.get(name, nothing)[needed]
+        if name in TEXTS:
+            columns[name] = np.full(size, "", object)
+            columns[name][needed] = _texts(own, as_text)
+        elif name != "utc":
+            numbers = floats(own)
             known = np.isfinite(numbers)
-            faults.append((needed & (np.isinf(numbers) if name in ADDED else ~known), name))
-            numbers = np.where(known, numbers, ABSENT)
+            if (wrong := np.isinf(numbers) if name in ADDED else ~known).any():
+                faults.append((np.isin(np.arange(size), np.flatnonzero(needed)[wrong]), name))
+            numbers[~known] = ABSENT
             narrow = np.min_scalar_type(-1 - int(np.abs(numbers).max(initial=1)))
-            columns[name] = numbers.astype(narrow)
+            columns[name] = np.full(size, ABSENT, narrow)
+            columns[name][needed] = numbers
     written = cells.get("utc", nothing)
     columns["utc"] = _seconds(written)
     columns["utc_uncertain"] = columns["utc_uncertain"] != 0

@@ -30,8 +30,10 @@ from wayside.logs.fields import COMMON, COUNT, FORMAT, MOTION, OWN, TEXTS, VERSI
 from wayside.tables.streams import open_bytes, text_lines
 from wayside.text import csv_cell
 
-_CHUNK_ROWS = 10_000
+_CHUNK_ROWS = 20_000
 _MOST_TITLE_ROWS = 20
+_HEAD_BYTES = 1 << 16
+_WORKBOOK = b"PK\3\4"
 _HEADER = re.compile(rf'(^|[\t;|,])[" ]*{FORMAT}[" ]*[\t;|,]', re.IGNORECASE)
 _KNOWN = {FORMAT, "run", *COMMON, *OWN}
 _CURE = "Give a file that `wayside log` wrote."
@@ -39,7 +41,7 @@ _CURE = "Give a file that `wayside log` wrote."
 
 def _lines(path: str | Path) -> Iterator[str]:
     with open_bytes(path) as stream:
-        if stream.read(4) != b"PK\3\4":
+        if stream.read(4) != _WORKBOOK:
             yield from text_lines(str(path), stream)
             return
         try:
@@ -66,7 +68,11 @@ def _find_start(lines: Iterator[str]) -> tuple[str, list[str]]:
 
 def is_export(path: str | Path) -> bool:
     """Whether `wayside log` wrote this file, as against any other table."""
-    return bool(_find_start(_lines(path))[0])
+    with open_bytes(path) as stream:
+        head = stream.read(_HEAD_BYTES)
+    # The name that is looked for is ASCII, so there is no need to read on to learn the encoding.
+    text = io.StringIO(head.replace(b"\0", b"").decode("ascii", "ignore"), None)
+    return bool(_find_start(_lines(path) if head.startswith(_WORKBOOK) else text)[0])
 
 
 def _unguarded(cell: str) -> str:
