@@ -144,7 +144,7 @@ def test_direction_and_speed_reach_the_console_the_callback_the_export_and_the_t
     assert [(r["direction"], r["speed_kmh"]) for r in records if r["kind"] == "vehicle"] == motions
 
     (whole,) = sites_of(records)
-    assert not (whole.periods.rest.any() or whole.periods.rest_speeds.any())
+    assert whole.periods.rest.sum() == whole.periods.rest_speeds.sum() == 0
     periods = sites_of([record for record in records if record["kind"] == "hour"])[0].periods
     directions = ["", "right", "left"]
     counts, speeds = np.zeros((3, 6)), np.zeros((3, 52))
