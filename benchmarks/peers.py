@@ -1,25 +1,38 @@
-"""Wayside beside m2cgen's Python and emlearn's C, on the same rows and the same emulated Pico.
+"""`Predictor.label` beside emlearn's C and m2cgen's Python: the same folds, on the emulated Pico.
 
-Needs the `peers` extra, and the Debian tools that build the Pico's image.
+Needs the `peers` extra, the public data, and the Debian tools that build the Pico's image.
 """
 
 import contextlib
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from sklearn.ensemble import RandomForestClassifier
 
-from wayside.bench import engine_cycles, standard_data, standard_model
-from wayside.dataset import Dataset
+from benchmarks import DATA
+from wayside.audio import load_recordings
+from wayside.cli import output
+from wayside.dataset import Dataset, Ints
 from wayside.device.build import compile_module
-from wayside.training import TrainOptions, train
+from wayside.device.library import library_files
+from wayside.learn.folds import folds
+from wayside.tables import load_dataset
+from wayside.training import TrainOptions, fit_tables
 from wayside.twin import Twin
 from wayside_sim.runtimes import CYCLE_COUNTER, debian, run_script
 
+_FOLDS = 5
+_SMALL_ROWS = 1000  # a smaller table is cross-validated three times over
 _TIMED_ROWS = 50
+_BUDGETS = (750, 900, 1700, None)
+_FORESTS = ((1, 4), (3, 6), (10, 8), (30, 8))  # trees and depth
+_RIVAL = "emlearn's C, 10 of depth 8"
 
 _BINDING = """
 #include "py/dynruntime.h"
@@ -41,30 +54,38 @@ mp_obj_t mpy_init(mp_obj_fun_bc_t *self, size_t n_args, size_t n_kw, mp_obj_t *a
 }
 """
 
-# The timing loop is subtracted, as it is for our own kernel.
-_TIMER = f"""
+_WAYSIDE = "from wayside_node.predict import Predictor\npredict = Predictor('model').label"
+_PEER = "from peer import predict"
+# Either function is looked up once, and the timing loop is subtracted.
+_TIMER = """
 import gc, machine
 from array import array
-from peer import predict
+{opening}
 
 stream = open("rows", "rb")
-rows = [array("h", stream.read(64)) for _ in range({_TIMED_ROWS})]
+rows = [array("{kind}", stream.read({row_bytes})) for _ in range({rows})]
 
 def timed(predict, rows):
     gc.collect()
-    first = machine.mem32[{CYCLE_COUNTER}]
+    first = machine.mem32[{counter}]
     for row in rows:
         predict(row)
-    second = machine.mem32[{CYCLE_COUNTER}]
+    second = machine.mem32[{counter}]
     for row in rows:
         pass
-    return (2 * second - first - machine.mem32[{CYCLE_COUNTER}]) % (1 << 29) // len(rows)
+    return (2 * second - first - machine.mem32[{counter}]) % (1 << 29) // len(rows)
 
 print(timed(predict, rows), *[predict(row) for row in rows])
 """
 
 
-def _emlearn_module(forest: Any, rows: Any) -> tuple[bytes, Any]:
+class Fold(NamedTuple):
+    labels: Ints
+    rows: Any  # as the Pico is given them
+    files: Callable[[], Mapping[str, bytes]]
+
+
+def _emlearn_module(forest: Any) -> bytes:
     import emlearn
 
     # emlearn writes its own build files into the current folder.
@@ -73,7 +94,7 @@ def _emlearn_module(forest: Any, rows: Any) -> tuple[bytes, Any]:
         converted = emlearn.convert(forest, method="inline", dtype="int16_t")
         # Its `predict_proba` needs floats, which a native module for the M0+ cannot link.
         header = converted.save(name="forest").partition("int forest_predict_proba")[0]
-        tree = debian.fetch_source(work)
+        tree = debian.cached_source(output.note)
         (work / "forest.h").write_text(header)
         (work / "peer.c").write_text(_BINDING)
         (work / "Makefile").write_text("include $(MPY_DIR)/py/dynruntime.mk\n")
@@ -82,55 +103,97 @@ def _emlearn_module(forest: Any, rows: Any) -> tuple[bytes, Any]:
             ["make", "-s", *options, f"PYTHON={sys.executable}"],
             cwd=work,
             check=True,
-            stdout=sys.stderr,
+            stdout=subprocess.DEVNULL,
         )
-        return (work / "peer.mpy").read_bytes(), converted.predict(rows)
+        return (work / "peer.mpy").read_bytes()
 
 
-def _m2cgen_module(forest: Any, rows: Any) -> tuple[bytes, Any]:
+def _m2cgen_module(forest: Any) -> bytes:
     import m2cgen
 
     source = m2cgen.export_to_python(forest)
     source += "\ndef predict(row):\n    votes = score(row)\n    return votes.index(max(votes))\n"
-    return compile_module(source.encode(), "peer.py", None), forest.predict(rows)
+    return compile_module(source.encode(), "peer.py", None)
 
 
-def _peer(name: str, module: bytes, on_host: Any, tested: Dataset) -> None:
-    rows = tested.x.astype("<i2")
-    labels = np.asarray(on_host)
-    output = run_script("pico", _TIMER, {"peer.mpy": module, "rows": rows.tobytes()})
-    cycles, *on_pico = map(int, output.split())
-    if on_pico != labels[:_TIMED_ROWS].tolist():
+def _wayside(budget: int | None, known: Dataset, unseen: Dataset) -> Fold:
+    classifier = fit_tables(known, TrainOptions(max_cycles=budget), rehearse=False).classifier
+    rows = classifier.readings_of(unseen)
+    labels = Twin(classifier.model).nb_costs(rows).argmin(axis=1)
+    return Fold(labels, rows, lambda: library_files() | {"model": classifier.blob})
+
+
+def _forest(trees: int, depth: int, in_c: bool, known: Dataset, unseen: Dataset) -> Fold:
+    """On 16-bit features, each scaled to fill that range."""
+    scale = 32_000 / np.abs(known.x).max(axis=0).clip(1e-9)
+    x, rows = (np.rint(part.x * scale).clip(-32_767, 32_767) for part in (known, unseen))
+    forest = RandomForestClassifier(trees, max_depth=depth, random_state=0).fit(x, known.y)
+    if in_c:  # emlearn counts its trees' votes
+        votes = np.array([tree.predict(rows) for tree in forest.estimators_])
+        labels = (votes[..., None] == np.arange(len(forest.classes_))).sum(axis=0).argmax(axis=1)
+    else:
+        labels = forest.predict(rows)
+    build = _emlearn_module if in_c else _m2cgen_module
+    return Fold(labels, rows.astype(np.int16), lambda: {"peer.mpy": build(forest)})
+
+
+def _on_pico(name: str, fold: Fold) -> tuple[int, int]:
+    """Cycles a row, and the model's bytes."""
+    rows, files = fold.rows[:_TIMED_ROWS], dict(fold.files())
+    script = _TIMER.format(
+        opening=_WAYSIDE if "model" in files else _PEER,
+        kind=rows.dtype.char,
+        row_bytes=rows[0].nbytes,
+        rows=len(rows),
+        counter=CYCLE_COUNTER,
+    )
+    cycles, *labels = map(
+        int, run_script("pico", script, files | {"rows": rows.tobytes()}).split()
+    )
+    if labels != fold.labels[:_TIMED_ROWS].tolist():
         raise SystemExit(f"{name} gives other labels on the Pico than on the host")
-    print(f"| {name} | {cycles:,} | {np.mean(labels == tested.y):.1%} | {len(module):,} |")
+    return cycles, len(files.get("model") or files["peer.mpy"])
+
+
+def _tables() -> Iterator[tuple[str, Dataset]]:
+    clips = load_recordings(DATA / "vehicles/grilstad", "half_hour")
+    yield "Grilstad", Dataset("", clips.attributes, clips.x, clips.classes, clips.y, clips.groups)
+    yield "SensIT", load_dataset(DATA / "vehicles/sensit300.csv")
+    others = "freesound_id", "licence", "second"
+    yield "Street", load_dataset(DATA / "vehicles/street_frames.csv", None, others, "recordist")
+
+
+def _compare(table: str, dataset: Dataset) -> dict[str, tuple[int, float]]:
+    small = len(dataset) < _SMALL_ROWS
+    splits = [split for seed in range(3 if small else 1) for split in folds(dataset, _FOLDS, seed)]
+    truth = np.concatenate([dataset.y[test] for _, test in splits])
+    learners = {
+        f"emlearn's C, {n} of depth {d}": partial(_forest, n, d, True) for n, d in _FORESTS
+    }
+    if small:  # a larger forest does not fit the heap
+        learners["m2cgen's Python, 10 of depth 8"] = partial(_forest, 10, 8, False)
+    learners |= {f"Wayside, --max-cycles {n}": partial(_wayside, n) for n in _BUDGETS}
+    found = {}
+    for name, learn in learners.items():
+        results = [learn(dataset.take(known), dataset.take(test)) for known, test in splits]
+        accuracy = float(np.mean(np.concatenate([fold.labels for fold in results]) == truth))
+        cycles, size = _on_pico(name, results[0])
+        found[name] = cycles, accuracy
+        print(f"| {table} | {name} | {cycles:,} | {accuracy:.1%} | {size:,} |", flush=True)
+    return found
 
 
 def main() -> None:
-    from sklearn.ensemble import RandomForestClassifier
-
-    dataset = standard_data()
-    training, tested = dataset.take(np.arange(1500)), dataset.take(np.arange(1500, 2000))
-    print("| Classifier | Cycles a row | Accuracy | Bytes |\n|---|---|---|---|")
-    ours = {
-        "paper tables on quartiles": standard_model(training),
-        "tuned": train(training).classifier,
-        "tuned, 4 KB": train(training, TrainOptions(max_bytes=4096)).classifier,
-    }
-    for name, classifier in ours.items():
-        readings = classifier.readings_of(tested)
-        found = engine_cycles(classifier, readings)
-        twin, size = Twin(classifier.model), len(classifier.blob)
-        costs, spodes = twin.answer(readings)
-        whole = round(found["nb_cycles"] + spodes.mean() * found["step_cycles"])
-        states = [("NB", found["nb_cycles"], twin.nb_costs(readings))]
-        states += [(f"all {spodes.max()} SPODEs", whole, costs)] * bool(spodes.any())
-        for state, cycles, sums in states:
-            accuracy = np.mean(sums.argmin(axis=1) == tested.y)
-            print(f"| Wayside, {name}: {state} | {cycles:,} | {accuracy:.1%} | {size:,} |")
-    forest = RandomForestClassifier(10, max_depth=6, random_state=0).fit(training.x, training.y)
-    rows = tested.x.astype(np.int16)
-    _peer("emlearn's C, 10 trees of depth 6", *_emlearn_module(forest, rows), tested)
-    _peer("m2cgen's Python, the same trees", *_m2cgen_module(forest, rows), tested)
+    print("| Table | Classifier | Cycles a row | Accuracy | Bytes |\n|---|---|---|---|---|")
+    shares = []
+    for table, dataset in _tables():
+        found = _compare(table, dataset)
+        cycles, accuracy = found[_RIVAL]
+        as_good = [c for name, (c, a) in found.items() if "Way" in name and a >= accuracy - 0.005]
+        shares.append(min(as_good, default=np.inf) / cycles)
+    print("\nOur share of the cycles, within half a point:", *(f"{s:.0%}" for s in shares))
+    if max(shares) >= 1 or min(shares) > 0.5:
+        raise SystemExit("That should be under 100% on every table, and at most 50% on one.")
 
 
 if __name__ == "__main__":
