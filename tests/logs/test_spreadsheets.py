@@ -45,6 +45,8 @@ FORMS = {
     "empty rows": lambda text: resaved(text, ";", "utf-8-sig", with_empty_rows),
     "notes": lambda text: resaved(text, change=with_notes),
     "sorted": lambda text: resaved(text, change=lambda rows: rows[:1] + sorted(rows[1:])),
+    "reversed": lambda text: resaved(text, change=lambda rows: [row[::-1] for row in rows]),
+    "capitals": lambda text: resaved(text.replace("count_", "Count_").replace("kind", "Kind")),
     "workbook": workbook,
 }
 

@@ -34,7 +34,8 @@ _CHUNK_ROWS = 20_000
 _MOST_TITLE_ROWS = 20
 _HEAD_BYTES = 1 << 16
 _WORKBOOK = b"PK\3\4"
-_HEADER = re.compile(rf'(^|[\t;|,])[" ]*{FORMAT}[" ]*[\t;|,]', re.IGNORECASE)
+_HEADER = re.compile(rf'(^|[\t;|,])[" ]*{FORMAT}[" ]*([\t;|,]|$)', re.IGNORECASE)
+_PREFIX = re.compile(r"^(right_|left_)?(count_|kmh_|unsure$|counted$)", re.IGNORECASE)
 _KNOWN = {FORMAT, "run", *COMMON, *OWN}
 _CURE = "Give a file that `wayside log` wrote."
 
@@ -95,10 +96,11 @@ def _gather(cells: Columns, names: dict[str, str]) -> NDArray[Any]:
 
 def _csv_chunks(header: str, lines: Iterator[str], foreign: list[str]) -> Iterator[Columns]:
     separator = max("\t;|,", key=header.count)
-    padded = f"{separator} " in header
+    padded = f"{separator} " in header or f"kind {separator}" in header
     names: list[str] = []
     for cell in next(csv.reader([header], delimiter=separator, skipinitialspace=padded)):
-        name = cell.strip().lower() if cell.strip().lower() in _KNOWN else cell
+        name = _PREFIX.sub(lambda found: found[0].lower(), cell.strip() if padded else cell)
+        name = name.strip().lower() if name.strip().lower() in _KNOWN else name
         names.append(name if name and name not in names else f"column {len(names) + 1}")
     counts = {name: name[len(COUNT) :] for name in names if name.startswith(COUNT)}
     motion = {name: name for name in names if MOTION.fullmatch(name)}
