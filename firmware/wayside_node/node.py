@@ -75,15 +75,7 @@ class Node:
         self.gauge = meter.gauge
         self.kernels = kernels or choose("engine", model)
         # The pool is large, so it is made before imports cut up what the model left of the heap.
-        self.pool = Pool(
-            model,
-            self.ledger,
-            settings.capacity,
-            settings.scheduler or DEFAULT,
-            self.kernels,
-            settings.cycles,
-            settings.settled_bits,
-        )
+        self.pool = self._make_pool()
         self.pacing = _pacing_for(settings)
         self.stage = FULL
         self.journal = journal = Journal(board, settings, model, meter, self.flush)
@@ -108,6 +100,18 @@ class Node:
         self._heartbeat_due_s = settings.heartbeat_s
         self._due_s = self._flush_due_s = 0
         self._begin()
+
+    def _make_pool(self) -> Pool:
+        settings = self.settings
+        return Pool(
+            self.model,
+            self.ledger,
+            settings.capacity,
+            settings.scheduler or DEFAULT,
+            self.kernels,
+            settings.cycles,
+            settings.settled_bits,
+        )
 
     def _begin(self) -> None:
         self.journal.booted(self.kernels.NAME)

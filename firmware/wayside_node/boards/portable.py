@@ -106,6 +106,9 @@ class PortableBoard(Board):
     def detach(self) -> None:
         """Let go of a model whose node could not be made, so that its RAM is free."""
         self._inputs = None
+        if self.sampling_early:
+            self.rails_off()
+            self._stream = None
 
     def _claim_pins(self) -> None:
         settings = self._settings

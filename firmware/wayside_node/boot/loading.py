@@ -49,8 +49,8 @@ def load_node(board: "PortableBoard", settings: "Settings", model_path: str) -> 
         # The less there is to spare, the more closely the rest has to be packed.
         free_bytes = gc.mem_free()  # type: ignore[attr-defined]
         spare_bytes = free_bytes - 4 * size_words(model, settings.capacity) - _CODE_BYTES
-        if settings.hold_pin < 0 or not resident_bytes:
-            spare_bytes //= 2  # a latched node pays for each collection at every wake
+        if not board.sampling_early:
+            spare_bytes //= 2  # with a backlog filling, time is worth more
         gc.threshold(max(4096, min(spare_bytes, GARBAGE_BYTES)))  # type: ignore[attr-defined]
         room = bytearray(_WORKING_BYTES)  # held only to be sure that it will be there
         board.feed()
@@ -62,8 +62,10 @@ def load_node(board: "PortableBoard", settings: "Settings", model_path: str) -> 
             model.stream = None  # an open file takes 1 KB
         return node
 
-    try:
-        return attempt(RESIDENT_BYTES)
-    except MemoryError:
-        board.detach()
+    # The sound of the boot gives way first, and then the tables.
+    for _ in range(1 + board.sampling_early):
+        try:
+            return attempt(RESIDENT_BYTES)
+        except MemoryError:
+            board.detach()
     return attempt(0)

@@ -121,6 +121,8 @@ class LatchedNode(ClockedNode):
         self._waste = Waste(settings, self.gauge, note.waste if note else [])
         self._tell = self.journal.vehicle
         self.journal.vehicle = self._tell_vehicle  # type: ignore[method-assign]
+        if settings.backlog_pins and not board.sampling_early:
+            self.journal.warn("backlog", "It hears nothing while it boots. Lower backlog_ms.")
         self._beat_due_s = note.heartbeat_due_s if note else 0
         if note:
             self._go_on(note, boot_ms)

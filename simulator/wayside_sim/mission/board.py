@@ -6,6 +6,7 @@ from typing import Any
 from wayside_node.board import SLEEP_SLICE_MS, UNKNOWN_MV, Board
 from wayside_node.compat import TICKS_MASK
 from wayside_node.energy.ledger import FLASH, SENSORS, SLEEP
+from wayside_node.engine.pool import Pool
 from wayside_node.model import MISSING
 from wayside_node.sensing.source import Source
 from wayside_sim.mission.flash import Flash
@@ -40,6 +41,7 @@ class SimBoard(Board):
     sampling_since_us: int | None = None
     """When a stream began that is waiting to be opened, in a ring of `backlog_blocks`."""
     backlog_blocks = 2
+    last_pool: Pool | None = None
 
     def __init__(
         self,

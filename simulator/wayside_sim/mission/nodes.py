@@ -1,6 +1,7 @@
 """The firmware's nodes, paying for the wakes that a simulated board spares them."""
 
 from wayside_node.energy.ledger import AWAKE
+from wayside_node.engine.pool import Pool
 from wayside_node.latch.node import LatchedNode
 from wayside_node.node import Node
 from wayside_node.rtc.node import ClockedNode, node_class
@@ -26,6 +27,14 @@ class _Clocked(SimNode, ClockedNode):
 
 
 class _Latched(SimNode, LatchedNode):
+    def _make_pool(self) -> Pool:
+        """The last boot's, if that left it empty. Making one is most of a simulated wake."""
+        pool = self.board.last_pool
+        if pool is None or pool.count:
+            pool = self.board.last_pool = super()._make_pool()
+        pool.ledger, pool.kernels = self.ledger, self.kernels
+        return pool
+
     def _switch_off(self, rest_s: int) -> None:
         self.pay_spared_wakes()
         super()._switch_off(rest_s)
