@@ -42,6 +42,8 @@ class DataOptions:
     channels: Sequence[str] = ()
     """For recordings: the sensor that each of a file's channels holds."""
     gain_db: float = 0.0
+    window_ms: int = 0
+    """For recordings: as `AudioOptions.window_ms`."""
 
 
 @dataclass(frozen=True)
@@ -89,7 +91,7 @@ def load_data(
             f"{path}: recordings take no --target or --ignore, as their subfolders name the "
             "classes. Leave them out."
         )
-    sound = audio.AudioOptions(tuple(options.channels), options.gain_db)
+    sound = audio.AudioOptions(tuple(options.channels), options.gain_db, options.window_ms)
     return audio.load_recordings(path, options.group, sound, progress=progress)
 
 
@@ -124,6 +126,7 @@ def reserve_bytes(dataset: Dataset, options: TrainOptions, read_as: DataOptions)
         2 * layout.LISTING_BYTES + len(_info(dataset, options, read_as)) + curve.MOST_BYTES
     ) + confusion.reserve_bytes(dataset, options.max_bytes)
     if isinstance(dataset, audio.Recordings):
+        info_bytes += (layout.LISTING_BYTES + 4) * bool(dataset.options.window_ms)
         return info_bytes + audio.STOP_BYTES + _FRONT_END_BYTES + len(names)
     info_bytes += (layout.LISTING_BYTES + len(names)) * _notes_kept(dataset, options)
     return info_bytes + planning.section_bytes(names, options.costs)

@@ -27,7 +27,7 @@ def half_window_of(model: "Model") -> int:
     data = model.section(TAG)
     if data is None:
         return HALF_WINDOW
-    if len(data) < 2 or not 1 <= data[1] <= MOST_HALF_WINDOW:
+    if len(data) < 2 or not 2 <= data[1] <= MOST_HALF_WINDOW:
         raise model.damaged("section PASS")
     return data[1]
 

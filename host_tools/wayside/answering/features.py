@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from wayside.audio.clips import read_clip
 from wayside.audio.folder import files_of
 from wayside.audio.hearing import Heard, with_twin
 from wayside.audio.model import front_end_of
+from wayside.audio.windows import read_window
 from wayside.modelfile import Classifier
 from wayside_node.audio.layout import BLOCK
 
@@ -46,7 +46,7 @@ def feature_parity(
     for runtime in runtimes:
         kernel, difference = "", None
         for index in np.linspace(0, len(names) - 1, count).round().astype(int):
-            clip = read_clip(folder / names[index], options)[: _PARITY_BLOCKS * BLOCK]
+            clip = read_window(folder / names[index], options)[: _PARITY_BLOCKS * BLOCK]
             script = _SCRIPT.format(lanes=clip.shape[1], blocks=len(clip) // BLOCK, stop=stop)
             files = {"model": classifier.blob, "clip": clip.astype("<u2").tobytes()}
             kernel, heard = json.loads(run_script(runtime, script, firmware_tree(runtime) | files))

@@ -17,12 +17,14 @@ from wayside.audio.unfinished import mended
 from wayside.dataset import Floats
 from wayside.errors import WaysideError, suggest, warn
 from wayside_node.audio.layout import BLOCK, BLOCK_MS, RATE_HZ, SENSORS
+from wayside_node.audio.passes import MOST_HALF_WINDOW
 from wayside_sim.sound.counts import MID_RAIL, Counts, to_counts
 
 MAX_CLIP_S = 60
 MAX_FILE_CHANNELS = 16
 MAX_GAIN_DB = 80
 RATES_HZ = (100, 384_000)
+WINDOWS_MS = (4 * BLOCK_MS, 2 * MOST_HALF_WINDOW * BLOCK_MS)
 SKIP = "-"
 _CLIPPED_SHARE = 0.01
 # How libsndfile's log says that a file holds less than its header promises.
@@ -38,6 +40,9 @@ class AudioOptions:
     unless the folder's clips.csv has a `channels` column."""
     gain_db: float = 0.0
     """At 0 dB a file's full scale is the converter's: 2,048 counts either side of the middle."""
+    window_ms: int = 0
+    """How much of the sound about a passing a model hears, as the `passes` detector cuts it. A
+    clip's passing is its loudest moment. 0 takes whole clips, as the `level` detector does."""
 
     def __post_init__(self) -> None:
         named = [name for name in self.channels if name != SKIP]
@@ -53,6 +58,15 @@ class AudioOptions:
             )
         if not abs(self.gain_db) <= MAX_GAIN_DB:
             raise WaysideError(f"--gain-db: choose from -{MAX_GAIN_DB} to {MAX_GAIN_DB}.")
+        if self.window_ms and not WINDOWS_MS[0] <= self.window_ms <= WINDOWS_MS[1]:
+            raise WaysideError(
+                f"--window-ms: choose from {WINDOWS_MS[0]} to {WINDOWS_MS[1]}, or 0 for all."
+            )
+
+    @property
+    def half_window(self) -> int:
+        """In blocks."""
+        return round(self.window_ms / (2 * BLOCK_MS))
 
     @property
     def file_channels(self) -> tuple[str, ...]:

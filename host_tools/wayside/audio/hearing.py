@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from wayside.audio.clips import read_clip
 from wayside.audio.folder import files_of
 from wayside.audio.model import front_end_of
+from wayside.audio.windows import read_window
 from wayside.dataset import Floats
 from wayside.errors import WaysideError
 from wayside.modelfile import Classifier
@@ -45,7 +45,7 @@ def stopped_rows(
     folder, names = files_of(Path(path))
     readings = np.empty((len(names), len(classifier.attributes)))
     for row, name in enumerate(names):
-        clip = read_clip(folder / name, options)
+        clip = read_window(folder / name, options)
         readings[row] = with_twin(classifier, clip, options.sensors, stop)[0]
         if progress:
             progress(row + 1, len(names))

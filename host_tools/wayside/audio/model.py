@@ -10,11 +10,12 @@ from wayside.audio.clips import SKIP, AudioOptions, read_clip
 from wayside.audio.features import NAMES, codes_of
 from wayside.audio.folder import files_of, labelled_files, stated_channels
 from wayside.audio.recordings import Recordings, clip_row
+from wayside.audio.windows import read_window
 from wayside.dataset import Floats
 from wayside.errors import WaysideError
 from wayside.modelfile import Classifier, with_sections
 from wayside.tables.table import fold
-from wayside_node.audio import front_end, layout
+from wayside_node.audio import front_end, layout, passes
 from wayside_node.audio.front_end import FrontEnd
 from wayside_sim.sound import BACKGROUND, Counts
 from wayside_sim.sound.counts import MID_RAIL
@@ -42,6 +43,8 @@ def with_front_end(blob: bytes, recordings: Recordings) -> bytes:
         for name in options.file_channels
     )
     codes = bytes(code_of[attribute.name] for attribute in classifier.attributes)
+    if options.half_window:
+        blob = with_sections(blob, {passes.TAG: bytes((1, options.half_window))}, required=False)
     return with_sections(blob, {front_end.TAG: head + channels + codes})
 
 
@@ -59,7 +62,9 @@ def front_end_of(classifier: Classifier, path: Path) -> tuple[FrontEnd, AudioOpt
     channels = [used.get(sensor, SKIP) for sensor in front.file_channels]
     while channels[-1] == SKIP:
         channels.pop()
-    return front, AudioOptions(tuple(channels), front.gain_cdb / 100)
+    windowed = passes.TAG in classifier.model.sections
+    window_ms = 2 * layout.BLOCK_MS * passes.half_window_of(classifier.model) if windowed else 0
+    return front, AudioOptions(tuple(channels), front.gain_cdb / 100, window_ms)
 
 
 def recording_rows(
@@ -72,7 +77,7 @@ def recording_rows(
     columns = [codes_of(options.sensors).index(code) for code in front.codes]
     x = np.empty((len(names), len(columns)))
     for row, name in enumerate(names):
-        x[row] = clip_row(read_clip(folder / name, options), options.sensors)[columns]
+        x[row] = clip_row(read_window(folder / name, options), options.sensors)[columns]
         if progress:
             progress(row + 1, len(names))
     return names, x

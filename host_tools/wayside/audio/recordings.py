@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from wayside.audio.clips import AudioOptions, open_sound, read_clip
 from wayside.audio.features import NAMES, Rows, codes_of, running_rows
 from wayside.audio.folder import indexed, labelled_files, stated_channels
+from wayside.audio.windows import about_passing
 from wayside.dataset import Attribute, Dataset, Floats, Ints
 from wayside.errors import warn
 from wayside_node.audio.layout import SENSORS, WINDOW_BLOCKS
@@ -30,7 +31,7 @@ _NOISE_BELOW_DB = (20, 40)
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Recordings(Dataset):
-    """`x` has each whole clip as it was recorded."""
+    """`x` has each clip as it was recorded: all of it, or the window that `options` asks for."""
 
     options: AudioOptions
     copies: Floats
@@ -86,10 +87,17 @@ def from_clips(
             [measure(column, sensor) for column, sensor in zip(version.T, sensors, strict=True)]
             for version in (swing, *(_altered(swing, random) for _ in range(_ALTERED)))
         ]
+        whole, heard = heard, [_windowed(measures, options) for measures in heard]
         rows = running_rows(heard[0], sensors)
         blocks.append(len(rows))
         windows.append(np.vstack([rows[WINDOW_BLOCKS - 1 : -1 : WINDOW_BLOCKS], rows[-1:]]))
-        parts = heard[1:] + [_cut_short(measures, random) for measures in heard]
+        if options.half_window:
+            shift = int(random.integers(-options.half_window, options.half_window + 1))
+            # The level detector may be given this model too, so one copy is of the whole clip.
+            others = [_windowed(whole[0], options, shift), _cut_short(heard[1], random), whole[2]]
+        else:
+            others = [_cut_short(measures, random) for measures in heard]
+        parts = heard[1:] + others
         copies.append(np.array([running_rows(measures, sensors)[-1] for measures in parts]))
     classes, y = np.unique(labels, return_inverse=True)
     return Recordings(
@@ -104,6 +112,13 @@ def from_clips(
         windows=tuple(windows),
         blocks=np.array(blocks),
     )
+
+
+def _windowed(
+    measures: list[NDArray[Any]], options: AudioOptions, shift: int = 0
+) -> list[NDArray[Any]]:
+    blocks = about_passing(measures[0], options.sensors[0], options.half_window, shift)
+    return [of_sensor[blocks] for of_sensor in measures]
 
 
 def _altered(swing: NDArray[Any], random: np.random.Generator) -> NDArray[Any]:

@@ -48,6 +48,11 @@ Method = Annotated[
     str,
     typer.Option(metavar="paper|tuned", help="The paper's ensemble exactly, or our tuned one."),
 ]
+DEFAULT_WINDOW_MS = 2048
+WindowMs = Annotated[
+    int,
+    typer.Option(help="How much of each clip to hear, about its loudest moment. 0 for all of it."),
+]
 MaxBytes = Annotated[
     str, typer.Option(metavar="N", help="The cap on the file, such as 4096 or 4KB. 0 for none.")
 ]
@@ -87,10 +92,12 @@ def data_options(
     group: str | None,
     channels: str | None,
     gain_db: float,
+    window_ms: int = 0,
 ) -> "DataOptions":
     from wayside.training import DataOptions
 
-    return DataOptions(target, listed(",".join(ignore or [])), group, listed(channels), gain_db)
+    ignored = listed(",".join(ignore or []))
+    return DataOptions(target, ignored, group, listed(channels), gain_db, window_ms)
 
 
 def byte_count(text: str) -> int | None:

@@ -18,6 +18,7 @@ def command(
     costs: o.Costs = None,
     channels: o.Channels = None,
     gain_db: o.GainDb = 0.0,
+    window_ms: o.WindowMs = o.DEFAULT_WINDOW_MS,
     folds: Annotated[int, typer.Option(help="How many folds.")] = 10,
     seed: o.Seed = 0,
     as_json: o.AsJson = False,
@@ -29,7 +30,7 @@ def command(
     from wayside.evaluation import evaluate
     from wayside.training import load_data
 
-    read_as = o.data_options(target, ignore, group, channels, gain_db)
+    read_as = o.data_options(target, ignore, group, channels, gain_db, window_ms)
     options = o.train_options(method, max_bytes, entry_bits, balance, costs, seed)
     options = replace(options, max_cycles=max_cycles)
     with output.progress("Reading") as progress:

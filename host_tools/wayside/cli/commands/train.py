@@ -32,6 +32,7 @@ def command(
     ] = 0.0,
     channels: o.Channels = None,
     gain_db: o.GainDb = 0.0,
+    window_ms: o.WindowMs = o.DEFAULT_WINDOW_MS,
     seed: o.Seed = 0,
 ) -> None:
     """Train a model and quantize it for a node."""
@@ -45,7 +46,7 @@ def command(
     model = model or Path(f"{data.resolve().stem}.wsm")
     if model.exists() and any(model.samefile(f) for f in (data, costs) if f and f.exists()):
         raise WaysideError(f"{model}: is an input too. Give the model a name of its own with -o.")
-    read_as = o.data_options(target, ignore, group, channels, gain_db)
+    read_as = o.data_options(target, ignore, group, channels, gain_db, window_ms)
     options = o.train_options(method, max_bytes, entry_bits, balance, costs, seed)
     with output.progress("Reading") as progress, held_back() as suspects:
         dataset = load_data(data, read_as, progress)
