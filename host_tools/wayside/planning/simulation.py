@@ -9,6 +9,7 @@ from typing import Any
 from wayside.device import fit
 from wayside.planning.examples import Vehicles, vehicles
 from wayside.settings import Deployment, Installation, installation
+from wayside.settings.schema import Traffic
 from wayside_node.settings import parse_settings
 from wayside_sim.mission import Draw, Outcome, Rail, Scenario, run
 from wayside_sim.mission.staging import takes_samples
@@ -113,6 +114,20 @@ def _times(draw: Draw, factor: float) -> Draw:
     return replace(draw, rails=rails, latching=latching, **powers)
 
 
+def _two_way(road: Road, traffic: Traffic) -> Road:
+    """What node.toml does not state is as measured on real roads."""
+    stated = traffic.model_fields_set
+    return replace(
+        road,
+        convoy_size=road.convoy_size if "convoy_size" in stated else 0,
+        measured_gaps="gap_s" not in stated,
+        pass_s=road.pass_s
+        if "pass_s" in stated and "lead_s" not in stated
+        else 2 * traffic.lead_s,
+        speed_kmh=traffic.speed_kmh,
+    )
+
+
 def prepare(deployment: Deployment) -> Simulation:
     """Open everything that a node.toml names, and check that it can be simulated."""
     values = deployment.values
@@ -142,6 +157,13 @@ def prepare(deployment: Deployment) -> Simulation:
         ),
         start_hour=values.mission.start_hour,
     )  # fmt: skip
+    if drawn_from.examples.voices:
+        road = _two_way(road, traffic)
+    else:
+        for key in traffic.model_fields_set & {"lead_s", "speed_kmh"}:
+            raise deployment.refusal(
+                f"traffic.{key}", 'is for a node with audio.detector = "passes". Remove it.'
+            )
     if traffic.replay:
         from wayside.planning.replay import replayed
 

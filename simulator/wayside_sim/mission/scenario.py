@@ -50,6 +50,8 @@ class Examples:
     labels: Sequence[int]
     readings: Sequence[Sequence[int]] = ()
     clips: Sequence[Any] = ()
+    voices: Sequence[Any] = ()
+    """In place of clips, for a node that finds each passing: they are driven past it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,3 +73,5 @@ class Scenario:
     seed: int = 0
     paged: bool = False
     """Whether the board's heap is too small for the model's tables, which then stay in flash."""
+    remember: bool = True
+    """Whether groups of `voices` may come again, and be heard as they were the first time."""

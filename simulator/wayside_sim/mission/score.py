@@ -6,7 +6,7 @@ from typing import Any
 from wayside_sim.mission.outcome import OTHER_RESULTS, Motion
 from wayside_sim.world.traffic import NO_VEHICLE, Passage
 
-_FALSE = -1
+FALSE = -1
 _AGAIN = -2
 
 
@@ -26,7 +26,7 @@ class Score:
         self._last: Passage | None = None
 
     def label_of(self, passage: Passage) -> int:
-        return _FALSE if passage.example == NO_VEHICLE else self._labels[passage.example]
+        return FALSE if passage.example == NO_VEHICLE else self._labels[passage.example]
 
     def passed(self, passage: Passage) -> None:
         if passage.example != NO_VEHICLE:
@@ -35,24 +35,27 @@ class Score:
     def detected(self, number: int, passage: Passage) -> None:
         """The node's detection of this number was of this passage."""
         truth = self.label_of(passage)
-        self._truths[number] = _AGAIN if passage is self._last and truth != _FALSE else truth
+        self._truths[number] = _AGAIN if passage is self._last and truth != FALSE else truth
         self._last = passage
 
     def tally(self) -> None:
         for result in self.results:
-            truth = self._truths.pop(result["number"])
-            self.spodes += result["spodes"]
-            column = self._other_columns.get(result["result"])
-            if column is None:
-                column = self._class_columns[result["label"]]
-                self.reported[column] += 1
-            if truth >= 0:
-                self.confusion[truth][-1] -= 1
-                self.confusion[truth][column] += 1
-            elif result["result"] != "background":
-                self.false_detections += truth == _FALSE
-                self.counted_twice += truth == _AGAIN
+            self.enter(self._truths.pop(result["number"]), result)
         self.results.clear()
+
+    def enter(self, truth: int, result: dict[str, Any]) -> None:
+        """One result, which was of a vehicle of that class, or of none."""
+        self.spodes += result["spodes"]
+        column = self._other_columns.get(result["result"])
+        if column is None:
+            column = self._class_columns[result["label"]]
+            self.reported[column] += 1
+        if truth >= 0:
+            self.confusion[truth][-1] -= 1
+            self.confusion[truth][column] += 1
+        elif result["result"] != "background":
+            self.false_detections += truth == FALSE
+            self.counted_twice += truth == _AGAIN
 
     def forget(self) -> None:
         """The node was reset, and the vehicles in its buffer are lost."""

@@ -8,9 +8,12 @@ from wayside_node.model import Model
 from wayside_node.settings import Settings
 from wayside_sim.mission.board import NEVER_US, SimBoard
 from wayside_sim.mission.hearing import HearingBoard
+from wayside_sim.mission.matching import MatchedScore
+from wayside_sim.mission.roadside import RoadsideBoard
 from wayside_sim.mission.scenario import Examples, Scenario
 from wayside_sim.mission.score import Score
 from wayside_sim.mission.supply import Supply
+from wayside_sim.world.lanes import repeating, two_way
 from wayside_sim.world.traffic import NO_VEHICLE, Passage, chooser, passages
 
 _DAY_US = 86_400_000_000
@@ -19,8 +22,13 @@ _DAY_US = 86_400_000_000
 def road_of(scenario: Scenario) -> Iterator[Passage]:
     """Everything that passes during the mission. It does not depend on what the node does."""
     examples, end_us = scenario.examples, round(scenario.days * _DAY_US)
-    lengths_s = [len(clip) / RATE_HZ for clip in examples.clips]
-    road = passages(scenario.road, examples.labels, scenario.mix, scenario.seed, lengths_s)
+    if examples.voices:
+        road = two_way(scenario.road, examples.labels, scenario.mix, scenario.seed)
+        if scenario.remember and not scenario.road.replay:
+            road = repeating(road, scenario.seed)
+    else:
+        lengths_s = [len(clip) / RATE_HZ for clip in examples.clips]
+        road = passages(scenario.road, examples.labels, scenario.mix, scenario.seed, lengths_s)
     return takewhile(lambda passage: passage.start_us < end_us, road)
 
 
@@ -35,11 +43,25 @@ def staged(
     if takes_samples(scenario.examples, settings):
         board = SimBoard(scenario, supply, iter(()), lambda _: None)
         return board, _Samples(scenario, model.classes, board)
+    if scenario.examples.voices:
+        return _beside_a_road(scenario, settings, model, supply)
     score = Score(model.classes, scenario.examples.labels)
     if scenario.examples.clips:
         pins = settings.audio.pins
         return HearingBoard(scenario, supply, road_of(scenario), score.passed, pins), score
     return SimBoard(scenario, supply, road_of(scenario), score.passed), score
+
+
+def _beside_a_road(
+    scenario: Scenario, settings: Settings, model: Model, supply: Supply
+) -> tuple[SimBoard, Score]:
+    def arrived(passage: Passage) -> None:
+        score.passed(passage)
+
+    board = RoadsideBoard(scenario, supply, road_of(scenario), arrived, settings, model)
+    labels = scenario.examples.labels
+    score = MatchedScore(model.classes, labels, board.scene.mover, board.take_stamp_us)
+    return board, score
 
 
 class _Samples(Score):

@@ -26,7 +26,7 @@ _BATCH_KNOTS = 384  # few enough to stay in the processor's cache
 _RAMP = np.arange(_KNOT, dtype=np.float32) / _KNOT
 _SOURCE_HEIGHT_M = 0.3
 _FADE_SHARE = 0.3  # of the way out of earshot
-_SPEED_SPREAD = 0.15
+SPEED_SPREAD = 0.15
 _EMPTY_END_S = 4.0
 
 
@@ -88,10 +88,12 @@ class Rendered(NamedTuple):
         return to_counts(self.swing)
 
 
-def pass_by(mover: Mover, site: Site, before: int, after: int, geophone: bool = False) -> Swing:
+def pass_by(
+    mover: Mover, site: Site, before: int, after: int, microphones: int = 2, geophone: bool = False
+) -> Swing:
     """So many samples before and after the closest approach, faded at both ends, with no noise.
 
-    The columns are the two microphones, and then the geophone if asked for.
+    The columns are the microphones, and then the geophone if asked for.
     """
     knots = np.arange(-before, after + _KNOT, _KNOT)
     velocity = mover.speed_kmh / 3.6 * (1 if mover.direction == RIGHT else -1)
@@ -103,9 +105,9 @@ def pass_by(mover: Mover, site: Site, before: int, after: int, geophone: bool = 
         paths.append((site.height_m + _SOURCE_HEIGHT_M, site.reflection))
     loudness = REFERENCE_M / np.sqrt(len(voice.axles_m) * (1 + site.reflection**2))
 
-    out = np.zeros((2 + geophone, before + after), dtype=np.float32)
-    microphones = (-0.5, 1.0, 0.0), (0.5, site.second_gain, site.second_late_samples)
-    for heard, (side, gain, late) in zip(out, microphones, strict=False):
+    out = np.zeros((microphones + geophone, before + after), dtype=np.float32)
+    places = (-0.5, 1.0, 0.0), (0.5, site.second_gain, site.second_late_samples)
+    for heard, (side, gain, late) in zip(out[:microphones], places, strict=False):
         for axle, ahead_m in enumerate(voice.axles_m):
             along_m = velocity * (knots + late) / RATE_HZ + np.sign(velocity) * ahead_m
             # Each axle reads its own stretch of the loop, so that they are not coherent.
@@ -116,7 +118,7 @@ def pass_by(mover: Mover, site: Site, before: int, after: int, geophone: bool = 
                 _add(heard, voice.sound, emitted, fade * (gain * share * loudness) / range_m)
     if geophone and voice.ground:
         level = fade * REFERENCE_M / np.hypot(lane_m, velocity * knots / RATE_HZ)
-        _add(out[2], voice.ground, knots + before, level)
+        _add(out[-1], voice.ground, knots + before, level)
     return out.T
 
 
@@ -155,6 +157,26 @@ def standing(still: Still, site: Site) -> Swing:
     return np.column_stack([wave, second]).astype(np.float32)
 
 
+def _mix(swing: Swing, sound: Swing, start: int) -> None:
+    part = swing[max(0, start) : max(0, start + len(sound))]
+    part += sound[max(0, -start) :][: len(part)]
+
+
+def _drive(swing: Swing, movers: Iterable[Mover], site: Site, microphones: int) -> None:
+    """With no microphones, the one column is a geophone's."""
+    for mover in movers:
+        reach = round(site.earshot_m / (mover.speed_kmh / 3.6) * RATE_HZ)
+        sound = pass_by(mover, site, reach, reach, microphones, not microphones)
+        _mix(swing, sound, round(mover.time_s * RATE_HZ) - reach)
+
+
+def shaking(samples: int, movers: Iterable[Mover], site: Site) -> Swing:
+    """What a geophone between the microphones feels."""
+    swing = site.noise_counts * air.noise(samples, np.random.default_rng(0), slope=0)[:1].T
+    _drive(swing, movers, site, microphones=0)
+    return swing[:, 0]
+
+
 def render(
     seconds: float,
     movers: Iterable[Mover],
@@ -167,16 +189,10 @@ def render(
     rows = np.zeros((2, samples), dtype=np.float32)
     swing = rows.T
 
-    def add(sound: Swing, start: int) -> None:
-        part = swing[max(0, start) : max(0, start + len(sound))]
-        part += sound[max(0, -start) :][: len(part)]
-
     movers = sorted(movers, key=lambda mover: mover.time_s)
-    for mover in movers:
-        reach = round(site.earshot_m / (mover.speed_kmh / 3.6) * RATE_HZ)
-        add(pass_by(mover, site, reach, reach), round(mover.time_s * RATE_HZ) - reach)
+    _drive(swing, movers, site, microphones=2)
     for still in stills:
-        add(standing(still, site), round(still.time_s * RATE_HZ))
+        _mix(swing, standing(still, site), round(still.time_s * RATE_HZ))
 
     rng, gains = np.random.default_rng(seed), np.array([[1], [site.second_gain]], np.float32)
     if site.reverberation:
@@ -200,7 +216,7 @@ def random_movers(
         time_s = _EMPTY_END_S + rng.random() * headway_s(per_hour / 2, rng)
         while time_s < seconds - _EMPTY_END_S:
             voice = rng.choice(voices)
-            pace = voice.pace * rng.lognormvariate(0, _SPEED_SPREAD)
+            pace = voice.pace * rng.lognormvariate(0, SPEED_SPREAD)
             movers.append(Mover(time_s, direction, speed_kmh * pace, voice))
             time_s += headway_s(per_hour / 2, rng)
     return movers

@@ -59,10 +59,10 @@ def synthetic_clips(
     for label in labels:
         samples = BLOCK * int(random.choice([24, 27, 30, 32, 36]))
         if label == BACKGROUND:
-            swing = _weather(samples, random)
+            swing = weather(samples, random)
         else:
             swing = _pass_by(_KINDS[label], samples, random)
-        clips.append(to_counts(swing + _quiet(samples, random)))
+        clips.append(to_counts(swing + quiet(samples, random)))
     return clips, labels
 
 
@@ -80,7 +80,7 @@ def synthetic_voices(count: int, seed: int = 0) -> list[Voice]:
 
 def synthetic_background(blocks: int = 64, seed: int = 0) -> Counts:
     """An empty road, on both sensors."""
-    return to_counts(_quiet(blocks * BLOCK, np.random.default_rng(seed)))
+    return to_counts(quiet(blocks * BLOCK, np.random.default_rng(seed)))
 
 
 def _noise(samples: int, gain: Callable[[Wave], Wave], random: np.random.Generator) -> Wave:
@@ -94,7 +94,7 @@ def _hump(centre_hz: float, width: float) -> Callable[[Wave], Wave]:
     return lambda hz: 1 / np.hypot(1, (hz / centre_hz - centre_hz / hz) / width)
 
 
-def _quiet(samples: int, random: np.random.Generator) -> Wave:
+def quiet(samples: int, random: np.random.Generator) -> Wave:
     air = _noise(samples, lambda hz: (hz + 60) ** -0.5, random)
     return _QUIET_COUNTS * np.column_stack([air, random.standard_normal(samples)])
 
@@ -143,7 +143,7 @@ def _emitted(kind: _Kind, emitted_s: Wave, random: np.random.Generator) -> Wave:
     return about(900, 0.25) * np.column_stack([sound, about(kind.ground, 0.4) * ground])
 
 
-def _weather(samples: int, random: np.random.Generator) -> Wave:
+def weather(samples: int, random: np.random.Generator) -> Wave:
     """Anything from the hiss of drizzle to a downpour with drops, hardly felt in the ground."""
     slope, corner_hz = random.uniform(-0.6, 0.3), random.uniform(50, 1000)
     hiss = _noise(samples, lambda hz: (hz + corner_hz) ** slope, random)

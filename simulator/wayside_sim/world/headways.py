@@ -10,10 +10,10 @@ import random
 
 FOLLOWING_S = 2.4  # the median, of a lognormal
 _FOLLOWING_SPREAD = 0.45
-_FOLLOWING_MEAN_S = FOLLOWING_S * math.exp(_FOLLOWING_SPREAD**2 / 2)
+FOLLOWING_MEAN_S = FOLLOWING_S * math.exp(_FOLLOWING_SPREAD**2 / 2)
 _CATCHES_UP_S = 7.0  # a vehicle that would have come this close behind has caught up
 _CLOSEST_S = 0.8
-_FREE_FROM_S = 3.0
+FREE_FROM_S = 3.0
 MOST_PER_HOUR = 1200
 """In one lane. Beyond it, followers alone would take more than the hour."""
 
@@ -33,5 +33,5 @@ def headway_s(per_hour: float, rng: random.Random) -> float:
     share = following_share(per_hour)
     if rng.random() < share:
         return following_s(rng)
-    free_s = (3600 / per_hour - share * _FOLLOWING_MEAN_S) / (1 - share)
-    return _FREE_FROM_S + rng.expovariate(1 / (free_s - _FREE_FROM_S))
+    free_s = (3600 / per_hour - share * FOLLOWING_MEAN_S) / (1 - share)
+    return FREE_FROM_S + rng.expovariate(1 / (free_s - FREE_FROM_S))

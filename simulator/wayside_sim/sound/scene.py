@@ -1,0 +1,111 @@
+"""The sound of a whole mission's road, mixed only where a node listens to it."""
+
+import random
+from collections import deque
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wayside_node.audio.layout import RATE_HZ
+from wayside_sim.scoring import LEFT, RIGHT
+from wayside_sim.sound import air
+from wayside_sim.sound.counts import MID_RAIL, Counts
+from wayside_sim.sound.road import SPEED_SPREAD, Mover, Site, pass_by
+from wayside_sim.sound.voices import Voice
+from wayside_sim.world.lanes import APART_US, HEARD_US, span_us
+from wayside_sim.world.traffic import NO_VEHICLE, Passage
+
+SAMPLE_US = 1_000_000 // RATE_HZ
+_REACH = HEARD_US // SAMPLE_US
+_NOISE_SAMPLES = 1 << 16
+_LARGEST_GROUP = 200
+
+
+@lru_cache(maxsize=256)  # the runs of a sweep share them
+def _rendered(mover: Mover, site: Site, microphones: int, geophone: bool) -> NDArray[np.int16]:
+    swing = pass_by(mover, site, _REACH, _REACH, microphones, geophone)
+    return np.ascontiguousarray(np.clip(np.rint(swing), -30_000, 30_000), np.int16)
+
+
+class Scene:
+    """`road` is in order of time. Columns are the microphones, and then any geophone."""
+
+    def __init__(
+        self,
+        road: Iterator[Passage],
+        voices: Sequence[Voice],
+        speed_kmh: float,
+        site: Site,
+        microphones: int,
+        geophone: bool,
+    ) -> None:
+        self._road, self._voices, self._site = road, voices, site
+        self._sensors = microphones, geophone
+        self._near: deque[Passage] = deque()
+        rng = random.Random("speeds")
+        self._speeds_kmh = [
+            [speed_kmh * voice.pace * rng.lognormvariate(0, SPEED_SPREAD) for _ in (RIGHT, LEFT)]
+            for voice in voices
+        ]
+        noise = np.random.default_rng(0)
+        rows = np.vstack([air.noise(_NOISE_SAMPLES, noise), air.noise(_NOISE_SAMPLES, noise)])
+        self._quiet = np.rint(rows[: microphones + geophone].T * site.noise_counts).astype(
+            np.int32
+        )
+
+    def mover(self, passage: Passage) -> Mover:
+        """As if it passed at time zero."""
+        speed_kmh = self._speeds_kmh[passage.example][passage.left]
+        return Mover(0, LEFT if passage.left else RIGHT, speed_kmh, self._voices[passage.example])
+
+    def _from(self, time_us: int) -> Iterator[Passage]:
+        """What has not yet gone by then, and all that follows."""
+        near, index = self._near, 0
+        while True:
+            if index == len(near):
+                if (passage := next(self._road, None)) is None:
+                    return
+                near.append(passage)
+            if span_us(near[index])[1] > time_us:
+                yield near[index]
+            elif not index:
+                near.popleft()
+                continue
+            index += 1
+
+    def group(self, time_us: int) -> tuple[list[Passage] | None, int]:
+        """What can be noticed from then until the next long quiet, and when that quiet is over.
+
+        The list is None if it would be very long.
+        """
+        group: list[Passage] = []
+        until_us = time_us + APART_US
+        for passage in self._from(time_us):
+            from_us, to_us = span_us(passage)
+            if passage.start_us - HEARD_US >= until_us:
+                break
+            if from_us < until_us:
+                group.append(passage)
+                until_us = max(until_us, to_us + APART_US)
+            if len(group) > _LARGEST_GROUP:
+                return None, until_us
+        return group, until_us
+
+    def quiet_until_us(self, time_us: int) -> int | None:
+        passage = next(self._from(time_us), None)
+        return passage and passage.start_us - HEARD_US
+
+    def counts(self, first: int, samples: int) -> Counts:
+        """So many samples, from that one since the mission began. Calls must not go back far."""
+        swing = self._quiet.take(np.arange(first, first + samples) % _NOISE_SAMPLES, axis=0)
+        for passage in self._from(first * SAMPLE_US - APART_US):
+            start = passage.middle_us // SAMPLE_US - _REACH - first
+            if passage.start_us - HEARD_US >= (first + samples) * SAMPLE_US:
+                break
+            if passage.example != NO_VEHICLE and -2 * _REACH < start < samples:
+                sound = _rendered(self.mover(passage), self._site, *self._sensors)
+                part = sound[max(0, -start) : samples - start]
+                swing[max(0, start) :][: len(part)] += part
+        return np.clip(swing + MID_RAIL, 0, 2 * MID_RAIL - 1).astype(np.uint16)
