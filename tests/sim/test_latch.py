@@ -182,6 +182,7 @@ def test_an_impossible_mission_names_the_latch(tmp_path):
         ("board.profile=portable", "sense USB"),
         ("rtc.sda_pin=6", "one I2C bus"),
         ("latch.hold_pin=16", "trigger_pin"),
+        ("audio.second_microphone_pin=28", "wayside freeze"),
     ],
 )
 def test_a_latch_that_cannot_work_is_refused(tmp_path, override, words):

@@ -66,9 +66,15 @@ def _latch_bytes(settings: Settings) -> int:
     return _CLOCK_BYTES * bool(settings.rtc) + _LATCH_BYTES * (settings.hold_pin >= 0) + ring_bytes
 
 
-def stays_in_ram(model: Model, settings: Settings) -> bool:
+def heap_of(settings: Settings, frozen: bool) -> int:
+    """What a board of that kind has for a node, as `stays_in_ram` and `shortage` count it."""
+    return _HEAP_BYTES[settings.board] + _FROZEN_SAVES_BYTES * frozen
+
+
+def stays_in_ram(model: Model, settings: Settings, heap_bytes: int | None = None) -> bool:
     """Whether a stock node holds the tables in RAM. If not, they are read from flash."""
-    room_bytes = _HEAP_BYTES[settings.board] - _firmware_bytes(model, settings) - _WORKING_BYTES
+    heap_bytes = heap_bytes or _HEAP_BYTES[settings.board]
+    room_bytes = heap_bytes - _firmware_bytes(model, settings) - _WORKING_BYTES
     return model.table_bytes <= max(min(room_bytes, RESIDENT_BYTES), 2 * model.row_bytes)
 
 
@@ -95,6 +101,19 @@ def check_model(survey: Survey, model: Model, settings: Settings) -> None:
     heap_bytes = survey.heap_bytes + _FROZEN_SAVES_BYTES * bool(survey.frozen)
     if why := shortage(model, settings, heap_bytes):
         raise WaysideError(f"{why} Nothing was changed.")
+
+
+def check_expected_image(survey: Survey, settings: Settings) -> None:
+    """For a latched node whose node.toml says that its image is frozen."""
+    if survey.frozen:
+        return
+    found = "node.toml has latch.frozen = true, and the board has stock MicroPython"
+    cure = "Install the image of `wayside freeze`, and flash again."
+    if settings.audio.second_microphone_pin >= 0 and settings.board == "pico":
+        raise WaysideError(
+            f"{found}, with no RAM for two microphones. {cure} Nothing was changed."
+        )
+    warn(f"{found}. It will boot about four times more slowly, and not last as simulated. {cure}")
 
 
 def tell_of_unfed(model: Model, settings: Settings, user_code: bytes) -> None:

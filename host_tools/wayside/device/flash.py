@@ -67,6 +67,8 @@ def _prepare(
     fit.check_board(survey, installation.board)
     freeze.check_frozen(survey.frozen)
     wanted = parse_settings(installation.settings)
+    if installation.frozen:
+        fit.check_expected_image(survey, wanted)
     fit.check_model(survey, installation.classifier.model, wanted)
     _check_pins(board, installation)
     fit.tell_of_unfed(installation.classifier.model, wanted, _user_code(board, installation))

@@ -31,7 +31,8 @@ class Simulation:
     @property
     def paged(self) -> bool:
         settings = parse_settings(self.installation.settings)
-        return not fit.stays_in_ram(self.installation.classifier.model, settings)
+        heap_bytes = fit.heap_of(settings, self.installation.frozen)
+        return not fit.stays_in_ram(self.installation.classifier.model, settings, heap_bytes)
 
     @property
     def unit(self) -> str:
@@ -43,7 +44,8 @@ class Simulation:
     def cautions(self) -> list[str]:
         """What a reader of the results must know."""
         model = self.installation.classifier.model
-        shortage = fit.shortage(model, parse_settings(self.installation.settings))
+        settings = parse_settings(self.installation.settings)
+        shortage = fit.shortage(model, settings, fit.heap_of(settings, self.installation.frozen))
         paging = shortage or (fit.paging_note(model) if self.paged else "")
         notes = (*self.installation.notes, self.vehicles.caution, paging)
         return [note for note in notes if note]

@@ -44,6 +44,8 @@ class Installation:
     classifier: Classifier
     power: Power
     sensing: Sensing
+    frozen: bool = False
+    """Whether its figures are for a board that has the firmware frozen in."""
     pins: tuple[PinUse, ...] = ()
 
 
@@ -99,6 +101,7 @@ def installation(deployment: Deployment) -> Installation:
         classifier=classifier,
         power=supply,
         sensing=senses,
+        frozen=values.latch.enabled and values.latch.frozen,
         pins=tuple(
             use._replace(place=deployment.source.where(deployment.path, use.key))
             for use in pins_used(values, senses.rails if senses.audio else ())

@@ -9,17 +9,20 @@ from wayside.settings.reader import Deployment
 from wayside.settings.sensors import Sensing
 from wayside_node.audio.detector import blocks_in
 from wayside_node.audio.front_end import FrontEnd
-from wayside_node.settings import Settings
+from wayside_node.settings import NO_PIN, Settings
 from wayside_node.settings_check import RANGES
 
 if TYPE_CHECKING:
     from wayside.settings.power import Power
 
 # From power to the first step of a wake on the emulated Pico, with stock MicroPython and with a
-# frozen image. `python -m benchmarks.latch boots` measures them.
-BOOT_MS = {"table": (1200, 300), "level": (1600, 400), "passes": (1800, 450)}
-# Of one pin each, and 2 KB. More would leave a stock Pico so little heap that it boots slowly.
-_RING_BLOCKS = 17
+# frozen image. `python -m benchmarks.latch_board boots` measures them. A stock Pico cannot hold
+# the sweep beside a latch, so that figure is assumed, for a Pico 2.
+BOOT_MS = {"table": (1200, 300), "level": (1600, 400), "passes": (1830, 490), "sweep": (2300, 590)}
+# A block takes 2 KB for each pin. More would leave a stock Pico so little heap that it boots
+# slowly, and a frozen one needs no more.
+_STOCK_BLOCKS_IN_ALL = 14
+_FROZEN_BLOCKS_EACH = 9
 _HEARTBEAT_S = 3600  # each measures the noise floor, and a wake may be hours from the last
 _LEAST_WASTE_MW = 0.25
 _WASTE_MARGIN = 3  # over what the expected false triggers cost
@@ -27,7 +30,9 @@ _WASTE_MARGIN = 3  # over what the expected false triggers cost
 
 def kind_of(senses: Sensing) -> str:
     """A key of BOOT_MS."""
-    return str(getattr(senses.audio, "detector", "level")) if senses.audio else "table"
+    if not senses.audio:
+        return "table"
+    return senses.audio.detector if senses.audio.second_microphone_pin == NO_PIN else "sweep"
 
 
 def latch_profile(deployment: Deployment, senses: Sensing) -> Profile:
@@ -50,6 +55,13 @@ def fit_latch(
     values, latching = deployment.values, supply.draw.latching
     stated = values.latch
     assert latching
+    if kind_of(senses) == "sweep" and node.board == "pico" and not stated.frozen:
+        raise deployment.refusal(
+            "latch.enabled",
+            "with two microphones needs more RAM than stock MicroPython leaves a Pico. Install "
+            "the image of `wayside freeze`, and set latch.frozen = true.",
+            "audio.second_microphone_pin",
+        )
     node.hold_pin, node.check_s = stated.hold_pin, stated.check_s
     if stated.mute_pin is not None:
         node.mute_pin = stated.mute_pin
@@ -63,6 +75,7 @@ def fit_latch(
     if senses.audio and stated.backlog_ms != 0:
         channels = FrontEnd(model.model).channels
         node.backlog_pins = list(senses.audio.stream_pins([each.sensor for each in channels]))
-        node.backlog_blocks = _RING_BLOCKS // len(node.backlog_pins)
+        stock_blocks = _STOCK_BLOCKS_IN_ALL // len(node.backlog_pins)
+        node.backlog_blocks = _FROZEN_BLOCKS_EACH if stated.frozen else stock_blocks
         if stated.backlog_ms:
             node.backlog_blocks = blocks_in(stated.backlog_ms) + 1  # one is always being filled
