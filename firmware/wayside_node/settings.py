@@ -109,6 +109,7 @@ class Budget(Record):
     weak_mv = weak_mj = _REQUIRED  # where a heavy sensor would brown the board out
     fresh_mv = _REQUIRED  # what a new battery reads, or 0 if that is not to be relied on
     curve_mv: "Sequence[int]" = ()  # at even steps of the energy left; none for a flat chemistry
+    spread_permille = 0  # how far a real cell's voltage may lie from that curve
 
 
 class Settings(Record):

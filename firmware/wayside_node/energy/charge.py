@@ -76,10 +76,17 @@ class Charge:
 
         self.smooth_mv = smooth_mv = (3 * (self.smooth_mv or supply_mv) + supply_mv + 2) >> 2
         if budget.curve_mv:
-            if self.left_mj > self._by_voltage_mj(smooth_mv + doubt_mv, used_mj):
-                self._count_disproved = 1
-            least_mj = self._by_voltage_mj(smooth_mv - doubt_mv, used_mj)
-            self.left_mj = least_mj if self._count_disproved else max(least_mj, self.left_mj)
+            self._heed_curve(doubt_mv, smooth_mv * budget.spread_permille // 1000, used_mj)
+
+    def _heed_curve(self, doubt_mv: int, spread_mv: int, used_mj: int) -> None:
+        """Real cells stray from the curve, so it overrules the count only beyond that spread."""
+        smooth_mv = self.smooth_mv
+        if self.left_mj > self._by_voltage_mj(smooth_mv + doubt_mv + spread_mv, used_mj):
+            self._count_disproved = 1
+        if self._count_disproved:
+            self.left_mj = 0
+        least_mj = self._by_voltage_mj(smooth_mv - doubt_mv - spread_mv, used_mj)
+        self.left_mj = max(least_mj, self.left_mj)
 
     def _meet_battery(self, supply_mv: int) -> None:
         """A new battery's voltage is known better than the converter's reference is."""

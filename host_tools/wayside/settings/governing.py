@@ -79,4 +79,5 @@ def _battery_budget(deployment: Deployment, supply: Power) -> Budget:
     budget.weak_mj = round(supply.delivered_j(last, weak) * 1000)
     budget.fresh_mv = millivolts(1) if gauge and governor.starts_full else 0
     budget.curve_mv = curve_mv
+    budget.spread_permille = round(supply.pack.cell.spread_percent * 10)
     return budget

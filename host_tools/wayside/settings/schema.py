@@ -126,12 +126,16 @@ class Battery(Section):
     cold_resistance: Annotated[float, _within(1, 100)] | None = None
     self_discharge_per_year: Share | None = None
     gauge: bool | None = None
+    spread_percent: Annotated[float, _within(0, 30)] | None = None
 
     @field_validator("volts")
     @classmethod
     def _falling(cls, volts: list[float]) -> list[float]:
-        if len(volts) != 7 or volts != sorted(volts, reverse=True):
-            raise ValueError("must list a cell's volts at 100, 90, 70, 50, 30, 10 and 0% charge.")
+        if not (len(volts) == 7 or len(volts) > 10) or volts != sorted(volts, reverse=True):
+            raise ValueError(
+                "must list a cell's volts at 100, 90, 70, 50, 30, 10 and 0% charge, or at 11 or "
+                "more even steps."
+            )
         return volts
 
     @field_validator("cold_capacity")
@@ -309,6 +313,10 @@ class Truth(Section):
     supply_reading: Annotated[list[float], _span(0, 2)] = [1, 1]
     charge: Annotated[list[float], _span(0.01, 1)] = [1, 1]
     resets_per_day: Annotated[float, _within(0, 100)] = 0
+    discharges: str | None = None
+    daily_swing_c: Annotated[float, _within(0, 40)] = 0
+    seasonal_swing_c: Annotated[float, _within(0, 60)] = 0
+    coldest_day: Annotated[float, _within(0, 366)] = 0
     sensor_fails_on_day: dict[str, Annotated[float, _within(0, MAX_DAYS)]] = {}
 
     @field_validator("capacity", "currents", "traffic", "supply_reading", "charge", mode="before")

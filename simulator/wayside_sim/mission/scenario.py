@@ -7,6 +7,7 @@ from typing import Any
 from wayside_sim.world.battery import Pack
 from wayside_sim.world.solar import Solar
 from wayside_sim.world.traffic import Road
+from wayside_sim.world.weather import Weather
 
 
 @dataclass(frozen=True)
@@ -73,5 +74,6 @@ class Scenario:
     seed: int = 0
     paged: bool = False
     """Whether the board's heap is too small for the model's tables, which then stay in flash."""
+    weather: Weather = field(default_factory=Weather)
     remember: bool = True
     """Whether groups of `voices` may come again, and be heard as they were the first time."""

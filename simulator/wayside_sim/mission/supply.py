@@ -5,6 +5,7 @@ from wayside_sim.mission.scenario import Scenario
 from wayside_sim.world.battery import Battery
 
 _STEP = 0.002  # of the battery, at most, between two settlements
+_STEP_C = 0.25
 _LONGEST_STEP_S = 3600
 
 
@@ -22,7 +23,8 @@ class Supply:
         self._solar = scenario.solar
         self._midnight_s = scenario.road.start_hour * 3600
         self._settled_s = 0.0
-        self._first_charge = scenario.charge
+        self._first_j = scenario.pack.stored_j(scenario.charge)
+        self._weather, self._mean_c = scenario.weather, scenario.pack.temperature_c
         self._used_j = [0.0] * len(USES)
         self._standby_j = 0.0
         step_j = scenario.pack.stored_j() * _STEP
@@ -75,6 +77,9 @@ class Supply:
             loads.append(((sum(used_j) - used_j[SLEEP]) / awake_s + standby_w, awake_s))
         self.battery.drain(loads, self._sunlight_j(now_s) - self._sunlight_j(self._settled_s))
         self._settled_s = now_s
+        temperature_c = self._mean_c + self._weather.above_mean_c(self._midnight_s + now_s)
+        if abs(temperature_c - self.battery.pack.temperature_c) >= _STEP_C:
+            self.battery.warm_to(temperature_c)
 
     def _sunlight_j(self, time_s: float) -> float:
         return self._solar.joules_until(self._midnight_s + time_s) if self._solar else 0.0
@@ -91,5 +96,5 @@ class Supply:
 
     def drawn_j(self) -> float:
         """How far the battery's store has fallen, by its voltage curve alone."""
-        pack = self.battery.pack
-        return pack.stored_j(self._first_charge) - pack.stored_j(self.battery.charge)
+        battery = self.battery
+        return self._first_j + battery.thawed_j - battery.pack.stored_j(battery.charge)

@@ -1,13 +1,14 @@
 """Cells, packs of them, and a pack that drains."""
 
 import math
+from bisect import bisect_right
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 
 CHARGE_POINTS = (0.0, 0.1, 0.3, 0.5, 0.7, 0.9, 1.0)
-"""The shares of charge at which a cell's voltage is given."""
+"""The shares of charge at which seven voltages are given. More are evenly spaced."""
 _YEAR_S = 365.25 * 86400
 
 
@@ -15,10 +16,10 @@ def interpolate(x: float, xs: Sequence[float], ys: Sequence[float]) -> float:
     """Straight lines through the points, level beyond the ends. NumPy's is slow for one value."""
     if x <= xs[0]:
         return ys[0]
-    for i in range(1, len(xs)):
-        if x < xs[i]:
-            return ys[i - 1] + (ys[i] - ys[i - 1]) * (x - xs[i - 1]) / (xs[i] - xs[i - 1])
-    return ys[-1]
+    i = bisect_right(xs, x)
+    if i == len(xs):
+        return ys[-1]
+    return ys[i - 1] + (ys[i] - ys[i - 1]) * (x - xs[i - 1]) / (xs[i] - xs[i - 1])
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,13 @@ class Cell:
     self_discharge_per_year: float
     rechargeable: bool
     gauge: bool
+    spread_percent: float = 0.0
+
+    @cached_property
+    def charge_points(self) -> Sequence[float]:
+        count = len(self.volts)
+        even = [step / (count - 1) for step in range(count)]
+        return CHARGE_POINTS if count == len(CHARGE_POINTS) else even
 
 
 @dataclass(frozen=True)
@@ -72,7 +80,7 @@ class Pack:
         return cold * self.series / self.parallel
 
     def open_v(self, charge: float) -> float:
-        return interpolate(charge, CHARGE_POINTS, self._curve_v)
+        return interpolate(charge, self.cell.charge_points, self._curve_v)
 
     def resistance_ohm(self, charge: float) -> float:
         # Resistance rises mostly towards the end of the discharge.
@@ -87,7 +95,8 @@ class Pack:
 
     def stored_j(self, charge: float = 1.0) -> float:
         """The area under the open-circuit curve, from empty up to `charge`."""
-        edges = [0.0, *(point for point in CHARGE_POINTS[1:] if point < charge), charge]
+        points = self.cell.charge_points
+        edges = [0.0, *(point for point in points[1:] if point < charge), charge]
         area = sum((b - a) * (self.open_v(a) + self.open_v(b)) / 2 for a, b in pairwise(edges))
         return area * self.capacity_c
 
@@ -122,6 +131,15 @@ class Battery:
         self.isolation_j = 0.0
         self.self_discharge_j = 0.0
         self.harvested_j = 0.0
+        self.thawed_j = 0.0
+        """What changes of temperature have added to the store."""
+
+    def warm_to(self, temperature_c: float) -> None:
+        """What was drawn stays drawn. The cold locks part of the rest away, until it is warm."""
+        before, before_j = self.pack, self.pack.stored_j(self.charge)
+        self.pack = replace(before, temperature_c=temperature_c)
+        self.charge = 1 - (1 - self.charge) * before.capacity_c / self.pack.capacity_c
+        self.thawed_j += self.pack.stored_j(self.charge) - before_j
 
     def carries(self, load_w: float) -> bool:
         return self.charge > 0 and self.pack.supply_v(self.charge, load_w) >= self.minimum_v
