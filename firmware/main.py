@@ -108,12 +108,14 @@ def start() -> None:
             from wayside_node.boards import early
 
             early.start(*EARLY)
-        from wayside_node.app import main
+        from wayside_node import app
     except Exception as error:
         sys.print_exception(error)  # type: ignore[attr-defined]
         print("Wayside cannot start:", repr(error), "- run `wayside flash` again.")
         return
-    main(INSTALLED[1], INSTALLED[2], code.forget_index if code else None)
+    if code:
+        app.on_booted = code.forget_index
+    app.main(INSTALLED[1], INSTALLED[2])
 
 
 if __name__ == "__main__":

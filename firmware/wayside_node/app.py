@@ -18,13 +18,13 @@ _CALM_S = const(600)
 # This many errors, with no calm between them, and a fresh heap is worth a restart.
 _ERRORS_TO_RESTART = const(8)
 
+# Lets the launcher free what it kept for the boot. It is no argument, since the launcher may
+# start an older firmware.
+on_booted: "Callable[[], None] | None" = None
 
-def main(
-    settings_path: str = "settings.json",
-    model_path: str = "model.bin",
-    on_booted: "Callable[[], None] | None" = None,
-) -> None:
-    """Run the node until Ctrl-C. `on_booted` lets the launcher free what it kept for the boot."""
+
+def main(settings_path: str = "settings.json", model_path: str = "model.bin") -> None:
+    """Run the node until Ctrl-C."""
     from wayside_node import boot
 
     board, settings, problem = boot.open_board(settings_path)
