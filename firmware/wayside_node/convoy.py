@@ -1,6 +1,6 @@
 """The open convoy: who is in it, what it may still spend, and when it is reported."""
 
-from wayside_node.compat import const, ticks_since
+from wayside_node.compat import TICKS_MASK, const
 from wayside_node.energy.effort import UNLIMITED
 from wayside_node.energy.ledger import AWAKE, Energy
 from wayside_node.errors import WaysideError
@@ -46,7 +46,6 @@ class Convoy:
     ) -> None:
         self.pool = pool
         self._board = board
-        self._settings = settings
         self._meter = meter
         self._journal = journal
         self._background = source.background
@@ -69,7 +68,10 @@ class Convoy:
         self.untold: list[Any] = []
         self._allowance = Energy()
         self._held = Energy()
-        self._first_at = self._last_at = 0
+        self._first_at = 0
+        self._whole_after_ms = 0  # since the first
+        self._gap_ms, self._hold_ms = settings.gap_ms, settings.hold_ms
+        self._deadline_us = settings.deadline_ms * 1000
         self._empty()
 
     def _empty(self) -> None:
@@ -78,7 +80,7 @@ class Convoy:
         self._allowance_uj = self._refined_us = 0
         self._allowance.set_uj(0)
         self._held.set_uj(0)
-        self._arrived = False
+        self.arrived = False  # whether a vehicle has come since it was last tended
 
     def arrival(self, stage: int) -> Vehicle:
         """The record of a vehicle that passes now, to fill in and `add`."""
@@ -88,10 +90,11 @@ class Convoy:
     def add(self, vehicle: Vehicle, readings: "array[int] | None", effort: "Effort") -> None:
         """A vehicle has been sensed, or, with no readings, only counted."""
         pool = self.pool
-        self._last_at = self._meter.now
         if not self.vehicles:
             self.number += 1
-            self._first_at = self._last_at
+            self._first_at = self._meter.now
+        after_ms = ((self._meter.now - self._first_at) & TICKS_MASK) + self._gap_ms
+        self._whole_after_ms = after_ms if after_ms < self._hold_ms else self._hold_ms
         self.vehicles += 1
         vehicle.number = self.detections = self.detections + 1
         vehicle.convoy = self.number
@@ -106,28 +109,37 @@ class Convoy:
         pool.admit(readings)
         self._waiting.append(vehicle)
         self._classified += 1
-        self._arrived = True
+        self.arrived = True
+        self._bring(effort.allowance_uj, effort.steps)
 
-        spare_nj = max(0, min(effort.allowance_uj, _MOST_UJ) * 1000 - pool.nb_nj)
-        brought_uj = (spare_nj + pool.nb_nj + 999) // 1000
-        self._allowance_uj = min(UNLIMITED - brought_uj, self._allowance_uj) + brought_uj
+    def _bring(self, allowance_uj: int, steps: int) -> None:
+        # On a board, `min` and `max` each take as long as three of these lines.
+        nb_nj = self.pool.nb_nj
+        spare_nj = (allowance_uj if allowance_uj < _MOST_UJ else _MOST_UJ) * 1000 - nb_nj
+        if spare_nj < 0:
+            spare_nj = 0
+        allowance_uj = (spare_nj + nb_nj + 999) // 1000
+        if self._allowance_uj > UNLIMITED - allowance_uj:
+            self._allowance_uj = UNLIMITED
+        else:
+            self._allowance_uj += allowance_uj
         self._allowance.add(spare_nj >> 1)
         self._held.add(spare_nj - (spare_nj >> 1))
-        steps = min(effort.steps, 0xFFFF)
+        if steps > 0xFFFF:
+            steps = 0xFFFF
         self._steps += steps >> 1
         self._held_steps += steps - (steps >> 1)
 
     def wait_ms(self, now: int) -> int:
         """How long until the convoy is whole."""
-        gap_ms = self._settings.gap_ms - ticks_since(now, self._last_at)
-        return min(gap_ms, self._settings.hold_ms - ticks_since(now, self._first_at))
+        return self._whole_after_ms - ((now - self._first_at) & TICKS_MASK)
 
     def tend(self, within_ms: int, interrupted: "Callable[[], bool] | None") -> bool:
         """Refine the open convoy for `within_ms` at most. True if that was the end of it."""
         whole = self.wait_ms(self._meter.now) <= 0
-        if not (whole or self._arrived):
+        if not (whole or self.arrived):
             return False
-        self._arrived = False
+        self.arrived = False
         if not (self._refine(whole, within_ms, interrupted) and whole):
             return False
         self.close()
@@ -142,9 +154,10 @@ class Convoy:
 
     def tell(self, most: int) -> None:
         """Report up to `most` of what is finished."""
-        while most and self.untold:
+        untold = self.untold
+        while most and untold:
             most -= 1
-            finished = self.untold.pop(0)
+            finished = untold.pop(0)
             if type(finished) is Vehicle:
                 self._journal.vehicle(finished)
                 if len(self._spare) < _MOST_SPARE:
@@ -157,7 +170,7 @@ class Convoy:
     ) -> bool:
         """True if it stopped for want of work, steps, energy or time before the deadline."""
         pool = self.pool
-        left_us = self._settings.deadline_ms * 1000
+        left_us = self._deadline_us
         if whole or pool.count == pool.capacity:
             self._steps += self._held_steps
             self._held_steps = 0
@@ -170,9 +183,13 @@ class Convoy:
             return True
         ticks_us = self._board.ticks_us
         started_us = ticks_us()
-        within_us = min(left_us, max(within_ms * 1000, 2 * pool.step_us))
+        within_us = within_ms * 1000
+        if within_us < 2 * pool.step_us:
+            within_us = 2 * pool.step_us
+        if within_us > left_us:
+            within_us = left_us
         steps = pool.refine(self._steps, self._allowance, within_us, ticks_us, interrupted)
-        self._refined_us += ticks_since(ticks_us(), started_us)
+        self._refined_us += (ticks_us() - started_us) & TICKS_MASK
         self._steps -= steps
         self._steps_run += steps
         if interrupted and interrupted():
@@ -182,8 +199,8 @@ class Convoy:
     def _finish(self, slot: int) -> None:
         pool = self.pool
         vehicle = self._waiting[slot]
-        vehicle.label = label = pool.label(slot)
-        probability = pool.probabilities(slot)[label]
+        vehicle.label = label = pool.answer(slot)
+        probability = pool.shares[label]
         if label == self._background:
             vehicle.result = BACKGROUND
         else:

@@ -96,6 +96,7 @@ class Node:
         self._always = settings.wake == "always"
         self._interrupt = self._woken if settings.wake == "pin" else None
         self._fired = False
+        self._led_s = settings.led_s
         self._lit_at = -1
         self._heartbeat_due_s = settings.heartbeat_s
         self._due_s = self._flush_due_s = 0
@@ -132,7 +133,8 @@ class Node:
             self._supply_changed()
         if source.active or self._woken():
             self._sense()
-        if self.convoy.vehicles or self.convoy.untold:
+        convoy = self.convoy
+        if convoy.untold or convoy.arrived or (convoy.vehicles and convoy.wait_ms(meter.now) <= 0):
             self._tend_convoy()
         if meter.uptime_s >= self._due_s:
             self._keep_house()
@@ -141,7 +143,7 @@ class Node:
         if self._lit_at >= 0 and ticks_since(meter.now, self._lit_at) >= _LED_MS:
             self._lit_at = -1
             board.led(False)
-        if source.active or self._fired or self.convoy.untold:
+        if source.active or self._fired or convoy.untold:
             board.feed()
         else:
             self._sleep()
@@ -175,7 +177,7 @@ class Node:
         if self.late_ms:
             vehicle.backdate(self.late_ms)
         meter.count_vehicle()
-        if meter.uptime_s < self.settings.led_s:
+        if meter.uptime_s < self._led_s:
             self.blink()
         self.convoy.add(vehicle, self._readings if outcome == SENSED else None, effort)
 
@@ -198,7 +200,8 @@ class Node:
         else:
             interrupt = self._interrupt if self.trigger.armed else None
             closed = convoy.vehicles and convoy.tend(_BURST_MS, interrupt)
-            convoy.tell(UNLIMITED)
+            if convoy.untold:
+                convoy.tell(UNLIMITED)
         if closed:
             self.plan()
             if self.journal.writable and self.journal.log.batch_bytes > BATCH_BYTES // 2:

@@ -1,5 +1,7 @@
 """One vehicle, from its detection to its line in the log, and the one table of its fields."""
 
+from struct import pack_into
+
 from wayside_node.compat import const
 from wayside_node.energy.effort import STAGE_NAMES
 
@@ -21,7 +23,8 @@ DIRECTIONS = ("", "right", "left")
 MOST_KMH = const(255)
 
 # Each field's name, and its first byte and `struct` format in the log. The console, the user's
-# callback and the exports list them in this order. A new field takes the next free byte.
+# callback and the exports list them in this order. A new field takes the next free byte, and a
+# place in `Vehicle.pack`.
 FIELDS = (
     ("number", 0, "<I"),
     ("convoy", 4, "<I"),
@@ -58,6 +61,15 @@ class Vehicle:
         self.number = self.convoy = self.direction = self.speed_kmh = 0
         self.confidence = self.spodes = self.reads = self.listened_ms = 0
         return self
+
+    def pack(self, buffer: bytearray, at: int) -> None:
+        """Write its LOG_BYTES. On a board, a loop over FIELDS would take five times as long."""
+        pack_into(
+            "<IIIHBBHBHHHBB", buffer, at,
+            self.number, self.convoy, self.uptime_s, self.ms, self.result, self.stage, self.label,
+            self.confidence, self.spodes, self.reads, self.listened_ms, self.direction,
+            self.speed_kmh,
+        )  # fmt: skip
 
     def backdate(self, ago_ms: int) -> None:
         """It passed this long before it was noticed, though not before the boot."""

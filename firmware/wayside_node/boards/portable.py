@@ -59,6 +59,8 @@ class PortableBoard(Board):
         self._led: Any = None
         self._rails: dict[str, Any] = {}
         self._latched = self._armed = False
+        self._loud = settings.trigger_high
+        self._edge = 0  # which one wakes the board, if any does
         # Where USB cannot be sensed, whoever started the board may be about to type.
         by_hand = self.kind == "portable" and not self.health.failed_in
         self._typed_at = self.ticks_ms() if by_hand else -1
@@ -117,6 +119,8 @@ class PortableBoard(Board):
         if settings.trigger_pin != NO_PIN and settings.wake in ("pin", "poll"):
             pull = self._trigger_pull() if settings.trigger_pull else None
             self._trigger = Pin(settings.trigger_pin, Pin.IN, pull)
+            if settings.wake == "pin":
+                self._edge = Pin.IRQ_RISING if self._loud else Pin.IRQ_FALLING
             self._arm(True)
         if self._led_pin != NO_PIN:
             Pin(self._led_pin)
@@ -135,10 +139,11 @@ class PortableBoard(Board):
 
     def sleep(self, duration_ms: int, wake: bool) -> None:
         self.feed()
-        if self._trigger and not wake and self._trigger.value() == self._settings.trigger_high:
+        if self._trigger and not wake and self._trigger.value() == self._loud:
             self._latched = True
         # Once it is known that the trigger is not quiet, its chatter need not wake the board.
-        self._arm(wake or not self._latched)
+        if self._armed != (wake or not self._latched):
+            self._arm(not self._armed)
         if duration_ms > SLEEP_SLICE_MS:
             duration_ms = SLEEP_SLICE_MS
         if self.stays_awake():
@@ -232,10 +237,9 @@ class PortableBoard(Board):
         return getattr(Pin, "PULL_DOWN" if self._settings.trigger_high else "PULL_UP", None)
 
     def _arm(self, armed: bool) -> None:
-        if armed != self._armed and self._settings.wake == "pin" and self._trigger:
+        if self._edge:
             self._armed = armed
-            edge = Pin.IRQ_RISING if self._settings.trigger_high else Pin.IRQ_FALLING
-            self._on_edge(self._trigger, self._latch if armed else None, edge)
+            self._on_edge(self._trigger, self._latch if armed else None, self._edge)
 
     def _on_edge(self, pin: "Any", handler: "Any", edge: int) -> None:
         pin.irq(handler, edge)
@@ -249,7 +253,7 @@ class PortableBoard(Board):
         if self._latched:
             self._latched = False
             return True
-        return bool(self._trigger) and self._trigger.value() == self._settings.trigger_high
+        return self._trigger is not None and self._trigger.value() == self._loud
 
     def power(self, sensor: str, on: bool) -> None:
         if sensor in self._rails:

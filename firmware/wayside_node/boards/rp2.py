@@ -122,7 +122,7 @@ class Pico(Rp2Board):
         self.on_usb()  # the cable may be pulled while the node loads
 
     def _senses_usb(self) -> bool:
-        return bool(self._vbus.value())
+        return self._vbus.value() == 1
 
 
 class Pico2(Pico):

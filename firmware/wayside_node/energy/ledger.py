@@ -21,6 +21,7 @@ USES = (
 )  # fmt: skip
 
 _NJ_PER_J = const(1_000_000_000)
+_SMALL = const(0x1FFFFFFF)  # work that nobody takes wraps here, and so never allocates
 
 
 class Energy:
@@ -98,8 +99,7 @@ class Ledger:
         self.cpu_mhz = cpu_mhz
         self._cycle_pj = awake_uw // cpu_mhz
         self._worked = worked
-        self._worked_ms = 0
-        self._worked_us = 0
+        self.worked_us = 0  # not yet taken
         self._odd_cycles = 0
         self.counted = [Energy() for _ in USES]
         self.timed = [Energy() for _ in USES]
@@ -112,29 +112,27 @@ class Ledger:
         """Count `times` operations of `cycles` each, fewer than 10^9 cycles in all."""
         self.counted[use].add(self.price_nj(cycles), times)
         cycles = cycles * times + self._odd_cycles
-        self._odd_cycles = cycles % self.cpu_mhz
-        self._took(use, cycles // self.cpu_mhz)
+        duration_us = cycles // self.cpu_mhz
+        self._odd_cycles = cycles - duration_us * self.cpu_mhz
+        self.worked_us = (self.worked_us + duration_us) & _SMALL
+        if self._worked:
+            self._worked(use, duration_us)
 
     def charge_uj(self, use: int, microjoules: int, duration_us: int = 0) -> None:
         """Count an operation at a stated energy, which includes the processor for its duration."""
         self.counted[use].add(1000, microjoules)
-        self._took(use, duration_us)
+        self.worked_us = (self.worked_us + duration_us) & _SMALL
+        if self._worked:
+            self._worked(use, duration_us)
 
     def charge_time(self, use: int, power_uw: int, duration_ms: int) -> None:
         self.timed[use].add(power_uw, duration_ms)
 
-    def _took(self, use: int, duration_us: int) -> None:
-        waiting_us = self._worked_us + duration_us
-        self._worked_ms += waiting_us // 1000
-        self._worked_us = waiting_us % 1000
-        if self._worked:
-            self._worked(use, duration_us)
-
     def take_worked_ms(self) -> int:
         """Whole milliseconds of counted work since the last call."""
-        worked_ms = self._worked_ms
-        self._worked_ms = 0
-        return worked_ms
+        worked_us = self.worked_us
+        self.worked_us = worked_us % 1000
+        return worked_us // 1000
 
     def spent(self, into: Energy, use: int = -1) -> Energy:
         """Set `into` to what one use has cost, or all of them, counted and timed."""

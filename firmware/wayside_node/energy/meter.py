@@ -45,9 +45,10 @@ class Meter:
         now = self._board.ticks_ms()
         elapsed_ms = (now - self.now) & TICKS_MASK
         self.now = now
-        ms = self.ms + elapsed_ms
-        self.uptime_s += ms // 1000
-        self.ms = ms % 1000
+        self.ms = ms = self.ms + elapsed_ms
+        if ms >= 1000:
+            self.uptime_s += ms // 1000
+            self.ms = ms % 1000
         if use == SLEEP:
             self._unposted_ms[SLEEP] += elapsed_ms
             self.ledger.charge_cycles(AWAKE, self.cycles["wake"])

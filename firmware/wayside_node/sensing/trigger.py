@@ -30,6 +30,7 @@ class Trigger:
         self._settings = settings
         self._warn = warn
         self._watched = settings.wake in ("pin", "poll")
+        self._quiet_ms = settings.quiet_ms
         self._check_ms = 0
         self._fired_at = self._sensed_at = self._checked_at = now
 
@@ -51,7 +52,7 @@ class Trigger:
             self._board.triggered()  # what it latched meanwhile was that vehicle
             self.armed = False
             self._sensed_at = self._checked_at = now
-            self._check_ms = self._settings.quiet_ms
+            self._check_ms = self._quiet_ms
 
     def _check(self, now: int) -> bool:
         settings = self._settings
@@ -60,7 +61,8 @@ class Trigger:
             self.armed = True
             self.stuck = self._probing = False
             return False
-        self._check_ms = max(self._check_ms, _LEAST_CHECK_MS)
+        if self._check_ms < _LEAST_CHECK_MS:
+            self._check_ms = _LEAST_CHECK_MS
         if not self.stuck:
             if ticks_since(now, self._sensed_at) < settings.holdoff_ms:
                 return False

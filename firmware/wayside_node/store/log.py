@@ -1,14 +1,13 @@
 """Writing the flash log and the saved state: in batches, capped, and never fatally."""
 
 import json
-import struct
 from binascii import crc32
 
 from wayside_node.compat import const
 from wayside_node.store import frames
 from wayside_node.store.frames import STATE_FILE, VEHICLE, frame, record
 from wayside_node.store.segments import FILES, Segments
-from wayside_node.vehicle import FIELDS, LOG_BYTES, SHORT_LOG_BYTES, Vehicle
+from wayside_node.vehicle import LOG_BYTES, SHORT_LOG_BYTES, Vehicle
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,6 +19,7 @@ if TYPE_CHECKING:
 
 BATCH_BYTES = const(2048)
 VEHICLE_BYTES = frames.RECORD_HEADER_BYTES + LOG_BYTES
+_HEADER_BYTES = const(3)  # a record's kind, and its length in two bytes
 _ENOSPC = const(28)
 _MAX_IDENTITY = const(16_000)
 _BLOCK_BYTES = const(4000)  # a smaller file takes a whole block of the flash as well
@@ -44,8 +44,7 @@ class Log:
         self._who = identity
         self._identity_text = ""
         self.identity = 0
-        self._batch = bytearray(BATCH_BYTES)
-        self._vehicle = bytearray(struct.pack("<BH", VEHICLE, LOG_BYTES) + bytes(LOG_BYTES))
+        self._batch = bytearray(BATCH_BYTES + LOG_BYTES - SHORT_LOG_BYTES)
         self._batched = 0
         self.batch_bytes = 0
         self.lost = 0
@@ -96,11 +95,15 @@ class Log:
 
     def add_vehicle(self, vehicle: Vehicle) -> None:
         """Packed, since there are so many. Other records are 32-bit numbers or text."""
-        data, start, pack_into = self._vehicle, frames.RECORD_HEADER_BYTES, struct.pack_into
-        for name, at, packing in FIELDS:
-            pack_into(packing, data, start + at, getattr(vehicle, name))
-        data[1] = length = LOG_BYTES if vehicle.direction or vehicle.speed_kmh else SHORT_LOG_BYTES
-        self.add(data[: start + length])
+        batch, at = self._batch, self.batch_bytes + _HEADER_BYTES
+        length = LOG_BYTES if vehicle.direction or vehicle.speed_kmh else SHORT_LOG_BYTES
+        if at + length > BATCH_BYTES:
+            self.lost += 1
+            return
+        batch[at - 3], batch[at - 2], batch[at - 1] = VEHICLE, length, 0
+        vehicle.pack(batch, at)
+        self.batch_bytes = at + length
+        self._batched += 1
 
     def add(self, data: "bytes | bytearray") -> None:
         end = self.batch_bytes + len(data)
