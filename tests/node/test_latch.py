@@ -1,6 +1,7 @@
 """The latch, the clocks and the low clock on the emulated Pico."""
 
 import json
+import time
 
 import pytest
 
@@ -8,6 +9,7 @@ from benchmarks.latch_rig import START_UTC_S, Rig, time_ms
 from tests.support.appliance import CONSTANT_SENSOR
 from tests.support.nodes import lines_in, small_model
 from tests.support.runtimes import require
+from wayside.device.maintenance import await_node
 from wayside.settings import installation, load
 from wayside.shipped import shipped
 from wayside_sim.sound import synthetic_clips
@@ -107,6 +109,16 @@ def test_a_trigger_as_the_power_fades_is_served_and_a_cut_loses_nothing_flushed(
         assert [each["number"] for each in rig.logged("vehicle")] == [1, 2]
         assert sum(sum(hour["counts"].values()) for hour in rig.logged("hour")) == 2
         assert not rig.status().powered
+
+
+def test_the_tools_set_the_clock_of_a_node_with_no_latch():
+    with table_rig(None, rtc="ds3231") as rig:
+        rig.set_usb("open")
+        rig.run(10_000, "W1 boot")
+        before_s = time.time()
+        status = await_node(rig.serve())  # as `flash` and `log` end
+        assert (status["rtc"], status["last_error"]) == ("set", "")
+        assert before_s < rig.rtc_utc_s() < time.time() + 1
 
 
 def test_a_node_with_neither_part_loads_none_of_their_code():

@@ -156,7 +156,7 @@ def test_a_battery_too_low_to_write_is_not_woken_again(writes):
     outcome = simulation(*QUIET, *LONE, *low, "traffic.vehicles_per_day=200").run()
     assert outcome.survived
     assert outcome.count("missed") > 60
-    assert 10 < outcome.wakes < outcome.classified + 3
+    assert 10 < outcome.wakes < outcome.classified + 8  # and an alarm every six hours
     assert len(writes) < 2.5 * outcome.wakes
 
 

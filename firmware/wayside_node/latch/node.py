@@ -202,6 +202,7 @@ class LatchedNode(ClockedNode):
         if most_ms > 0:
             super()._sleep(most_ms)
         elif self.convoy.vehicles:
+            self.board.feed()
             if self.convoy.finish(None if rest_s else self._interrupt):
                 self.plan()
         elif self.meter.uptime_s >= self._beat_due_s and not rest_s:
@@ -211,8 +212,10 @@ class LatchedNode(ClockedNode):
 
     def _rest_s(self) -> int:
         """For how long the node should not even be woken."""
-        if self.stage == SHUTDOWN or not self.journal.writable:
+        if self.stage == SHUTDOWN:
             return DAY_S
+        if not self.journal.writable:
+            return self.settings.check_s
         return min(self._waste.rest_s(self._boot_uj), self.settings.check_s)
 
     def _stay_ms(self, rest_s: int) -> int:

@@ -17,7 +17,8 @@ def command(
         ),
     ] = None,
     example: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Start from a shipped example: busy-road.")
+        str | None,
+        typer.Option(metavar="NAME", help="A shipped example: busy-road or quiet-road."),
     ] = None,
 ) -> None:
     """Write a commented node.toml that simulates and flashes as it stands."""
