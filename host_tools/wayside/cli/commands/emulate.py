@@ -5,6 +5,8 @@ import typer
 
 from wayside.cli.options import Seed
 
+_UNPLUG_S = 10
+
 
 def command(
     flash: Annotated[
@@ -26,16 +28,34 @@ def command(
         float, typer.Option(min=0.1, max=1000, help="Run at most this many times real time.")
     ] = 1,
     seed: Seed = 0,
+    node: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="NODE.toml", help="Wire the battery, rails, latch and clock as here."
+        ),
+    ] = None,
+    unplugged: Annotated[
+        bool,
+        typer.Option("--unplugged", help="Run on the battery while no program has the port open."),
+    ] = False,
 ) -> None:
     """Start a virtual Pico, until Ctrl-C. The first line of output is its port."""
     import os
     import signal
     import time
+    from collections.abc import Callable
     from contextlib import suppress
+    from functools import partial
 
     from wayside.cli import output
     from wayside_sim.runtimes import Pico
 
+    board: Callable[..., Pico] = Pico
+    if node:
+        from wayside import settings
+        from wayside.planning.wiring import wired_pico
+
+        board = partial(wired_pico, settings.installation(settings.load(node)))
     road = None
     if play:
         from wayside.planning.road import Road
@@ -44,9 +64,9 @@ def command(
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with (
         suppress(KeyboardInterrupt),
-        Pico(flash=flash, uf2=uf2, serial_number=os.urandom(8)) as pico,
+        board(flash=flash, uf2=uf2, serial_number=os.urandom(8)) as pico,
     ):
-        port = pico.serve(listen, speed)
+        port = pico.serve(listen, speed, _UNPLUG_S if unplugged else None)
         print(port, flush=True)
         output.note(f"A virtual Pico is running. Give other commands --port {port}")
         for label in road.drive(pico) if road else ():

@@ -1,0 +1,125 @@
+"""Checking a wired board against its node.toml, for `wayside doctor --board`."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from wayside.bench import bench_board
+from wayside.checkup import firmware, hearing, power, sensors
+from wayside.checkup.findings import Checkup, Finding
+from wayside.checkup.probe import Probe
+from wayside.device.console import Console, NoNode
+from wayside.device.maintenance import await_node, stopped
+from wayside.device.ports import NoBoard, find_port
+from wayside.device.update import Survey, launcher_source
+from wayside.errors import WaysideError
+from wayside.settings import Installation
+from wayside_node.settings import NO_PIN, Settings, parse_settings
+
+__all__ = ["Checkup", "Finding", "check_board"]
+
+_ANSWER_S = 10
+_FLOATING_COUNTS = 1000  # between pulled down and pulled up
+
+
+def _floating(probe: Probe, wires: list[hearing.Wire]) -> set[int]:
+    """The pins that nothing drives. Only an RP2's ADC is known to read a pulled pin."""
+    if not probe.adc:
+        return set()
+    rails = sorted({wire.rail_pin for wire in wires if wire.rail_pin is not None})
+    probe.call("drive", rails, True)
+    pulled = {wire.pin: probe.call("pulled", wire.pin, True) for wire in wires}
+    probe.call("drive", rails, False)
+    return {
+        pin for pin, (down, up) in pulled.items() if up > 3900 and up - down > _FLOATING_COUNTS
+    }
+
+
+def _check_sensors(
+    probe: Probe,
+    node: Settings,
+    wires: list[hearing.Wire],
+    wait_s: float,
+    ask: Callable[[str], None],
+) -> list[Finding]:
+    trigger_pin = hearing.trigger_pin_of(node)
+    if not wires and trigger_pin == NO_PIN:
+        return []
+    heard = hearing.listen(probe, node, wires, wait_s, ask)
+    floating = _floating(probe, wires)
+    findings = [sensors.judge_sensor(wire, heard, wire.pin in floating) for wire in wires]
+    both_work = not {finding.problem for finding in findings[:2]} & {"dead", "clipping"}
+    if wires[1:] and wires[1].name == hearing.SECOND_MICROPHONE and both_work:
+        spacing_m = node.audio.spacing_mm / 1000
+        findings.insert(2, sensors.judge_pair(wires[0], wires[1], heard, spacing_m))
+    if trigger_pin != NO_PIN:
+        floats = probe.call("pulled", trigger_pin, False) == [0, 1]
+        findings.append(sensors.judge_trigger(node, heard, floats))
+    return findings
+
+
+def _check_wiring(
+    probe: Probe,
+    survey: Survey,
+    installation: Installation,
+    wait_s: float,
+    ask: Callable[[str], None],
+) -> list[Finding]:
+    node = parse_settings(installation.settings)
+    findings = [power.check_supply(probe, installation, node)]
+    findings += _check_sensors(probe, node, hearing.wires_of(installation, node), wait_s, ask)
+    if not installation.sensing.audio:
+        findings += firmware.judge_user_sensors(probe, survey, installation, node)
+    clock = power.check_clock(probe, node) if node.rtc else None
+    findings += power.check_on_battery(probe, installation, node, wait_s, ask)
+    return findings + ([power.kept_time(probe, node, clock)] if clock else [])
+
+
+def _started(port: str) -> dict[str, Any]:
+    """The status of the board's node, which is started if it was stopped. Empty if it has none."""
+    with suppress(NoNode), Console(port) as console:
+        console.write(b"\x02\r\n")  # a prompt answers this at once
+        return console.ask("status", "status", _ANSWER_S)
+    with stopped(port) as board:
+        installed = Survey.of(board).main.startswith(launcher_source().partition(b".")[0])
+    with suppress(NoNode):
+        return await_node(port) if installed else {}
+    return {}
+
+
+def _timed(port: str, installation: Installation, node: Settings) -> Finding:
+    try:
+        return firmware.judge_speed(bench_board(port), installation, node)
+    except NoBoard:
+        raise
+    except WaysideError as error:
+        return Finding("speed", "untested", str(error))
+
+
+def check_board(
+    installation: Installation,
+    port: str | None = None,
+    *,
+    wait_s: float = 20,
+    ask: Callable[[str], None] = lambda _: None,
+) -> Checkup:
+    """Check the board, and leave its node running if it has one.
+
+    `ask` tells the user to clap, stamp or pull the cable, each of which is awaited for `wait_s`.
+    """
+    port, node = find_port(port), parse_settings(installation.settings)
+    status = _started(port)
+    # Timing cuts up the node's heap, so it comes before the restart.
+    speed = [_timed(port, installation, node)] if status and "safe_mode" not in status else []
+    with stopped(port) as board:
+        survey = Survey.of(board)
+        findings = [firmware.judge_micropython(survey, node)]
+        if findings[0].verdict != "fault":  # on another board the pins may do other things
+            findings.append(firmware.judge_heap(survey, installation, node, status))
+            findings += [firmware.judge_self_test(status, installation), *speed]
+            findings += _check_wiring(
+                Probe(board, survey.machine), survey, installation, wait_s, ask
+            )
+    if status:
+        await_node(port)
+    return Checkup(findings)
