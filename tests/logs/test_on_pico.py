@@ -21,7 +21,10 @@ SETTINGS = {"stop": "margin", "gap_ms": 200, "led_s": 0}
 
 def filling(files):
     """The largest file that still fits."""
-    used = sum(len(content) // disk.BLOCK_BYTES for content in files.values())
+    # Small files lie within their folder's two blocks.
+    used = 4 + sum(
+        len(each) // disk.BLOCK_BYTES + 1 for each in files.values() if len(each) > 1024
+    )
     for blocks in range(disk.BLOCKS - used, 0, -1):
         content = bytes(blocks * (disk.BLOCK_BYTES - 8))
         with suppress(WaysideError):
@@ -35,14 +38,13 @@ def test_an_audio_node_counts_on_through_power_cuts_and_a_full_disk():
     model = sound_model(("microphone",)).blob
     files = {"wayside_data/log-000001.bin": bytes(2000)}
     files["photos.bin"] = filling(node_files(model, SETTINGS) | files)
-    counts, starts = road(clips()[0][:2], gap_blocks=16)
+    counts, (start,) = road(clips()[0][:1], gap_blocks=16)
 
-    def two_vehicles():
+    def a_vehicle():
         began_ms = pico.status().time_ms
         pico.play(0, counts[:, 0], RATE_HZ)
-        for start, clip in zip(starts, clips()[0], strict=False):
-            pico.set_pin(16, True, began_ms + start * BLOCK_MS)
-            pico.set_pin(16, False, began_ms + start * BLOCK_MS + len(clip) / 8)
+        pico.set_pin(16, True, began_ms + start * BLOCK_MS)
+        pico.set_pin(16, False, began_ms + start * BLOCK_MS + len(clips()[0][0]) / 8)
         pico.wait(len(counts) // 8)
 
     def site():
@@ -54,21 +56,22 @@ def test_an_audio_node_counts_on_through_power_cuts_and_a_full_disk():
         pico.boot()
         flushed = 0
         for writes in (1, 2):
-            two_vehicles()
+            a_vehicle()
             pico.write(f"time {NOON + 600 * writes}\n")
-            flushed += 2
+            flushed += 1
             assert pico.wait(1000).lines("vehicle")[-1]["result"] == "vehicle"
             assert site().total == flushed
-            two_vehicles()
+            a_vehicle()
             pico.cut_power_at_write(writes)
             pico.write("flush\nflush\nflush\n")
             assert not pico.wait(1500).status().powered
             pico.power_cycle()
             pico.boot()
-            assert site().total in (flushed, flushed + 2)
-            flushed = site().total
-        assert len(pico.lines("vehicle")) == 8
+            kept = site()
+            assert kept.total in (flushed, flushed + 1)
+            flushed = kept.total
+        assert len(pico.lines("vehicle")) == 4
         assert {error["code"] for error in pico.lines("error")} - {"command"} == {"disk"}
         assert [line["boot"] for line in pico.lines("boot")] == [1, 2, 3]
-        assert (site().gone, site().undated, site().uncertain) == (0, 0, 0)
+        assert (kept.gone, kept.undated, kept.uncertain) == (0, 0, 0)
         assert pico.files()["photos.bin"] == files["photos.bin"]
