@@ -114,7 +114,7 @@ class Field:
             del self.files[: self.random.randint(0, 1)]
 
 
-@pytest.mark.parametrize("seed", (0, 1, 2, 3, 6, 7))
+@pytest.mark.parametrize("seed", [0, 1, 2, 3, 6, 7])
 def test_the_total_is_what_was_flushed_and_no_certain_time_is_wrong(seed, tmp_path, wayside):
     field = Field(seed, tmp_path, wayside)
     events = ["traffic"] * 12 + ["fetch"] * 3

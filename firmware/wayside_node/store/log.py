@@ -1,8 +1,5 @@
 """Writing the flash log and the saved state: in batches, capped, and never fatally."""
 
-import json
-from binascii import crc32
-
 from wayside_node.compat import const
 from wayside_node.store import frames
 from wayside_node.store.frames import STATE_FILE, VEHICLE, frame, record
@@ -21,7 +18,6 @@ BATCH_BYTES = const(2048)
 VEHICLE_BYTES = frames.RECORD_HEADER_BYTES + LOG_BYTES
 _HEADER_BYTES = const(3)  # a record's kind, and its length in two bytes
 _ENOSPC = const(28)
-_MAX_IDENTITY = const(16_000)
 _BLOCK_BYTES = const(4000)  # a smaller file takes a whole block of the flash as well
 
 
@@ -55,7 +51,6 @@ class Log:
         self.earlier = 0
         # This boot's last anchor. It heads each file of totals, so that any of them can be dated.
         self.anchor = b""
-        self.saved_wake: list[int] = []
         self._boot_claimed = False
         self._last_hours = b""
 
@@ -63,28 +58,10 @@ class Log:
         """Take the next boot number, and give what the gauge and the pacing saved."""
         from wayside_node.store import parsing
 
-        boot, identity, records = parsing.saved_state(self._storage)
-        if not records:
-            # Go on from the log: a boot number must not be used twice.
-            boot = parsing.last_boot(self._storage, (self._details, self._totals))
-            if boot:
-                text = "The saved state is unreadable; the energy count starts again."
-                self._warn("state", text)
-        self.boot = boot + 1
-        hours = parsing.unfinished(records)
-        self._last_hours = hours and frame(boot, identity, hours)
-        saved = {kind: parsing.numbers_of(body) for kind, body in records}
-        if len(saved.get(frames.RUN, ())) >= 2:
-            self.run, self.earlier = saved[frames.RUN][:2]
-        else:
-            self.run = parsing.new_run(self._storage, boot)
-        self.saved_wake = saved.get(frames.WAKE, [])
-        # The letter keeps a spreadsheet from taking it for a number.
-        run = ["r%08x" % self.run]
-        self._identity_text = json.dumps(self._who + run)
-        if len(self._identity_text) > _MAX_IDENTITY:  # the classes then go by their numbers
-            self._identity_text = json.dumps(self._who[:3] + [[]] + run)
-        self.identity = crc32(self._identity_text.encode()) & 0x3FFFFFFF
+        logs = (self._details, self._totals)
+        self.boot, self._last_hours, saved = parsing.next_boot(self._storage, logs, self._warn)
+        self.run, self.earlier = saved[frames.RUN][:2]
+        self.identity, self._identity_text = parsing.identity_of(self._who, self.run)
         return saved.get(frames.GAUGE, []), saved.get(frames.PACING, [])
 
     def resume(self) -> None:

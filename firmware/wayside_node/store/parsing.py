@@ -1,5 +1,6 @@
 """Taking frames apart and finding where the log stopped, which a node does only as it boots."""
 
+import json
 import os
 import struct
 from binascii import crc32
@@ -15,21 +16,24 @@ from wayside_node.store.frames import (
     HOUR_NUMBERS,
     MAGIC,
     RECORD_HEADER_BYTES,
+    RUN,
     STATE_FILE,
     TALLY,
     VERSION,
+    frame,
     wrapped,
 )
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Sequence
-    from typing import BinaryIO
+    from collections.abc import Callable, Iterator, Sequence
+    from typing import Any, BinaryIO
 
     from wayside_node.store.segments import Segments
     from wayside_node.store.storage import Storage
 
 _MAX_STATE_BYTES = const(16_384)
+_MAX_IDENTITY = const(16_000)
 _BRIEF_S = const(60)
 
 
@@ -78,7 +82,32 @@ def saved_state(storage: "Storage") -> "tuple[int, int, list[tuple[int, bytes]]]
     return 0, 0, []
 
 
-def unfinished(records: "list[tuple[int, bytes]]") -> bytes:
+def next_boot(
+    storage: "Storage", logs: "Sequence[Segments]", warn: "Callable[[str, str], None]"
+) -> "tuple[int, bytes, dict[int, list[int]]]":
+    """Its number, a frame of the hours that the last left open, and the saved numbers by kind."""
+    boot, identity, records = saved_state(storage)
+    if not records:
+        boot = _last_boot(storage, logs)  # a boot number must not be used twice
+        if boot:
+            warn("state", "The saved state is unreadable; the energy count starts again.")
+    saved = {kind: numbers_of(body) for kind, body in records}
+    if len(saved.get(RUN, ())) < 2:
+        saved[RUN] = [_new_run(storage, boot), 0]
+    hours = _unfinished(records)
+    return boot + 1, hours and frame(boot, identity, hours), saved
+
+
+def identity_of(who: "list[Any]", run: int) -> "tuple[int, str]":
+    """The number that each frame carries, and the text that it stands for."""
+    named = ["r%08x" % run]  # the letter keeps a spreadsheet from taking it for a number
+    text = json.dumps(who + named)
+    if len(text) > _MAX_IDENTITY:  # the classes then go by their numbers
+        text = json.dumps(who[:3] + [[]] + named)
+    return crc32(text.encode()) & 0x3FFFFFFF, text
+
+
+def _unfinished(records: "list[tuple[int, bytes]]") -> bytes:
     """What the next boot must move from the state to the totals: nothing, after a brief run."""
     hours = [numbers_of(body) for kind, body in records if kind == HOUR]
     if not any(sum(hour[1:2]) >= _BRIEF_S or any(hour[HOUR_NUMBERS:]) for hour in hours):
@@ -86,13 +115,13 @@ def unfinished(records: "list[tuple[int, bytes]]") -> bytes:
     return b"".join(wrapped(*each) for each in records if each[0] in (HOUR, TALLY, ANCHOR))
 
 
-def new_run(storage: "Storage", boot: int) -> int:
+def _new_run(storage: "Storage", boot: int) -> int:
     """A simulated disk has a `seed`, so that a mission can be repeated."""
     chance = getattr(storage, "seed", None) or getattr(os, "urandom", bytes)(8)
     return (crc32(chance) + boot) & 0x3FFFFFFF
 
 
-def last_boot(storage: "Storage", logs: "Sequence[Segments]") -> int:
+def _last_boot(storage: "Storage", logs: "Sequence[Segments]") -> int:
     """The highest boot number in the newest files, or 0."""
     highest = 0
     try:
