@@ -1,27 +1,30 @@
-"""What real nodes' logs say: counts by hour and class, time not listening, and the drain."""
+"""What real nodes' logs say of the nodes themselves, and of all their sites together."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
-from itertools import groupby, pairwise
+from datetime import UTC, datetime
+from itertools import pairwise
 from typing import Any
 
 from wayside.errors import WaysideError
 from wayside.logs.dating import Record
+from wayside.logs.sites import Site, sites_of
+from wayside.survey import Survey, SurveyOptions, survey
+from wayside.survey.traffic import OTHERS
 
-OTHERS = ("unsure", "counted", "background")
 _HOUR_S = 3600
 
 
 @dataclass(frozen=True)
 class NodeLog:
-    """One board's hourly totals, which the node never rotates away."""
+    """One site's hourly totals, and how its node fared."""
 
     name: str
     hours: list[Record]
     resets: int
     errors: Counter[str]
+    site: Site
 
     @property
     def counts(self) -> Counter[str]:
@@ -54,19 +57,20 @@ def start_of(hour: Record) -> datetime:
     return datetime.fromisoformat(hour["utc"]).astimezone(UTC)
 
 
+def health_of(site: Site) -> NodeLog:
+    hours = [record for record in site.records if record["kind"] == "hour"]
+    errors: Counter[str] = Counter()
+    for record in site.records:
+        if record["kind"] == "error":
+            errors[record["code"]] += record["count"]
+    boots = {(record.get("run"), record["boot"]) for record in site.records}
+    resets = len(boots) - len({run for run, _ in boots})
+    return NodeLog(f"{site.name} ({site.board})", hours, resets, errors, site)
+
+
 def node_logs(records: Sequence[Record]) -> list[NodeLog]:
-    """Group merged records, as `wayside.logs.exports.read_exports` gives them, by board."""
-    logs = []
-    for board, group in groupby(records, key=lambda record: record["id"]):
-        own = list(group)
-        hours = [record for record in own if record["kind"] == "hour"]
-        errors: Counter[str] = Counter()
-        for record in own:
-            if record["kind"] == "error":
-                errors[record["code"]] += record["count"]
-        resets = len({record["boot"] for record in own}) - 1
-        if hours:
-            logs.append(NodeLog(f"{own[-1]['name']} ({board})", hours, resets, errors))
+    """Group merged records, as `wayside.logs.exports.read_exports` gives them, by site."""
+    logs = list(map(health_of, sites_of(records)))
     if not logs:
         raise WaysideError(
             "These logs hold no hourly totals. Export them with `wayside log`, without --kind."
@@ -74,29 +78,13 @@ def node_logs(records: Sequence[Record]) -> list[NodeLog]:
     return logs
 
 
-def classes_of(logs: Sequence[NodeLog]) -> list[str]:
-    return list(dict.fromkeys(n for log in logs for hour in log.hours for n in hour["counts"]))
+def survey_of(logs: Sequence[NodeLog], utc_offset_h: float = 0) -> Survey:
+    return survey([log.site for log in logs], SurveyOptions(utc_offset_h=utc_offset_h))
 
 
 def by_hour(logs: Sequence[NodeLog], utc_offset_h: float = 0) -> list[dict[str, Any]]:
     """All nodes' totals for each hour of the clock, in order. Undated hours come last, as one."""
-    found: dict[datetime | None, dict[str, Any]] = {}
-    for hour in (hour for log in logs for hour in log.hours):
-        start = None
-        if hour["utc"]:
-            middle = timedelta(seconds=min(hour["length_s"], _HOUR_S) / 2, hours=utc_offset_h)
-            start = (start_of(hour) + middle).replace(
-                minute=0, second=0, microsecond=0, tzinfo=None
-            )
-        blank = dict.fromkeys((*OTHERS, "length_s", "deaf_s"), 0)
-        row = found.setdefault(
-            start, {"hour": start, "counts": Counter(), **blank, "uncertain": False}
-        )
-        row["counts"].update(hour["counts"])
-        row["uncertain"] |= hour["utc_uncertain"]
-        for field in blank:
-            row[field] += hour[field]
-    return sorted(found.values(), key=lambda row: row["hour"] or datetime.max)
+    return survey_of(logs, utc_offset_h).hours()
 
 
 def hour_table(

@@ -96,7 +96,17 @@ def draw_efforts(axes: Any, trials: Sequence[Trial], outcome: Outcome) -> None:
     axes.xaxis.set_major_locator(MaxNLocator(5))
     axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: joules(value) if value else "0"))
     axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-    axes.legend(fontsize="small", loc="lower right")
+    # Above the plot, since a point may fall anywhere in it.
+    axes.legend(
+        fontsize="small",
+        loc="lower center",
+        bbox_to_anchor=(0.5, 1),
+        ncols=4,
+        frameon=False,
+        columnspacing=0.8,
+        handletextpad=0.2,
+        handlelength=1.5,
+    )
 
 
 def efforts(trials: Sequence[Trial], outcome: Outcome) -> Figure:

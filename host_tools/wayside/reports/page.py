@@ -14,6 +14,15 @@ from wayside_sim.files import write_atomically
 Tone = Literal["good", "warn", "bad", "plain"]
 
 
+@dataclass(frozen=True)
+class Marked:
+    """A table's cell that also shows its size, from 0 to 1, as a shade or as a bar."""
+
+    text: str
+    size: float
+    kind: Literal["shade", "bar", "blank"]
+
+
 @dataclass
 class Page:
     """Blocks appear in the order that they are added. Every string is escaped."""
@@ -29,8 +38,12 @@ class Page:
         """A row of large numbers, each given as (value, caption)."""
         self._add("figures", figures=list(figures))
 
-    def heading(self, text: str) -> None:
-        self._add("heading", text=text)
+    def heading(self, text: str, level: int = 2) -> None:
+        self._add("heading", text=text, level=level)
+
+    def aside(self, text: str) -> None:
+        """Small print."""
+        self._add("aside", text=text)
 
     def text(self, text: str) -> None:
         self._add("text", text=text)
@@ -39,11 +52,19 @@ class Page:
         self._add("warning", text=text)
 
     def table(
-        self, header: Sequence[str], rows: Iterable[Sequence[object]], align: str = ""
+        self,
+        header: Sequence[str],
+        rows: Iterable[Sequence[object]],
+        align: str = "",
+        folded: str = "",
+        grid: bool = False,
     ) -> None:
-        """`align` has `<` or `>` for each column; by default all but the first are `>`."""
+        """`align` has `<` or `>` for each column; by default all but the first are `>`.
+
+        With a title in `folded` it is shut until the reader opens it. A `grid` fills the width.
+        """
         sides = (align or "<").ljust(len(header), ">")
-        self._add("table", header=header, rows=list(rows), sides=sides)
+        self._add("table", header=header, rows=list(rows), sides=sides, folded=folded, grid=grid)
 
     def chart(self, figure: Any, caption: str) -> None:
         """Embed a Matplotlib figure, as made by `wayside.reports.charts.figure`."""

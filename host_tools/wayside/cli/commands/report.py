@@ -1,52 +1,169 @@
+from datetime import datetime
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from wayside.cli import missions
 from wayside.cli import options as o
+from wayside.errors import WaysideError
+
+if TYPE_CHECKING:
+    from wayside.survey import Survey
+
+_PAGES = (".html", ".htm")
+_DATE = ["%Y-%m-%d"]
 
 
 def command(
     logs: Annotated[
-        list[Path], typer.Argument(metavar="LOG...", help="Files from `wayside log`.")
+        list[Path],
+        typer.Argument(
+            metavar="INPUT...", help="Files from `wayside log`, or tables with a row a vehicle."
+        ),
     ],
     page: Annotated[
         Path | None,
-        typer.Option("--output", "-o", metavar="F.html", help="Write a page with charts."),
+        typer.Option(
+            "--output",
+            "-o",
+            metavar="F.html|F.xlsx|F.csv",
+            help="Write a page, workbook or table.",
+        ),
     ] = None,
     node: Annotated[
         Path | None,
         typer.Option(metavar="NODE.toml", help="Simulate these settings, to compare the drain."),
     ] = None,
     utc_offset: Annotated[
-        float, typer.Option(min=-14, max=14, metavar="HOURS", help="Show local times.")
+        float, typer.Option(min=-14, max=14, metavar="HOURS", help="Instead of --timezone.")
     ] = 0,
     as_json: o.AsJson = False,
+    timezone: Annotated[
+        str | None, typer.Option(metavar="ZONE", help="The local time, such as Europe/Oslo.")
+    ] = None,
+    first: Annotated[
+        datetime | None,
+        typer.Option("--from", formats=_DATE, metavar="DATE", help="The first day."),
+    ] = None,
+    last: Annotated[
+        datetime | None, typer.Option("--to", formats=_DATE, metavar="DATE", help="The last day.")
+    ] = None,
+    audit: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="A count made by eye, to correct by. May be repeated."),
+    ] = None,
+    model: Annotated[
+        Path | None,
+        typer.Option(
+            "--model", metavar="MODEL", help="The model that gave the labels, to correct by."
+        ),
+    ] = None,
+    units: Annotated[str, typer.Option(metavar="kmh|mph", help="The unit of speeds.")] = "kmh",
+    dates: Annotated[
+        str | None, typer.Option(metavar="dmy|mdy|ymd", help="How to read a date like 03/04/24.")
+    ] = None,
+    continuous: Annotated[
+        bool, typer.Option("--continuous", help="No silence in a table is a gap in the data.")
+    ] = False,
+    convoy_gap_s: Annotated[
+        float, typer.Option(min=0, max=600, metavar="S", help="The longest headway in a convoy.")
+    ] = 3.0,
 ) -> None:
-    """Count vehicles by hour and class, from the logs of one node or many."""
+    """Make a traffic survey of each site, with corrected counts and their intervals."""
     from wayside.cli import output
-    from wayside.errors import WaysideError
-    from wayside.logs.exports import read_exports
-    from wayside.planning import simulate
-    from wayside.reports.log_page import headline, log_page
-    from wayside.reports.logs import by_hour, classes_of, hour_table, node_logs
-    from wayside.settings import load
+    from wayside.modelfile import load
+    from wayside.reports.survey_tables import UNITS
+    from wayside.survey import SurveyOptions, survey
 
-    missions.check_page_name(page)
-    if node and not page:
-        raise WaysideError("--node adds its prediction to the page. Give -o F.html as well.")
-    nodes = node_logs(read_exports(logs))
-    rows = by_hour(nodes, utc_offset)
+    units = units.lower().replace("/", "")
+    if units not in UNITS:
+        raise WaysideError(f"--units {units}: give kmh or mph.")
+    _check_output(page, [*logs, *(audit or ())], node)
+    options = SurveyOptions(
+        timezone,
+        utc_offset,
+        first.date() if first else None,
+        last.date() if last else None,
+        dates,
+        continuous,
+        convoy_gap_s,
+    )
+    found = survey(logs, options, load(_ready(model)) if model else None, audit or ())
     if as_json:
-        hours = [row | {"hour": row["hour"] and row["hour"].isoformat()} for row in rows]
-        output.say_json({"version": 1, "utc_offset": utc_offset, "hours": hours})
+        output.say_json(found.summary())
     else:
-        if not page:
-            output.say_table(*hour_table(rows, classes_of(nodes)))
-        output.say("\n".join(headline(nodes)))
+        _say(found, units, with_hours=not page)
     if page:
-        with output.progress("Simulating hours") as progress:
-            predicted = simulate(load(node), progress=progress) if node else None
-        log_page(nodes, predicted, utc_offset).write(page)
+        _write(found, units, page, node)
         output.note(f"Wrote {page}.")
+
+
+def _ready(model: Path) -> Path:
+    """A ready model may be named as in node.toml."""
+    from wayside.shipped import shipped
+
+    ready = shipped("models") / f"{model}.wsm"
+    return ready if not model.exists() and ready.is_file() else model
+
+
+def _check_output(path: Path | None, inputs: list[Path], node: Path | None) -> None:
+    suffix = path.suffix.lower() if path else ""
+    if path and suffix not in (*_PAGES, ".xlsx", ".csv"):
+        raise WaysideError(
+            f"{path}: a report is a page, a workbook or a table. End its name in .html, .xlsx "
+            "or .csv."
+        )
+    if node and suffix not in _PAGES:
+        raise WaysideError("--node adds its prediction to the page. Give -o F.html as well.")
+    if path and path.is_file():
+        from wayside.reports.survey_files import is_survey
+
+        if any(other.exists() and path.samefile(other) for other in inputs):
+            raise WaysideError(f"{path}: is an input too. Give the report a name of its own.")
+        # A slip such as `-o week2.csv` must not destroy a log or a count.
+        if suffix not in _PAGES and not is_survey(path):
+            raise WaysideError(f"{path}: exists, and is no earlier report. Give a new name.")
+
+
+def _say(survey: "Survey", units: str, with_hours: bool) -> None:
+    from wayside.cli import output
+    from wayside.reports import survey_words as words
+    from wayside.reports.logs import hour_table
+    from wayside.reports.survey_tables import notes_of
+
+    if survey.nodes:
+        if with_hours:
+            classes = dict.fromkeys(name for site in survey.sites for name in site.traffic.classes)
+            output.say_table(*hour_table(survey.hours(), list(classes)))
+        output.say(words.nodes_together(survey) + "\n")
+    for site in survey.sites:
+        output.say_table((site.name, words.dates(site)), words.figures(site, units), "><")
+        output.say()
+        output.say_table(*words.class_table(site))
+        if site.audit:
+            output.say("\n" + words.audit_sentence(site))
+            output.say_table(*words.audit_table(site))
+        output.say("\n".join(["", *notes_of(site), *site.estimates.notes, ""]))
+    output.say(f"Times are {survey.options.zone}.")
+
+
+def _write(survey: "Survey", units: str, path: Path, node: Path | None) -> None:
+    from wayside.cli import output
+    from wayside.reports.survey_files import tidy_csv, workbook
+    from wayside.reports.survey_page import survey_page
+    from wayside_sim.files import write_atomically
+
+    if path.suffix.lower() == ".xlsx":
+        write_atomically(path, workbook(survey, units))
+    elif path.suffix.lower() == ".csv":
+        write_atomically(path, tidy_csv(survey))
+    elif node and survey.nodes:
+        from wayside.planning import simulate
+        from wayside.settings import load
+
+        with output.progress("Simulating hours") as progress:
+            survey_page(survey, units, simulate(load(node), progress=progress)).write(path)
+    elif node:
+        raise WaysideError("--node needs a node's log to compare with. Leave it out.")
+    else:
+        survey_page(survey, units).write(path)

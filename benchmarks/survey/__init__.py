@@ -1,0 +1,1 @@
+"""How true a survey's estimates are, and how fast it is made."""

@@ -1,0 +1,16 @@
+"""`python -m benchmarks.survey simulated|street|misses|road|million`."""
+
+import importlib
+import sys
+import tempfile
+from pathlib import Path
+
+from benchmarks.survey.trials import HEADER
+from wayside.cli.output import say_table
+
+if __name__ == "__main__":
+    for name in sys.argv[1:] or ("simulated", "street", "misses", "road", "million"):
+        with tempfile.TemporaryDirectory() as folder:
+            scores = importlib.import_module(f"benchmarks.survey.{name}").measure(Path(folder))
+        if scores:
+            say_table(HEADER, [score.row(title) for title, score in scores.items()])

@@ -1,0 +1,183 @@
+"""Counts and uptime by quarter of an hour, hour and day of the local clock."""
+
+from dataclasses import dataclass, fields, replace
+from datetime import date, datetime, timedelta, tzinfo
+from typing import Self
+
+import numpy as np
+
+from wayside.dataset import Floats, Ints
+from wayside.errors import WaysideError
+from wayside.survey.times import midnight_s
+from wayside.survey.traffic import (
+    BACKGROUND,
+    DAY_S,
+    HOUR_S,
+    OTHERS,
+    Mask,
+    Rows,
+    Traffic,
+    core_of,
+    within,
+)
+
+QUARTER_S = 900
+WHOLE = 0.99
+"""An interval is whole if the counter was running, and not jammed, for this share of it."""
+_MOST_CELLS = 50_000_000
+_MOST_DAYS = 7500
+_ROUNDING_S = 1e-4
+
+
+@dataclass(frozen=True, eq=False)
+class Intervals:
+    """Arrays with a row an interval. Days of which nothing is known have no intervals."""
+
+    start_s: Floats
+    """Since 1970, in UTC."""
+    offset_s: Floats
+    """How far the local clock was ahead of UTC at the start."""
+    length_s: Floats
+    counts: Ints
+    """Intervals by directions (then unknown) by classes (then unsure, counted and background)."""
+    running_s: Floats
+    deaf_s: Floats
+    jam_s: Floats
+    summed: Mask
+    """Some of its vehicles survive only in a node's totals, which are by the hour."""
+    uncertain: Mask
+
+    def __len__(self) -> int:
+        return len(self.start_s)
+
+    @property
+    def vehicles(self) -> Ints:
+        return self.counts[:, :, :BACKGROUND].sum(axis=(1, 2))
+
+    @property
+    def uptime(self) -> Floats:
+        """The share of each interval in which a new vehicle would have been noticed."""
+        return np.clip((self.running_s - self.deaf_s) / self.length_s, 0, 1)
+
+    @property
+    def known(self) -> Mask:
+        """False for a gap in the data, whose zeros are not counts."""
+        return (self.running_s - self.deaf_s > _ROUNDING_S) | (self.vehicles > 0)
+
+    @property
+    def whole(self) -> Mask:
+        return self.running_s - self.jam_s >= WHOLE * self.length_s
+
+    @property
+    def local_s(self) -> Floats:
+        return self.start_s + self.offset_s
+
+    @property
+    def hour_of_day(self) -> Ints:
+        return (self.local_s % DAY_S // HOUR_S).astype(int)
+
+    @property
+    def weekday(self) -> Ints:
+        """0 is Monday."""
+        return ((self.local_s // DAY_S + 3) % 7).astype(int)
+
+    def starts(self, zone: tzinfo) -> list[datetime]:
+        return [datetime.fromtimestamp(start_s, zone) for start_s in self.start_s.tolist()]
+
+    def index_of(self, time_s: Floats) -> Ints:
+        return np.searchsorted(self.start_s, time_s, "right") - 1
+
+    def take(self, rows: Ints | Mask) -> Self:
+        return replace(self, **{f.name: getattr(self, f.name)[rows] for f in fields(self)})
+
+    def joined(self, begins: Mask) -> Self:
+        """Longer intervals, one from each of these that `begins` one."""
+        firsts = np.flatnonzero(begins)
+        sums = {
+            name: np.add.reduceat(values, firsts, dtype=values.dtype)
+            for name, values in vars(self).items()
+            if name not in ("start_s", "offset_s") and len(firsts)
+        }
+        return replace(self.take(firsts), **sums)
+
+
+def _spread(edges_s: Floats, start_s: Floats, length_s: Floats, amounts: Floats | Mask) -> Floats:
+    """Each quarter's part of the `amounts` that are spread evenly over these spans."""
+    first, last = (
+        np.searchsorted(edges_s, at, "right") - 1 for at in (start_s, start_s + length_s)
+    )
+    sizes = last - np.maximum(first, 0) + 1
+    span = np.repeat(np.arange(len(sizes)), sizes)
+    quarter = last[span] - (np.arange(len(span)) - (np.cumsum(sizes) - sizes)[span])
+    end_s = np.minimum(edges_s[quarter] + QUARTER_S, (start_s + length_s)[span])
+    overlap_s = np.maximum(end_s - np.maximum(edges_s[quarter], start_s[span]), 0)
+    shares = overlap_s / np.maximum(length_s[span], _ROUNDING_S)
+    return np.bincount(quarter, shares * amounts[span], len(edges_s)).astype(float)
+
+
+def _quarters_s(traffic: Traffic, periods: Rows, time_s: Floats, zone: tzinfo) -> Floats:
+    """The start of every quarter of each local day that has a period or a vehicle."""
+    spans = [(at, at + length - _ROUNDING_S) for at, length, *_ in periods.tolist()]
+    strays = ~within(time_s, periods["start_s"], periods["start_s"] + periods["length_s"])
+    spans += [(at, at) for at in np.unique(time_s[strays] // 60 * 60).tolist()]
+    days: set[date] = set()
+    for first_s, last_s in spans:
+        first, last = (datetime.fromtimestamp(at, zone).date() for at in (first_s, last_s))
+        days.update(first + timedelta(n) for n in range(min((last - first).days, _MOST_DAYS) + 1))
+    cells = len(days) * 96 * (len(traffic.directions) + 1) * (len(traffic.classes) + len(OTHERS))
+    if len(days) > _MOST_DAYS or cells > _MOST_CELLS:
+        raise WaysideError(
+            f"{traffic.name}: from {min(days)} to {max(days)} is too long for one survey. "
+            "Choose a part with --from and --to."
+        )
+    quarters = (
+        np.arange(midnight_s(day, zone), midnight_s(day + timedelta(1), zone), QUARTER_S)
+        for day in sorted(days)
+    )
+    return np.concatenate([[], *quarters])
+
+
+def tabulate(traffic: Traffic, zone: tzinfo) -> tuple[Intervals, Intervals, Intervals]:
+    """The dated traffic by quarters, by hours and by days."""
+    vehicles = traffic.vehicles[~np.isnan(traffic.vehicles["time_s"])]
+    periods = traffic.periods[~np.isnan(traffic.periods["start_s"])]
+    start_s = _quarters_s(traffic, periods, vehicles["time_s"], zone)
+    offsets = [datetime.fromtimestamp(at, zone).utcoffset() for at in start_s.tolist()]
+    offset_s = np.array(offsets, "m8[s]").astype(float)
+    local_s = start_s + offset_s
+    new_day = np.diff(local_s // DAY_S, prepend=-np.inf) > 0
+    new_hour = new_day | (local_s % HOUR_S == 0)
+
+    shape = (len(start_s), len(traffic.directions) + 1, len(traffic.classes) + len(OTHERS))
+    quarter = np.searchsorted(start_s, vehicles["time_s"], "right") - 1
+    cell = (quarter * shape[1] + vehicles["direction"] % shape[1]) * shape[2]
+    counts = np.bincount(cell + vehicles["outcome"] % shape[2], minlength=np.prod(shape))
+
+    def over_periods(amounts: Floats) -> Floats:
+        return _spread(start_s, periods["start_s"], periods["length_s"], amounts)
+
+    core_s, core_length_s = core_of(periods)
+    hours = [
+        np.searchsorted(start_s[new_hour], at, "right") for at in (core_s, core_s + core_length_s)
+    ]
+    # A total that runs over two hours of the clock can only be shared out between them.
+    doubted = periods["uncertain"] | (periods["summed"] & (hours[0] != hours[1]))
+    uncertain = _spread(start_s, core_s, core_length_s, doubted) > 0
+    uncertain[quarter[vehicles["uncertain"]]] = True
+    # Periods whose times are uncertain may overlap.
+    running_s = over_periods(periods["length_s"])
+    once = QUARTER_S / np.maximum(running_s, QUARTER_S)
+    summed = _spread(start_s, core_s, core_length_s, periods["summed"]) > 0
+    summed[quarter[~vehicles["single"]]] = True
+    quarters = Intervals(
+        start_s,
+        offset_s,
+        np.full(len(start_s), float(QUARTER_S)),
+        counts.reshape(shape),
+        running_s * once,
+        over_periods(periods["deaf_s"]) * once,
+        over_periods(periods["jam_s"]) * once,
+        summed,
+        uncertain,
+    )
+    return quarters, quarters.joined(new_hour), quarters.joined(new_day)

@@ -1,0 +1,113 @@
+"""A site of a node's log, as the traffic of a survey."""
+
+import numpy as np
+
+from wayside.dataset import Floats, Ints
+from wayside.errors import WaysideError
+from wayside.logs.sites import SPEED_BIN_KMH, Site
+from wayside.survey.traffic import (
+    BACKGROUND,
+    COUNTED,
+    OTHERS,
+    PERIOD,
+    UNSURE,
+    VEHICLE,
+    Rows,
+    Traffic,
+    core_of,
+    in_order,
+)
+from wayside.tables.table import fold
+from wayside_node import vehicle
+
+_DIRECTIONS = ("right", "left")
+_RESULTS = (BACKGROUND, UNSURE, COUNTED)  # in the log's order
+_MOST_VEHICLES = 30_000_000
+_MOST_BUSY_S = 30  # for one vehicle
+
+
+def from_site(site: Site, name: str) -> Traffic:
+    periods = np.zeros(len(site.periods.utc_s), PERIOD)
+    periods["start_s"] = site.periods.utc_s
+    for field in ("length_s", "deaf_s", "uncertain"):
+        periods[field] = getattr(site.periods, field)
+    periods["summed"] = site.periods.rest.any(axis=(1, 2))
+    vehicles = in_order(np.concatenate([_singles(site), _from_totals(site, periods)]))
+    periods["jam_s"] = _jam_s(periods, vehicles["time_s"])
+
+    # The class that is no vehicle has an outcome of its own, so it is not listed twice.
+    rejected = site.vehicles.label[site.vehicles.result == vehicle.BACKGROUND]
+    named = [own for own in site.classes if fold(own) == OTHERS[BACKGROUND]]
+    background = site.classes[rejected[0]] if len(rejected) else (*named, "")[0]
+    classes, outcome = list(site.classes), vehicles["outcome"]
+    if background in classes and not (outcome == classes.index(background)).any():
+        outcome -= outcome > classes.index(background)
+        classes.remove(background)
+    return Traffic(
+        name,
+        tuple(classes),
+        _DIRECTIONS if (vehicles["direction"] >= 0).any() else (),
+        vehicles,
+        periods,
+        models=tuple(site.models),
+        background=background or OTHERS[BACKGROUND],
+        notes=tuple(site.notes),
+    )
+
+
+def _singles(site: Site) -> Rows:
+    logged = site.vehicles
+    rows = np.zeros(len(logged.utc_s), VEHICLE)
+    rows["time_s"], rows["speed_kmh"] = logged.utc_s, logged.speed_kmh
+    rows["direction"] = logged.direction.astype(int) - 1
+    rows["uncertain"], rows["single"] = logged.uncertain, True
+    rows["outcome"] = np.where(logged.label < 0, COUNTED, logged.label)
+    for result, outcome in enumerate(_RESULTS, vehicle.BACKGROUND):
+        rows["outcome"][logged.result == result] = outcome
+    return rows
+
+
+def _unpacked(counts: Ints) -> tuple[tuple[Ints, ...], Floats]:
+    """For each thing counted, the indices of its cell, and its place there from 0 to 1."""
+    cells = counts.nonzero()
+    sizes = counts[cells]
+    rank = np.arange(sizes.sum()) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+    return tuple(np.repeat(axis, sizes) for axis in cells), (rank + 0.5) / np.repeat(sizes, sizes)
+
+
+def _from_totals(site: Site, periods: Rows) -> Rows:
+    """A row for each vehicle that survives only in a total, spread evenly over its period."""
+    rest, speeds = site.periods.rest, site.periods.rest_speeds
+    if max(rest.sum(), speeds.sum()) > _MOST_VEHICLES:
+        raise WaysideError(
+            f"{site.name}: its totals hold more than {_MOST_VEHICLES:,} vehicles, the limit. "
+            "Report on fewer logs at a time."
+        )
+    (period, direction, column), place = _unpacked(np.maximum(rest, 0))
+    start_s, length_s = core_of(periods)
+    rows = np.zeros(len(period), VEHICLE)
+    rows["time_s"] = start_s[period] + place * length_s[period]
+    rows["outcome"] = np.array([*_RESULTS, *range(len(site.classes))])[column]
+    rows["direction"], rows["uncertain"] = direction - 1, periods["uncertain"][period]
+
+    # A histogram does not say whose a speed was, so any of its period and direction gets it.
+    (of_period, of_direction, speed_bin), place = _unpacked(np.maximum(speeds, 0))
+    real = np.flatnonzero(rows["outcome"] != BACKGROUND)
+    owners, wanted = (period * 3 + direction)[real], of_period * 3 + of_direction
+    at = np.searchsorted(owners, wanted) + np.arange(len(wanted)) - np.searchsorted(wanted, wanted)
+    fits = at < np.searchsorted(owners, wanted, "right")
+    rows["speed_kmh"] = np.nan
+    rows["speed_kmh"][real[at[fits]]] = ((speed_bin + place) * SPEED_BIN_KMH - 0.5)[fits]
+    return rows
+
+
+def _jam_s(periods: Rows, time_s: Floats) -> Floats:
+    """Deaf time far beyond what so many vehicles usually cause: a stuck trigger, or a shutdown."""
+    start_s, deaf_s = periods["start_s"], periods["deaf_s"]
+    heard = np.searchsorted(time_s, start_s + periods["length_s"]) - np.searchsorted(
+        time_s, start_s
+    )
+    each_s = deaf_s[heard > 0] / heard[heard > 0]
+    usual_s = min(float(np.median(each_s)), _MOST_BUSY_S) if len(each_s) else 0.0
+    jammed = (deaf_s > 3 * usual_s * heard + 60) & ~np.isnan(start_s)
+    return np.where(jammed, deaf_s - usual_s * heard, 0)

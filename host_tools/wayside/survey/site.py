@@ -1,0 +1,203 @@
+"""One site's survey: its tables and figures, and their form as JSON."""
+
+from dataclasses import asdict, dataclass
+from datetime import date, datetime, tzinfo
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from wayside.dataset import Floats, Ints
+from wayside.survey import statistics
+from wayside.survey.checks import Check
+from wayside.survey.estimates import Estimates
+from wayside.survey.intervals import Intervals
+from wayside.survey.statistics import Convoys, Peak, Peaks, Speeds
+from wayside.survey.traffic import BACKGROUND, OTHERS, Traffic
+
+WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+
+
+@dataclass(frozen=True)
+class Day:
+    date: date
+    vehicles: int | None
+    """None if the counter could hear nothing all day."""
+    uptime: float
+    whole: bool
+    uncertain: bool
+    morning_peak: Peak | None
+    evening_peak: Peak | None
+
+
+@dataclass(frozen=True, eq=False)
+class SiteSurvey:
+    """Counts are as reported. Only `estimates` are corrected."""
+
+    traffic: Traffic
+    zone: tzinfo
+    quarters: Intervals
+    hours: Intervals
+    by_day: Intervals
+    estimates: Estimates
+    audit: Check | None
+    convoy_gap_s: float
+
+    @property
+    def name(self) -> str:
+        return self.traffic.name
+
+    @property
+    def outcomes(self) -> tuple[str, ...]:
+        """The names along the last axis of an `Intervals.counts`."""
+        return (*self.traffic.classes, *OTHERS)
+
+    @cached_property
+    def totals(self) -> Ints:
+        """Directions by outcomes, as in an `Intervals.counts`, with the undated vehicles too."""
+        vehicles, ways = self.traffic.vehicles, [*range(len(self.traffic.directions)), -1]
+        return np.array(
+            [self.traffic.outcomes(vehicles[vehicles["direction"] == w]) for w in ways]
+        )
+
+    @property
+    def vehicles(self) -> int:
+        return int(self.totals[:, :BACKGROUND].sum())
+
+    @property
+    def undated(self) -> int:
+        return self.vehicles - int(self.by_day.vehicles.sum())
+
+    @property
+    def uptime(self) -> float | None:
+        """The share of its running time in which the counter could notice a new vehicle."""
+        length_s, deaf_s = (self.traffic.periods[name].sum() for name in ("length_s", "deaf_s"))
+        return float(1 - deaf_s / length_s) if length_s else None
+
+    @property
+    def adt(self) -> float | None:
+        """Average daily traffic: the mean of the whole days."""
+        counts = self.by_day.vehicles[self.by_day.whole]
+        return float(counts.mean()) if len(counts) else None
+
+    @cached_property
+    def _peaks(self) -> Peaks:
+        return Peaks(self.quarters, self.zone)
+
+    @property
+    def peak_hour(self) -> Peak | None:
+        return self._peaks.among()
+
+    @property
+    def peak_clock_hour(self) -> Peak | None:
+        return self._peaks.among(self._peaks.on_the_hour)
+
+    @property
+    def morning_peak(self) -> Peak | None:
+        return self._peaks.among(self._peaks.morning)
+
+    @property
+    def evening_peak(self) -> Peak | None:
+        return self._peaks.among(~self._peaks.morning)
+
+    @cached_property
+    def days(self) -> list[Day]:
+        days, peaks = self.by_day, self._peaks
+        halves = peaks.morning, ~peaks.morning
+        edges = np.append(self.quarters.index_of(days.start_s), len(self.quarters)).tolist()
+        figures = (days.known, days.vehicles, days.uptime.round(4), days.whole, days.uncertain)
+        return [
+            Day(
+                start.date(),
+                vehicles if known else None,
+                uptime,
+                whole,
+                uncertain,
+                peaks.among(halves[0], slice(*edges[at : at + 2])),
+                peaks.among(halves[1], slice(*edges[at : at + 2])),
+            )
+            for at, (start, known, vehicles, uptime, whole, uncertain) in enumerate(
+                zip(days.starts(self.zone), *(each.tolist() for each in figures), strict=True)
+            )
+        ]
+
+    @property
+    def weekdays(self) -> tuple[Ints, Floats]:
+        """For each from Monday: how many whole days it has, and their mean `counts`."""
+        whole = self.by_day.take(self.by_day.whole)
+        return statistics.means_by(whole.weekday, 7, whole.counts)
+
+    @property
+    def week(self) -> Floats:
+        """Weekdays by hours of the day: the mean of the whole hours, or NaN if there is none."""
+        whole = self.hours.take(self.hours.whole)
+        keys = whole.weekday * 24 + whole.hour_of_day
+        return statistics.means_by(keys, 7 * 24, whole.vehicles)[1].reshape(7, 24)
+
+    @cached_property
+    def speed_kmh(self) -> Speeds:
+        return statistics.speeds_of(self.traffic.vehicles)
+
+    def speeds_by(self, field: str) -> dict[str, Speeds]:
+        """By "direction", or by "outcome", for which only single vehicles will do."""
+        vehicles, names = self.traffic.vehicles, self.traffic.directions
+        if field == "outcome":
+            vehicles, names = vehicles[vehicles["single"]], self.traffic.classes
+        return {
+            name: statistics.speeds_of(vehicles[vehicles[field] == code])
+            for code, name in enumerate(names)
+        }
+
+    @cached_property
+    def convoys(self) -> Convoys | None:
+        return statistics.convoys_of(self.traffic, self.convoy_gap_s)
+
+    @property
+    def gaps(self) -> list[tuple[datetime, datetime]]:
+        """The start and end of each gap in the data."""
+        spans_s = statistics.data_gaps(self.traffic) if self.traffic.dated else []
+        return [
+            (datetime.fromtimestamp(start_s, self.zone), datetime.fromtimestamp(end_s, self.zone))
+            for start_s, end_s in spans_s
+        ]
+
+    def summary(self) -> dict[str, Any]:
+        """This site in `wayside report --json`."""
+        whole_days, means = self.weekdays
+        by_direction = self.totals[:-1, :BACKGROUND].sum(axis=1).tolist()
+        peaks = ("peak_hour", "peak_clock_hour", "morning_peak", "evening_peak")
+        return _plain(
+            {
+                "name": self.name,
+                "vehicles": self.vehicles,
+                "counts": dict(zip(self.outcomes, self.totals.sum(axis=0).tolist(), strict=True)),
+                "directions": dict(zip(self.traffic.directions, by_direction, strict=True)),
+                "undated": self.undated,
+                "uptime": self.uptime,
+                "days": [day for day in self.days if day.vehicles is not None],
+                "adt": self.adt,
+                "weekdays": {
+                    WEEKDAYS[at]: float(means[at, :, :BACKGROUND].sum())
+                    for at in np.flatnonzero(whole_days)
+                },
+                **{name: getattr(self, name) for name in peaks},
+                "speed_kmh": self.speed_kmh,
+                "convoys": self.convoys,
+                "gaps": [{"start": start, "end": end} for start, end in self.gaps],
+                "estimates": self.estimates.classes,
+                "estimated_total": self.estimates.total,
+                "estimated_from": self.estimates.basis,
+                "audit": self.audit and self.audit.summary(),
+                "notes": [*self.traffic.notes, *self.estimates.notes],
+            }
+        )
+
+
+def _plain(value: Any) -> Any:
+    if hasattr(value, "__dataclass_fields__"):
+        value = asdict(value)
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(_plain, value))
+    return value.isoformat() if isinstance(value, date) else value

@@ -1,0 +1,184 @@
+"""From nodes' logs and tables of vehicles to the survey of all their sites."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, timedelta, tzinfo
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from wayside.errors import WaysideError
+from wayside.logs.reading import is_export
+from wayside.logs.sites import Site, read_sites
+from wayside.modelfile import Classifier
+from wayside.survey.audits import read_audits
+from wayside.survey.checks import Check, check
+from wayside.survey.estimates import estimate
+from wayside.survey.intervals import tabulate
+from wayside.survey.nodes import from_site
+from wayside.survey.site import SiteSurvey
+from wayside.survey.tables import read_tables
+from wayside.survey.times import Clock, midnight_s, zone_at, zone_named
+from wayside.survey.traffic import OTHERS, Traffic
+
+
+@dataclass(frozen=True)
+class SurveyOptions:
+    timezone: str | None = None
+    """The zone that results are in, and in which times with no offset are read. By default UTC."""
+    utc_offset_h: float = 0
+    """Instead of a zone."""
+    first_day: date | None = None
+    last_day: date | None = None
+    """Local dates, both included."""
+    date_order: str | None = None
+    """"dmy", "mdy" or "ymd", for dates that do not show it."""
+    continuous: bool = False
+    """Take every silence in a table for an empty road, never for a gap in the data."""
+    convoy_gap_s: float = 3.0
+
+    @property
+    def zone(self) -> tzinfo:
+        if self.timezone and self.utc_offset_h:
+            raise WaysideError("Give either --timezone or --utc-offset, not both.")
+        return zone_named(self.timezone) if self.timezone else zone_at(self.utc_offset_h)
+
+    @property
+    def range_s(self) -> tuple[float, float]:
+        first, last = self.first_day, self.last_day
+        if first and last and last < first:
+            raise WaysideError(f"--to {last} is before --from {first}. Swap them.")
+        return (
+            midnight_s(first, self.zone) if first else -np.inf,
+            midnight_s(last + timedelta(1), self.zone) if last and last < date.max else np.inf,
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Survey:
+    sites: list[SiteSurvey]
+    options: SurveyOptions
+    nodes: list[Site]
+    """The logs behind the first of the sites, for the nodes' health."""
+
+    def hours(self) -> list[dict[str, Any]]:
+        """All sites together, for each hour that has data. Undated vehicles come last, as one."""
+        found: dict[float, dict[str, Any]] = {}
+
+        def add(key: float, hour: datetime | None, counts: list[int], *times: Any) -> None:
+            blank = dict.fromkeys((*OTHERS, "length_s", "deaf_s"), 0)
+            row = found.setdefault(key, {"hour": hour, "counts": Counter(), **blank})
+            row["counts"].update(
+                dict.fromkeys(listed, 0) | dict(zip(classes, counts, strict=False))
+            )
+            for name, amount in zip(blank, (*counts[len(classes) :], *times), strict=False):
+                row[name] += round(amount)
+            row["uncertain"] = row.get("uncertain", False) or times[-1]
+
+        for at, site in enumerate(self.sites):
+            classes, hours = site.traffic.classes, site.hours
+            listed = self.nodes[at].classes if at < len(self.nodes) else ()
+            hours = hours.take(hours.known | (hours.running_s >= 0.5))
+            counts = hours.counts.sum(axis=1)
+            columns = (hours.start_s, counts, hours.running_s, hours.deaf_s, hours.uncertain)
+            for start_s, *figures in zip(*(column.tolist() for column in columns), strict=True):
+                add(
+                    start_s,
+                    datetime.fromtimestamp(start_s, site.zone).replace(tzinfo=None),
+                    *figures,
+                )
+            periods = site.traffic.periods
+            periods = periods[np.isnan(periods["start_s"]) | (not site.traffic.dated)]
+            rest = site.totals.sum(axis=0) - site.hours.counts.sum(axis=(0, 1))
+            if len(periods) or rest.any():
+                add(
+                    np.inf,
+                    None,
+                    rest.tolist(),
+                    periods["length_s"].sum(),
+                    periods["deaf_s"].sum(),
+                    True,
+                )
+        return [found[key] for key in sorted(found)]
+
+    def summary(self) -> dict[str, Any]:
+        """What `wayside report --json` prints."""
+        return {
+            "version": 1,
+            "utc_offset": self.options.utc_offset_h,
+            "timezone": self.options.timezone,
+            "sites": [site.summary() for site in self.sites],
+            "hours": [
+                row | {"hour": row["hour"] and row["hour"].isoformat()} for row in self.hours()
+            ],
+        }
+
+
+def _site_names(nodes: Sequence[Site]) -> list[str]:
+    """Boards that were given one name are told apart by their IDs."""
+    uses = Counter(node.name for node in nodes)
+    return [f"{n.name} ({n.board})" if uses[n.name] > 1 else n.name for n in nodes]
+
+
+def _checks(paths: Iterable[str | Path], sites: list[Traffic], clock: Clock) -> dict[int, Check]:
+    checks: dict[int, Check] = {}
+    for audit in (audit for path in paths for audit in read_audits(path, clock)):
+        at, found = check(audit, sites, clock)
+        if checks.setdefault(at, found) is not found:
+            raise WaysideError(
+                f"{audit.source}: is a second audit of {sites[at].name!r}. Put both in one table."
+            )
+    return checks
+
+
+def survey_site(
+    traffic: Traffic,
+    options: SurveyOptions,
+    model: Classifier | None = None,
+    audit: Check | None = None,
+) -> SiteSurvey:
+    range_s = (-np.inf, np.inf)
+    if options.first_day or options.last_day:
+        if not traffic.dated:
+            raise WaysideError(f"{traffic.name}: has no dates. Leave out --from and --to.")
+        range_s = options.range_s
+        traffic = traffic.between(*range_s)
+    zone = options.zone if traffic.dated else UTC
+    tables = tabulate(traffic, zone)
+    estimates = estimate(traffic, tables[1], model, audit, range_s)
+    quarters, hours, days = (table.take(np.full(len(table), traffic.dated)) for table in tables)
+    return SiteSurvey(traffic, zone, quarters, hours, days, estimates, audit, options.convoy_gap_s)
+
+
+def survey(
+    inputs: Iterable[str | Path | Site],
+    options: SurveyOptions | None = None,
+    model: Classifier | None = None,
+    audits: Iterable[str | Path] = (),
+) -> Survey:
+    """The survey of these files: nodes' logs, and tables with a row a vehicle.
+
+    `model` is the one that gave the labels, and `audits` are counts made by eye. Either lets it
+    estimate what passed. An audit is compared with its site even if it is outside the dates.
+    """
+    options = options or SurveyOptions()
+    clock, given = Clock(options.zone, options.date_order), list(inputs)
+    paths = [Path(path) for path in given if not isinstance(path, Site)]
+    logs = [path for path in paths if is_export(path)]
+    nodes = [site for site in given if isinstance(site, Site)] + (read_sites(logs) if logs else [])
+    sites = list(map(from_site, nodes, _site_names(nodes)))
+    sites += read_tables([path for path in paths if path not in logs], clock, options.continuous)
+    if not sites:
+        raise WaysideError(
+            "These logs hold no vehicles and no totals. Export them with `wayside log`, without "
+            "--kind."
+        )
+    checks = _checks(audits, sites, clock)
+    surveys = [survey_site(site, options, model, checks.get(at)) for at, site in enumerate(sites)]
+    if not any(len(site.traffic.periods) or site.vehicles for site in surveys) and (
+        options.first_day or options.last_day
+    ):
+        raise WaysideError("Nothing was counted on those dates. Check --from and --to.")
+    return Survey(surveys, options, nodes)

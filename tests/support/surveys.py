@@ -1,0 +1,57 @@
+"""Tables of vehicles and nodes' sites, made up for a survey."""
+
+import json
+
+import numpy as np
+import pandas as pd
+
+from wayside.logs.sites import SPEED_BINS, Periods, Site, Vehicles
+
+START = pd.Timestamp("2024-05-06")  # a Monday
+START_S = START.timestamp()
+
+
+def write_table(path, time_s, start=START, **columns):
+    time = start + pd.to_timedelta(np.round(time_s, 3), unit="s")
+    pd.DataFrame({"time": time, **columns}).to_csv(path, index=False)
+    return path
+
+
+def reported(wayside, *arguments):
+    """The first site of `report --json`."""
+    ran = wayside("report", *arguments, "--json")
+    assert ran.status == 0, ran.err
+    return json.loads(ran.out)["sites"][0]
+
+
+def node_site(time_s, hours, deaf_s=0, rest=(), speeds=(), label=0, result=0, models=()):
+    """A node with the classes car, background and van, which logged these hours after START.
+
+    `rest` and `speeds` map an index of those arrays to a count.
+    """
+    time_s, hours = np.asarray(time_s, float), np.asarray(hours, float)
+    each, totals = np.zeros(len(time_s), int), np.zeros((len(hours), 3, 6), int)
+    histogram = np.zeros((len(hours), 3, SPEED_BINS), int)
+    for array, cells in ((totals, rest), (histogram, speeds)):
+        for index, count in dict(cells).items():
+            array[index] = count
+    blank = np.zeros(len(hours), int)
+    return Site(
+        "gate",
+        "e661",
+        ["car", "background", "van"],
+        list(models),
+        Vehicles(
+            START_S + time_s, np.isnan(time_s), each + result, each + label, each, each + np.nan
+        ),
+        Periods(
+            START_S + hours * 3600,
+            blank + 3600,
+            blank + deaf_s,
+            np.isnan(hours),
+            totals,
+            histogram,
+        ),
+        0,
+        [],
+    )
