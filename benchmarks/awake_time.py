@@ -14,17 +14,21 @@ import numpy as np
 from wayside.device.heap import node_files
 from wayside.planning import Simulation, prepare
 from wayside.settings import init, init_example, load
+from wayside.shipped import shipped
 from wayside_node.audio.layout import RATE_HZ
 from wayside_node.settings import parse_settings
 from wayside_sim.mission import Examples, Scenario, run
+from wayside_sim.mission.roadside import site_of
 from wayside_sim.mission.staging import road_of
 from wayside_sim.runtimes import Pico
 from wayside_sim.sound import synthetic_background
 from wayside_sim.sound.counts import to_counts, to_swing
+from wayside_sim.sound.scene import Scene
 
 SETTLED_S = 30
 _COMMON = ("board.flash_write_ms=0", "board.led_s=0", "traffic.false_triggers_per_day=0")
 _ADC_COUNTS = 55
+_SECOND_PIN = 28
 
 
 def timetable(convoys: int, gap_s: float) -> tuple[list[tuple[float, int]], float]:
@@ -57,6 +61,14 @@ def emulated_s(scenario: Scenario) -> float:
                 swing[start_us * RATE_HZ // 10**6 :][: len(clip)] += clip
             for channel, lane in enumerate(to_counts(swing).T):
                 pico.play(channel, lane, RATE_HZ, 0)
+        if voices := scenario.examples.voices:
+            options = settings.audio
+            scene = Scene(
+                iter(passages), voices, scenario.road.speed_kmh, site_of(options), 2, False
+            )
+            lanes = scene.counts(0, round(end_ms) * RATE_HZ // 1000).T
+            for pin, lane in zip((options.microphone_pin, _SECOND_PIN), lanes, strict=True):
+                pico.play(pin - 26, lane, RATE_HZ, 0)
         pico.set_usb("unplugged")
         pico.run(SETTLED_S * 1000 - pico.status().time_ms)
         before = pico.status()
@@ -72,7 +84,7 @@ def compare(simulation: Simulation, convoys: int) -> tuple[int, float, float]:
     scenario = simulation.scenario()
     road = replace(scenario.road, replay=arrivals, replay_period_s=end_s)
     scenario = replace(scenario, road=road, days=end_s / 86_400)
-    if not scenario.examples.clips:  # every attribute is wired to one steady input
+    if scenario.examples.readings:  # every attribute is wired to one steady input
         classifier = simulation.installation.classifier
         row = classifier.readings(np.full((1, len(classifier.attributes)), float(_ADC_COUNTS)))
         scenario = replace(scenario, examples=Examples([0], row.tolist()))
@@ -84,9 +96,12 @@ def deployments(folder: Path) -> dict[str, Simulation]:
     road = init_example(folder / "road", "busy-road")
     names = [a.name for a in prepare(load(road)).installation.classifier.attributes]
     wired = (*_COMMON, "governor.enabled=false", *(f"inputs.{name}.pin=26" for name in names))
-    listening = init(folder / "audio")
+    listening, parting = init(folder / "audio", shipped("models") / "synthetic.wsm"), init(folder)
+    second = f"audio.second_microphone_pin={_SECOND_PIN}"
     return {
         "microphone and geophone": prepare(load(listening, _COMMON)),
+        "one microphone, finding passes": prepare(load(parting, _COMMON)),
+        "two microphones": prepare(load(parting, (*_COMMON, second))),
         "four table sensors": prepare(load(road, wired)),
         "the cheapest of them": prepare(load(road, (*wired, "effort.sensor_uj=40000"))),
         "bare ADC reads, with no costs stated": prepare(load(road, (*wired, "costs={version=1}"))),
@@ -97,7 +112,7 @@ def main() -> None:
     print("| Node | Vehicles | Simulated, s | Emulated, s | Error |\n|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
         for title, simulation in deployments(Path(folder)).items():
-            convoys = 4 if simulation.vehicles.examples.clips else 20
+            convoys = 20 if simulation.vehicles.examples.readings else 4
             vehicles, predicted_s, counted_s = compare(simulation, convoys)
             error = predicted_s / counted_s - 1
             print(f"| {title} | {vehicles} | {predicted_s:.2f} | {counted_s:.2f} | {error:+.1%} |")

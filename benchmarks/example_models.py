@@ -5,10 +5,13 @@ import tomllib
 import numpy as np
 
 from wayside.acquire.costs import parse_costs
-from wayside.audio import synthetic_recordings
+from wayside.audio import AudioOptions, synthetic_recordings
+from wayside.audio.recordings import from_clips
 from wayside.shipped import shipped
 from wayside.training import TrainOptions, load_data, train
 from wayside_sim.files import write_atomically
+from wayside_sim.sound.counts import to_swing
+from wayside_sim.sound.passing import passing_clips
 
 ROWS = 2400
 SHARES = {"car": 0.5, "van": 0.25, "truck": 0.15, "bus": 0.1}
@@ -47,6 +50,10 @@ def main() -> None:
     folder = shipped("models")
     options = TrainOptions("tuned", max_bytes=16 * 1024)
     train(synthetic_recordings(400), options).classifier.save(folder / "synthetic.wsm")
+    clips, labels = passing_clips(1000, background=True)
+    swings = (to_swing(clip[:, :1]) for clip in clips)
+    passes = from_clips("synthetic", swings, labels, AudioOptions(window_ms=2048))
+    train(passes, options).classifier.save(folder / "synthetic-passes.wsm")
 
     write_atomically(folder / "busy-road.csv", busy_road_rows())
     stated = tomllib.loads((folder / "busy-road.toml").read_text(encoding="utf-8"))

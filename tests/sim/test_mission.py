@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import pytest
 
+from tests.support import ROOT
 from tests.support.missions import UNGOVERNED, mission, simulation
 from wayside.answering import PoolOptions, classify
 from wayside.planning import prepare
@@ -173,7 +174,9 @@ def test_memory_stays_level_as_traffic_grows():
 @pytest.mark.parametrize("mode", ["pin", "always"])
 def test_recordings_go_through_the_whole_chain(mode, tmp_path):
     overrides = (f"wake.mode={mode}", "mission.days=0.01", "traffic.vehicles_per_day=3000")
-    prepared = prepare(load(init(tmp_path), (*overrides, "traffic.convoy_size=1")))
+    prepared = prepare(
+        load(init(tmp_path, ROOT / "models/synthetic.wsm"), (*overrides, "traffic.convoy_size=1"))
+    )
     outcome = prepared.run()
     assert outcome.correct > 0.6 * outcome.vehicles > 8
     assert outcome.imbalance < 0.001

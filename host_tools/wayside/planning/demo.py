@@ -1,27 +1,43 @@
-"""The whole job on synthetic sound: train, schedule convoys on a budget, and drain a battery."""
+"""The whole job on synthetic sound: part a convoy, train, schedule, and drain a battery."""
 
+import io
 import tempfile
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
+import soundfile
 
 from wayside.answering import PoolOptions, classify
 from wayside.audio import synthetic_recordings
+from wayside.counting import Counted, CountOptions, count
 from wayside.dataset import Dataset
+from wayside.errors import WaysideError
 from wayside.modelfile import Classifier
+from wayside.modelfile import load as load_model
 from wayside.planning.simulation import Progress, Simulation, prepare
+from wayside.recording.whole import as_pcm
 from wayside.settings import init, load
 from wayside.settings.governing import engine_prices_nj
+from wayside.shipped import shipped
 from wayside.training import TrainOptions, train
+from wayside_node.audio.layout import RATE_HZ
 from wayside_node.settings import Settings
+from wayside_sim.files import write_atomically
 from wayside_sim.mission import Outcome
+from wayside_sim.scoring import Crossing, match
+from wayside_sim.sound.passing import two_way_convoy
+from wayside_sim.sound.road import Rendered, Site, random_road
 
 SCHEDULERS = ("fcfs", "mmif", "hybrid")
 CONVOY_SIZE = 10
 TRAINING_CLIPS = 160
 TEST_CLIPS = 120
+SITE = Site()
+READY_MODEL = "synthetic-passes"
+RECORDING_S = 120
 _STEPS_A_VEHICLE = (0.5, 1, 2, 4, 8)
+_UNSEEN = 2000  # the ready models are trained on seed 0
 _UNTIL_EMPTY = ("mission.days=60", "governor.enabled=false", "traffic.vehicles_per_day=50")
 
 
@@ -40,6 +56,8 @@ class Demo:
     budgets: list[Budget]
     simulation: Simulation
     outcome: Outcome
+    parted: list[tuple[Crossing | None, Counted | None]] = field(default_factory=list)
+    """A two-way convoy: each true vehicle beside its report, and any false report alone."""
 
 
 def _accuracy(classifier: Classifier, held_out: Dataset, options: PoolOptions) -> float:
@@ -62,6 +80,40 @@ def _budgets(classifier: Classifier, held_out: Dataset) -> list[Budget]:
     return budgets
 
 
+def _write_sound(path: Path, road: Rendered) -> None:
+    sound = io.BytesIO()
+    kind = "FLAC" if path.suffix.lower() == ".flac" else "WAV"
+    soundfile.write(sound, as_pcm(road.counts), RATE_HZ, format=kind)
+    write_atomically(path, sound.getvalue())
+
+
+def write_recording(path: Path, seed: int = 0) -> Path:
+    """Write a busy road as two microphones hear it. Returns the table of its vehicles."""
+    table = path.with_suffix(".csv")
+    if path.suffix.lower() not in (".wav", ".flac"):
+        raise WaysideError(f"--recording {path}: give a name that ends in .wav or .flac.")
+    for taken in filter(Path.exists, (path, table)):
+        raise WaysideError(f"{taken}: exists already. Give the recording another name.")
+    road = random_road(RECORDING_S, 700, seed + _UNSEEN, SITE)
+    rows = [f"{time_s:.2f},{way},{kmh:.1f},{label}" for time_s, way, kmh, label in road.truth]
+    _write_sound(path, road)
+    write_atomically(table, "\n".join([",".join(Crossing._fields), *rows, ""]))
+    return table
+
+
+def _parted(folder: Path, seed: int) -> list[tuple[Crossing | None, Counted | None]]:
+    road, classifier = two_way_convoy(seed), load_model(shipped("models") / f"{READY_MODEL}.wsm")
+    _write_sound(folder / "convoy.wav", road)
+    options = CountOptions(SITE.spacing_m, SITE.lanes_m, gain_db=0)
+    found = count(folder / "convoy.wav", classifier, options).vehicles
+    pairs = dict(match([one.time_s for one in road.truth], [one.time_s for one in found]))
+    rows: list[tuple[Crossing | None, Counted | None]] = [
+        (true, found[pairs[index]] if index in pairs else None)
+        for index, true in enumerate(road.truth)
+    ]
+    return rows + [(None, one) for index, one in enumerate(found) if index not in pairs.values()]
+
+
 def demo(seed: int = 0, progress: Progress | None = None) -> Demo:
     """Every figure comes from the firmware's own code, and every vehicle is made up."""
     report = progress or (lambda done, total: None)
@@ -78,4 +130,6 @@ def demo(seed: int = 0, progress: Progress | None = None) -> Demo:
         model = Path(folder) / "demo.wsm"
         classifier.save(model)
         simulation = prepare(load(init(folder, model), _UNTIL_EMPTY))
-    return Demo(classifier, nb_accuracy, budgets, simulation, simulation.run(seed, story=True))
+        parted = _parted(Path(folder), seed)
+    outcome = simulation.run(seed, story=True)
+    return Demo(classifier, nb_accuracy, budgets, simulation, outcome, parted)

@@ -1,7 +1,9 @@
 """Traffic for an emulated Pico: clips on its ADC, and its trigger pulled while each one sounds."""
 
+import random
 import time
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,11 +12,19 @@ from wayside.audio import load_clips
 from wayside.device import update
 from wayside.errors import WaysideError
 from wayside.modelfile import Classifier
+from wayside_node.audio.front_end import FrontEnd
 from wayside_node.audio.layout import RATE_HZ
 from wayside_node.settings import NO_PIN, Settings, parse_settings
+from wayside_sim.mission.roadside import site_of
 from wayside_sim.runtimes import Pico
+from wayside_sim.scoring import LEFT, RIGHT
 from wayside_sim.sound import Counts, synthetic_background, synthetic_clips
 from wayside_sim.sound.counts import to_counts, to_swing
+from wayside_sim.sound.passing import USUAL_KMH
+from wayside_sim.sound.road import SPEED_SPREAD, Mover, render, shaking
+from wayside_sim.sound.synthetic import synthetic_voices
+from wayside_sim.sound.voices import voice_of
+from wayside_sim.world.headways import following_s
 
 SYNTHETIC = "synthetic"
 _SYNTHETIC_CLIPS = 24
@@ -22,6 +32,9 @@ _LARGEST_CONVOY = 3
 _BETWEEN_VEHICLES_MS = 3000
 _LEAD_MS = 2000  # of quiet before a convoy; the next one is laid out this long ahead
 _START_MS = 7000  # for a node that is already flashed to boot, and learn the noise floor
+_APPROACH_S = 5.0
+_EARSHOT_M = 70.0
+_TRIGGER_LEAD_S = 2.5
 _ADC_PINS = (26, 27, 28)
 
 
@@ -73,6 +86,8 @@ class Road:
         """Schedule one, from 0 if it is the first. Returns when each class sounds, and its end."""
         settings, classifier = _installed(pico)
         self._suit(classifier)
+        if settings.audio.detector == "passes":
+            return self._moving(pico, settings, classifier, at_ms)
         count = self._random.integers(_LARGEST_CONVOY) + 1
         picks = self._random.integers(len(self._clips), size=count)
         clips = [self._clips[pick] for pick in picks]
@@ -93,6 +108,45 @@ class Road:
                 pico.set_pin(pin, not loud, at_ms + start_ms + len(clip) * 1000 / RATE_HZ)
         passing = zip(starts_ms, picks, strict=True)
         return [(at_ms + ms, self._labels[pick]) for ms, pick in passing], at_ms + end_ms
+
+    def _moving(
+        self, pico: Pico, settings: Settings, classifier: Classifier | None, at_ms: float
+    ) -> tuple[list[tuple[float, str]], float]:
+        """For a node that finds each passing: both lanes, with the gaps of real traffic."""
+        movers = self._movers(_APPROACH_S + (_LEAD_MS if at_ms else _START_MS) / 1000)
+        end_s = movers[-1].time_s + _APPROACH_S + settings.gap_ms / 1000
+        options, site = settings.audio, replace(site_of(settings.audio), earshot_m=_EARSHOT_M)
+        first, second = render(end_s, movers, site=site).counts.T
+        lanes = {options.microphone_pin: first, options.second_microphone_pin: second}
+        if classifier and any(each.sensor for each in FrontEnd(classifier.model).channels):
+            lanes[options.geophone_pin] = to_counts(shaking(len(first), movers, site))
+        at_ms = max(at_ms, pico.status().time_ms)
+        for pin in lanes.keys() & _ADC_PINS:
+            pico.play(_ADC_PINS.index(pin), lanes[pin], RATE_HZ, at_ms)
+        if settings.trigger_pin != NO_PIN:
+            for time_s, loud in (
+                (movers[0].time_s - _TRIGGER_LEAD_S, settings.trigger_high),
+                (movers[-1].time_s + _TRIGGER_LEAD_S, not settings.trigger_high),
+            ):
+                pico.set_pin(settings.trigger_pin, loud, at_ms + 1000 * time_s)
+        said = "{0.voice.label}"
+        if options.second_microphone_pin != NO_PIN:
+            said += ", going {0.direction} at {0.speed_kmh:.0f} km/h"
+        passing = [(at_ms + 1000 * mover.time_s, said.format(mover)) for mover in movers]
+        return passing, at_ms + 1000 * end_s
+
+    def _movers(self, time_s: float) -> list[Mover]:
+        rng, movers = random.Random(int(self._random.integers(1 << 31))), []
+        for _ in range(rng.randint(1, _LARGEST_CONVOY)):
+            if str(self._source) == SYNTHETIC:
+                voice = rng.choice(synthetic_voices(4, rng.randrange(1 << 31, 1 << 32)))
+            else:
+                pick = rng.randrange(len(self._clips))
+                voice = voice_of(to_swing(self._clips[pick]), self._labels[pick])
+            speed_kmh = USUAL_KMH * voice.pace * rng.lognormvariate(0, SPEED_SPREAD)
+            movers.append(Mover(time_s, rng.choice((RIGHT, LEFT)), speed_kmh, voice))
+            time_s += min(following_s(rng), 2 * _TRIGGER_LEAD_S)
+        return movers
 
     def drive(self, pico: Pico) -> Iterator[str]:
         """Play to a Pico that is serving its port. Yields each class as it begins to sound."""

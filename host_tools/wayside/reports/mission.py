@@ -160,8 +160,12 @@ def _assumptions(simulation: Simulation, outcome: Outcome) -> Iterator[tuple[str
         yield "traffic.replay", values.traffic.replay, "node.toml"
     else:
         keys = ("vehicles_per_day", "convoy_size", "gap_s", "burstiness", "false_triggers_per_day")
-        for key, value in values.traffic.given(*keys).items():
-            yield f"traffic.{key}", f"{value:g}", stated
+        moving = bool(simulation.vehicles.examples.voices)
+        for key, value in values.traffic.given(*keys, *("lead_s", "speed_kmh") * moving).items():
+            if moving and key in {"convoy_size", "gap_s"} - values.traffic.model_fields_set:
+                yield f"traffic.{key}", "by the flow", "fitted to three real roads"
+            else:
+                yield f"traffic.{key}", f"{value:g}", stated
     for key, value in simulation.truth(outcome.seed).items():
         if value != 1:
             yield f"truth.{key}", f"{value:.3g}", "drawn by this seed; the node is not told"

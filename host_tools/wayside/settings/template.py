@@ -8,6 +8,7 @@ from wayside.errors import WaysideError, suggest
 from wayside.modelfile import load
 from wayside.settings.schema import VERSION
 from wayside.shipped import shipped
+from wayside_node.audio import passes
 from wayside_node.audio.front_end import TAG
 from wayside_sim.files import write_atomically
 
@@ -17,8 +18,8 @@ _TEMPLATE = """\
 version = {version}
 name = "node-1"
 
-# A file from `wayside train`, or a ready model. "synthetic" knows only made-up vehicles: try it
-# with `wayside emulate --play synthetic`, and then train on recordings of your own road.
+# A file from `wayside train`, or a ready model. "synthetic-passes" knows only made-up vehicles:
+# try it with `wayside emulate --play synthetic`, and then train on recordings of your own road.
 model = {model}
 
 # user_files = ["wayside_user.py"]   # your own sensor or result callback
@@ -54,7 +55,7 @@ capacity = 16
 
 # The most that a vehicle may cost. With the governor off, every vehicle gets this.
 [effort]
-listen_ms = 5000
+{listening}
 stop = "none"             # or exact, margin: stop sensing once the answer is settled
 # allowance_uj = 50       # for naive Bayes and SPODEs
 
@@ -66,7 +67,7 @@ enabled = true
 [traffic]
 {data}
 vehicles_per_day = 150
-convoy_size = 3
+{convoys}
 rhythm = "daytime"        # or commuter, flat, or a weight for each of 24 hours
 false_triggers_per_day = 10
 
@@ -79,6 +80,17 @@ _MICROPHONE = """\
 [sensors.microphone]
 part = "analog-mems"
 power_pin = 17            # leave it out if the microphone is always powered"""
+_PASSES = """\
+[audio]
+detector = "passes"       # finds each vehicle of a convoy
+# A second microphone, along the road from the first, finds more, and tells direction and speed.
+# second_microphone_pin = 28
+# spacing_m = 0.3
+# lanes_m = [5.0, 8.5]    # to the lane going right (first microphone to second), and going left"""
+_MEASURED_CONVOYS = """\
+# convoy_size = 3         # by default, convoys and their gaps are as measured on real roads
+# lead_s = 2.5            # the trigger fires this long before a vehicle is abreast"""
+_AFTER_EACH = "# listen_ms = 12000       # after the trigger, or after the last vehicle"
 _INPUTS = """\
 # Feed each of the model's attributes from an ADC pin, or from read_sensor in a user file.
 # [inputs.NAME]
@@ -101,10 +113,15 @@ def init(folder: str | Path, model: Path | None = None, data: Path | None = None
     for named in (model, data):
         if named and not named.exists():
             raise WaysideError(f"{named}: does not exist. Check the path.")
+    sections = load(model).model.sections if model else (TAG, passes.TAG)
+    sensors = _MICROPHONE if TAG in sections else _INPUTS
+    parts = passes.TAG in sections  # a model of whole clips keeps the level detector
     text = _TEMPLATE.format(
         version=VERSION,
-        sensors=_INPUTS if model and TAG not in load(model).model.sections else _MICROPHONE,
-        model=_quoted(model, folder) if model else '"synthetic"',
+        sensors=f"{sensors}\n\n{_PASSES}" if parts else sensors,
+        listening=_AFTER_EACH if parts else "listen_ms = 5000",
+        convoys=_MEASURED_CONVOYS if parts else "convoy_size = 3",
+        model=_quoted(model, folder) if model else '"synthetic-passes"',
         data=f"data = {_quoted(data, folder)}" if data else _NO_DATA,
     )
     return _write(folder, text)
