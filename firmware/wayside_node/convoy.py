@@ -169,32 +169,33 @@ class Convoy:
         self, whole: bool, within_ms: int, interrupted: "Callable[[], bool] | None"
     ) -> bool:
         """True if it stopped for want of work, steps, energy or time before the deadline."""
-        pool = self.pool
-        left_us = self._deadline_us
-        if whole or pool.count == pool.capacity:
+        if whole or self.pool.count == self.pool.capacity:
             self._steps += self._held_steps
             self._held_steps = 0
             self._allowance.add_energy(self._held)
             self._held.set_uj(0)
-        if not whole:
-            left_us >>= 1
-        left_us -= self._refined_us
+        left_us = (self._deadline_us if whole else self._deadline_us >> 1) - self._refined_us
         if not self._steps or left_us <= 0:
             return True
-        ticks_us = self._board.ticks_us
-        started_us = ticks_us()
         within_us = within_ms * 1000
-        if within_us < 2 * pool.step_us:
-            within_us = 2 * pool.step_us
+        if within_us < 2 * self.pool.step_us:
+            within_us = 2 * self.pool.step_us
         if within_us > left_us:
             within_us = left_us
-        steps = pool.refine(self._steps, self._allowance, within_us, ticks_us, interrupted)
-        self._refined_us += (ticks_us() - started_us) & TICKS_MASK
-        self._steps -= steps
-        self._steps_run += steps
+        stalled = self._spend(within_us, interrupted)
         if interrupted and interrupted():
             return False
-        return not steps or within_us == left_us or not pool.wanting()
+        return stalled or within_us == left_us
+
+    def _spend(self, within_us: int, interrupted: "Callable[[], bool] | None") -> bool:
+        """True if no step could be taken, or none is wanted any more."""
+        steps = self.pool.refine(
+            self._steps, self._allowance, within_us, self._board.ticks_us, interrupted
+        )
+        self._refined_us += self.pool.spent_us()
+        self._steps -= steps
+        self._steps_run += steps
+        return not steps or not self.pool.wanting()
 
     def _finish(self, slot: int) -> None:
         pool = self.pool

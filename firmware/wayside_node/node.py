@@ -157,29 +157,30 @@ class Node:
     def _sense(self) -> None:
         meter = self.meter
         source = self.source
-        effort = self.effort
         if self._fired:
             self._fired = False
             meter.count_wake()
         meter.charge(AWAKE)
-        asked = effort.stage != COUNTING or self._always
-        outcome = source.sense(self._readings, effort) if asked else COUNTED
+        asked = self.effort.stage != COUNTING or self._always
+        outcome = source.sense(self._readings, self.effort) if asked else COUNTED
         elapsed_ms = meter.charge(self._sensing_use)
         if not (source.active and source.listening):
             self.journal.hour.add_deaf(elapsed_ms)
         if not source.active:
             self.trigger.hold_off(meter.now)
-        if outcome == NOTHING:
-            return
-        vehicle = self.convoy.arrival(effort.stage)
+        if outcome != NOTHING:
+            self._arrive(outcome, asked)
+
+    def _arrive(self, outcome: int, asked: bool) -> None:
+        vehicle = self.convoy.arrival(self.effort.stage)
         if asked:
-            source.fill(vehicle, outcome)
+            self.source.fill(vehicle, outcome)
         if self.late_ms:
             vehicle.backdate(self.late_ms)
-        meter.count_vehicle()
-        if meter.uptime_s < self._led_s:
+        self.meter.count_vehicle()
+        if self.meter.uptime_s < self._led_s:
             self.blink()
-        self.convoy.add(vehicle, self._readings if outcome == SENSED else None, effort)
+        self.convoy.add(vehicle, self._readings if outcome == SENSED else None, self.effort)
 
     def blink(self) -> None:
         """Light the LED. A later step puts it out."""
@@ -289,30 +290,31 @@ class Node:
         self._due_s = min(self._due_s, self.journal.hour_ends_s)
 
     def _sleep(self, most_ms: int = UNLIMITED) -> None:
-        board = self.board
         meter = self.meter
         meter.charge(AWAKE)
-        now = meter.now
-        duration_ms = min(
-            most_ms,
-            board.sleep_slice_ms,
-            (self._due_s - meter.uptime_s) * 1000 - meter.ms,
-            self.trigger.wait_ms(now) if self._attending else UNLIMITED,
-            self.convoy.wait_ms(now) if self.convoy.vehicles else UNLIMITED,
-        )
-        if self._lit_at >= 0:
-            duration_ms = min(duration_ms, _LED_MS - ticks_since(now, self._lit_at))
+        duration_ms = self._until_due_ms(most_ms, meter.now)
         if duration_ms <= 0:
-            board.feed()
+            self.board.feed()
             return
         listening = self._attending and self.trigger.armed
         wake = listening and self._interrupt is not None
-        board.sleep(duration_ms, wake)
+        self.board.sleep(duration_ms, wake)
         slept_ms = meter.charge(SLEEP)
         if not listening:
             self.journal.hour.add_deaf(slept_ms)
-        if wake and slept_ms < duration_ms - 2 and not (self._woken() or board.on_usb()):
+        if wake and slept_ms < duration_ms - 2 and not (self._woken() or self.board.on_usb()):
             self.early_wakes += 1
+
+    def _until_due_ms(self, most_ms: int, now: int) -> int:
+        due_ms = (self._due_s - self.meter.uptime_s) * 1000 - self.meter.ms
+        most_ms = min(most_ms, due_ms, self.board.sleep_slice_ms)
+        if self._attending and (due_ms := self.trigger.wait_ms(now)) < most_ms:
+            most_ms = due_ms
+        if self.convoy.vehicles and (due_ms := self.convoy.wait_ms(now)) < most_ms:
+            most_ms = due_ms
+        if self._lit_at >= 0:
+            most_ms = min(most_ms, _LED_MS - ticks_since(now, self._lit_at))
+        return most_ms
 
     def _supply_changed(self) -> None:
         self.meter.post()

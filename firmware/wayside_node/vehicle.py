@@ -63,13 +63,11 @@ class Vehicle:
         return self
 
     def pack(self, buffer: bytearray, at: int) -> None:
-        """Write its LOG_BYTES. On a board, a loop over FIELDS would take five times as long."""
-        pack_into(
-            "<IIIHBBHBHHHBB", buffer, at,
-            self.number, self.convoy, self.uptime_s, self.ms, self.result, self.stage, self.label,
-            self.confidence, self.spodes, self.reads, self.listened_ms, self.direction,
-            self.speed_kmh,
-        )  # fmt: skip
+        """Write its LOG_BYTES. On a board, a loop over FIELDS would take three times as long."""
+        pack_into("<III", buffer, at, self.number, self.convoy, self.uptime_s)
+        pack_into("<HBBH", buffer, at + 12, self.ms, self.result, self.stage, self.label)
+        pack_into("<BHH", buffer, at + 18, self.confidence, self.spodes, self.reads)
+        pack_into("<HBB", buffer, at + 23, self.listened_ms, self.direction, self.speed_kmh)
 
     def backdate(self, ago_ms: int) -> None:
         """It passed this long before it was noticed, though not before the boot."""

@@ -65,7 +65,7 @@ class PortableBoard(Board):
         by_hand = self.kind == "portable" and not self.health.failed_in
         self._typed_at = self.ticks_ms() if by_hand else -1
         self._attended = True
-        self._was_on_usb = False
+        self._on_usb = self._was_on_usb = False
         self._own_hz = machine.freq() if sys.platform == "rp2" else 0
         self.clock_hz = self._battery_hz = self._own_hz
         self._supply_mv = UNKNOWN_MV
@@ -306,7 +306,7 @@ class PortableBoard(Board):
         """The node asks at every step, so this is also where the clock follows the cable."""
         if self._typed_at >= 0 and ticks_since(self.ticks_ms(), self._typed_at) > _ATTENDED_MS:
             self._typed_at = -1
-        on_usb = self._senses_usb()
+        self._on_usb = on_usb = self._senses_usb()
         if on_usb:
             self._was_on_usb = True
         if (on_usb or self._typed_at >= 0) != self._attended:

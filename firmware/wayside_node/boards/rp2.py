@@ -124,6 +124,9 @@ class Pico(Rp2Board):
     def _senses_usb(self) -> bool:
         return self._vbus.value() == 1
 
+    def listened_to(self) -> bool:
+        return self._on_usb  # as of this step, or of the last sleep
+
 
 class Pico2(Pico):
     kind = "pico2"

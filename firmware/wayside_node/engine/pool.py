@@ -189,30 +189,37 @@ class Pool:
         """
         if within_us < NO_LIMIT and not ticks_us:
             ticks_us = microseconds
-        started_us = ticks_us() if ticks_us else 0
-        taken = 0
-        while taken < max_steps and self.wanting() and not (interrupted and interrupted()):
-            # On a Pico each call of `min` would cost as much as two steps.
-            steps = self.batch if taken + self.batch < max_steps else max_steps - taken
-            if ticks_us:
-                spent_us = (ticks_us() - started_us) & _TICKS_MASK
-                fit = (within_us - spent_us) // self.step_us
-                if fit > 0:
-                    fit = (fit - 1) // self.kernels.SLOWDOWN + 1
-                if steps > fit:
-                    steps = fit
-            if allowance and steps > 0:
-                steps = allowance.take(self.step_nj, steps)
-            if steps <= 0:
-                break
-            ran = self._run(steps)
-            taken += ran
-            if allowance and ran < steps:
-                allowance.add(self.step_nj, steps - ran)
-            if self.work[_STOP]:
+        self._ticks_us: Any = ticks_us
+        self._started_us = ticks_us() if ticks_us else 0
+        self._left = max_steps
+        while self._left > 0 and self.wanting() and not (interrupted and interrupted()):
+            if not self._run_batch(allowance, within_us) or self.work[_STOP]:
                 break
         self.work[_STOP] = 0
-        return taken
+        return max_steps - self._left
+
+    def spent_us(self) -> int:
+        """Since the last `refine` began, if that had a clock."""
+        return (self._ticks_us() - self._started_us) & _TICKS_MASK
+
+    def _run_batch(self, allowance: "Energy | None", within_us: int) -> int:
+        # On a Pico each call of `min` would cost as much as two steps.
+        steps = self.batch if self.batch < self._left else self._left
+        if self._ticks_us:
+            fit = (within_us - self.spent_us()) // self.step_us
+            if fit > 0:
+                fit = (fit - 1) // self.kernels.SLOWDOWN + 1
+            if steps > fit:
+                steps = fit
+        if allowance and steps > 0:
+            steps = allowance.take(self.step_nj, steps)
+        if steps <= 0:
+            return 0
+        ran = self._run(steps)
+        self._left -= ran
+        if allowance and ran < steps:
+            allowance.add(self.step_nj, steps - ran)
+        return ran
 
     def _run(self, steps: int) -> int:
         if self._external or self.work[_PAGE] or self.trace is not None:

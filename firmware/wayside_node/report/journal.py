@@ -110,13 +110,14 @@ class Journal:
             hour = self._hour_of(vehicle)
         hour.count(vehicle)
         self.log.add_vehicle(vehicle)
+        if self._board.on_result or self._board.listened_to():
+            self._tell(vehicle)
+
+    def _tell(self, vehicle: Vehicle) -> None:
         board = self._board
         callback = board.on_result
-        listened_to = board.listened_to()
-        if not (callback or listened_to):
-            return
         fields = in_words({name: getattr(vehicle, name) for name in NAMES}, self._classes)
-        if listened_to:
+        if board.listened_to():
             self.send("vehicle", [(name, fields[name]) for name in NAMES])
         if callback:
             board.feed()
