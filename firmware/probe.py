@@ -1,6 +1,7 @@
 """The board's side of `wayside doctor --board`. It is run from the REPL, and never stored."""
 
 import binascii
+import gc
 import json
 import os
 import sys
@@ -16,7 +17,9 @@ if TYPE_CHECKING:
 _NOTES = "wayside_probe.json"
 _ON_BATTERY_MS = 3000  # longer than a latch stays on by itself
 _SWITCH_OFF_MS = 5000
+_POOL = 16
 _ticks: "Any" = time
+_heap: "Any" = gc
 
 
 def level(pin: int) -> int:
@@ -88,12 +91,44 @@ def watch(
         drive(rails, False)
 
 
-def read_sensor(code_path: str, sensor: str, rails: "list[int]", warm_up_ms: int) -> "Any":
+def _installed() -> "Any":
+    """Make the installed code importable. Returns the paths of the code, settings and model."""
+    launcher = __import__("main")
+    if launcher.INSTALLED[0] and launcher.MOUNT not in sys.path:
+        launcher.mount_code(launcher.INSTALLED[0])
+    return launcher.INSTALLED
+
+
+def timings(listens: bool) -> "dict[str, Any]":
+    """Cycles of the installed kernels. Beside a running node there may be no RAM for this."""
+    _heap.threshold(4096)  # collecting often while loading keeps the free heap in one piece
+    model_path = _installed()[2]
+    from wayside_node.engine.selftest import choose_kernels
+    from wayside_node.model import Model
+    from wayside_node.service.engine_bench import Bench, sample_rows
+
+    model = Model(open(model_path, "rb"), model_path)
+    kernels, mhz = choose_kernels(model), machine.freq() // 1_000_000
+    _heap.threshold(-1)
+    rows = sample_rows(model, _POOL)
+    found = Bench(model, kernels, _POOL, rows, _ticks.ticks_us, mhz).everything()
+    del model, rows
+    if listens:
+        from wayside_node.service.audio_bench import audio_second
+
+        second = audio_second()
+        second()
+        _heap.collect()
+        started = _ticks.ticks_us()
+        second()
+        took_us = _ticks.ticks_diff(_ticks.ticks_us(), started)
+        found["audio_second_cycles"] = took_us * mhz * 1000 // 1024
+    return found
+
+
+def read_sensor(sensor: str, rails: "list[int]", warm_up_ms: int) -> "Any":
     """What the installed wayside_user.py reads from a sensor, as text, or why it cannot."""
-    if code_path and "wayside_user" not in sys.modules:
-        launcher = __import__("main")
-        if launcher.MOUNT not in sys.path:
-            launcher.mount_code(code_path)
+    _installed()
     try:
         user = __import__("wayside_user")
         drive(rails, True)

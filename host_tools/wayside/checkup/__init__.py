@@ -4,15 +4,13 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from wayside.bench import bench_board
 from wayside.checkup import firmware, hearing, power, sensors
 from wayside.checkup.findings import Checkup, Finding
 from wayside.checkup.probe import Probe
 from wayside.device.console import Console, NoNode
 from wayside.device.maintenance import await_node, stopped
-from wayside.device.ports import NoBoard, find_port
+from wayside.device.ports import find_port
 from wayside.device.update import Survey, launcher_source
-from wayside.errors import WaysideError
 from wayside.settings import Installation
 from wayside_node.settings import NO_PIN, Settings, parse_settings
 
@@ -60,8 +58,8 @@ def _check_sensors(
 
 def _check_wiring(
     probe: Probe,
-    survey: Survey,
     installation: Installation,
+    flashed: bool,
     wait_s: float,
     ask: Callable[[str], None],
 ) -> list[Finding]:
@@ -69,7 +67,7 @@ def _check_wiring(
     findings = [power.check_supply(probe, installation, node)]
     findings += _check_sensors(probe, node, hearing.wires_of(installation, node), wait_s, ask)
     if not installation.sensing.audio:
-        findings += firmware.judge_user_sensors(probe, survey, installation, node)
+        findings += firmware.judge_user_sensors(probe, installation, node, flashed)
     clock = power.check_clock(probe, node) if node.rtc else None
     findings += power.check_on_battery(probe, installation, node, wait_s, ask)
     return findings + ([power.kept_time(probe, node, clock)] if clock else [])
@@ -87,15 +85,6 @@ def _started(port: str) -> dict[str, Any]:
     return {}
 
 
-def _timed(port: str, installation: Installation, node: Settings) -> Finding:
-    try:
-        return firmware.judge_speed(bench_board(port), installation, node)
-    except NoBoard:
-        raise
-    except WaysideError as error:
-        return Finding("speed", "untested", str(error))
-
-
 def check_board(
     installation: Installation,
     port: str | None = None,
@@ -109,17 +98,16 @@ def check_board(
     """
     port, node = find_port(port), parse_settings(installation.settings)
     status = _started(port)
-    # Timing cuts up the node's heap, so it comes before the restart.
-    speed = [_timed(port, installation, node)] if status and "safe_mode" not in status else []
     with stopped(port) as board:
         survey = Survey.of(board)
         findings = [firmware.judge_micropython(survey, node)]
         if findings[0].verdict != "fault":  # on another board the pins may do other things
             findings.append(firmware.judge_heap(survey, installation, node, status))
-            findings += [firmware.judge_self_test(status, installation), *speed]
-            findings += _check_wiring(
-                Probe(board, survey.machine), survey, installation, wait_s, ask
-            )
+            findings.append(firmware.judge_self_test(status, installation))
+            probe = Probe(board, survey.machine)
+            findings += _check_wiring(probe, installation, bool(status), wait_s, ask)
+            if status:  # last, since it fills the heap
+                findings.append(firmware.check_speed(probe, installation, node))
     if status:
         await_node(port)
     return Checkup(findings)

@@ -5,13 +5,16 @@ from typing import Any
 from wayside.checkup.findings import Finding
 from wayside.checkup.hearing import table_sensors
 from wayside.checkup.probe import Probe
-from wayside.device import fit, update
+from wayside.device import fit
 from wayside.device.update import Survey
 from wayside.errors import WaysideError
 from wayside.settings import Installation
+from wayside_node.engine.schedulers import DEFAULT
 from wayside_node.settings import Settings
+from wayside_sim.runtimes import ScriptError
 
 FLASH = "Run `wayside flash` with this node.toml."
+_TIMING_S = 240
 _MOST_BUSY = 0.8  # of the processor, for sound alone
 
 
@@ -63,18 +66,24 @@ def judge_self_test(status: dict[str, Any], installation: Installation) -> Findi
     return Finding(part, "ok", detail, measured=status)
 
 
-def judge_speed(bench: dict[str, Any], installation: Installation, node: Settings) -> Finding:
-    mhz = bench["cpu_mhz"]
-    detail = f"Naive Bayes takes {bench['nb_cycles']:,} cycles, a SPODE {bench['step_cycles']:,}"
+def check_speed(probe: Probe, installation: Installation, node: Settings) -> Finding:
+    try:
+        bench = probe.call("timings", bool(installation.sensing.audio), wait_s=_TIMING_S)
+    except ScriptError as error:
+        return Finding("speed", "untested", str(error).splitlines()[-1], FLASH)
+    mhz, steps = bench["cpu_mhz"], bench["scheduler_cycles"]
+    detail = f"Naive Bayes takes {bench['nb_cycles']:,} cycles"
+    if step_cycles := steps.get(node.scheduler or DEFAULT):
+        detail += f", a SPODE {step_cycles:,}"
     finding = Finding("speed", "ok", detail + ".", measured=bench)
     if not bench["paged"]:
         finding.settings = {
             ("board", "cycles", key): n for key, n in sorted(bench["cycles"].items())
         }
-    if installation.sensing.audio and bench["audio_second_cycles"]:
+    if installation.sensing.audio:
         mhz = node.clock_hz // 1_000_000 or mhz
         busy = bench["audio_second_cycles"] / (mhz * 1e6)
-        finding.detail = f"{detail}, and sound {busy:.0%} of {mhz} MHz."
+        finding.detail = f"{detail}, and a microphone's features {busy:.0%} of {mhz} MHz."
         if busy > _MOST_BUSY:
             finding.verdict, finding.problem = "fault", "too slow"
             finding.cure = "Samples would be lost. Raise board.clock_hz, or use a faster board."
@@ -82,25 +91,21 @@ def judge_speed(bench: dict[str, Any], installation: Installation, node: Setting
 
 
 def judge_user_sensors(
-    probe: Probe, survey: Survey, installation: Installation, node: Settings
+    probe: Probe, installation: Installation, node: Settings, flashed: bool
 ) -> list[Finding]:
     """Read each sensor of a table model that has attributes which no ADC pin gives."""
     wanted: dict[tuple[str, int], list[str]] = {}
     for name, source in table_sensors(installation).items():
         if name not in node.inputs:
             wanted.setdefault(source, []).append(name)
-    parts = update.parts_named_by(survey.main)
-    code = next((f"{update.FOLDER}/{name}" for name in parts if name.startswith("code-")), "")
     findings = []
     for (sensor, warm_up_ms), names in wanted.items():
         part = f"sensor {sensor}" if sensor else "read_sensor"
-        if not survey.main:
+        if not flashed:
             findings.append(Finding(part, "untested", "Its code is not installed.", FLASH))
             continue
         rails = [node.rails[sensor]] if sensor in node.rails else []
-        values = probe.call(
-            "read_sensor", code, sensor, rails, warm_up_ms, wait_s=warm_up_ms / 1000
-        )
+        values = probe.call("read_sensor", sensor, rails, warm_up_ms, wait_s=warm_up_ms / 1000)
         cure = "Check its wiring and read_sensor in wayside_user.py, or give it [inputs]."
         if isinstance(values, str):
             findings.append(Finding(part, "fault", f"{values}.", cure, "unread"))

@@ -13,6 +13,7 @@ from wayside_sim.runtimes import ScriptError
 
 _RAW_PROMPT = b"raw REPL; CTRL-B to exit\r\n>"
 _END = b"\x04"
+_INTERRUPTS = 4  # a Ctrl-C that lands in a timer's or a pin's handler ends only that
 _ENTRY_S = 20  # beyond a watchdog's timeout, which is what frees a board hung in native code
 # A node stops its own watchdog, but another program's would reset the board in mid-copy.
 # These are the addresses that clear bits of WATCHDOG_CTRL, whose bit 30 enables it.
@@ -128,8 +129,10 @@ class Repl(Link):
                 yield _text(data)
         except (GeneratorExit, KeyboardInterrupt):
             with suppress(NoBoard):
-                self.write(b"\x03")
-                self.read_until(_END + b">", timeout_s=5)
+                for _ in range(_INTERRUPTS):
+                    self.write(b"\x03")
+                    if self.read_until(_END + b">", timeout_s=5):
+                        break
             raise
         traceback = self._next(_END + b">", timeout_s=timeout_s)[:-2]
         if data != _END:
