@@ -87,6 +87,9 @@ class Charge:
             self.left_mj = 0
         least_mj = self._by_voltage_mj(smooth_mv - doubt_mv - spread_mv, used_mj)
         self.left_mj = max(least_mj, self.left_mj)
+        # Resistance follows the charge, even in a cell whose voltage stays high.
+        if spread_mv and self.left_mj < self._budget.weak_mj:
+            self.weak = True
 
     def _meet_battery(self, supply_mv: int) -> None:
         """A new battery's voltage is known better than the converter's reference is."""

@@ -2,18 +2,21 @@
 
 import math
 import random
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from wayside.device import fit
+from wayside.planning.discharges import measured_cells
 from wayside.planning.examples import Vehicles, vehicles
 from wayside.settings import Deployment, Installation, installation
 from wayside.settings.schema import Traffic
 from wayside_node.settings import parse_settings
 from wayside_sim.mission import Draw, Outcome, Rail, Scenario, run
 from wayside_sim.mission.staging import takes_samples
+from wayside_sim.world.battery import Cell
 from wayside_sim.world.traffic import Road
+from wayside_sim.world.weather import Weather
 
 MAX_VEHICLES = 20_000_000
 Progress = Callable[[int, int], None]
@@ -27,6 +30,8 @@ class Simulation:
     installation: Installation
     vehicles: Vehicles
     road: Road
+    cells: Mapping[str, Cell] = field(default_factory=dict)
+    """Measured cells, which the seeds take in turn in place of the profile's."""
 
     @property
     def paged(self) -> bool:
@@ -64,9 +69,9 @@ class Simulation:
 
     def scenario(self, seed: int = 0) -> Scenario:
         values, power, truth = self.deployment.values, self.installation.power, self.truth(seed)
-        cell = replace(
-            power.pack.cell, capacity_mah=power.pack.cell.capacity_mah * truth["capacity"]
-        )
+        cells = list(self.cells.values()) or [power.pack.cell]
+        cell = cells[seed % len(cells)]
+        cell = replace(cell, capacity_mah=cell.capacity_mah * truth["capacity"])
         weights = values.traffic.mix
         classes = self.installation.classifier.classes
         return Scenario(
@@ -87,6 +92,9 @@ class Simulation:
             sensor_fails_on_day=values.truth.sensor_fails_on_day,
             seed=seed,
             paged=self.paged,
+            weather=Weather(
+                values.truth.daily_swing_c, values.truth.seasonal_swing_c, values.truth.coldest_day
+            ),
         )
 
     def run(self, seed: int = 0, progress: Progress | None = None, story: bool = False) -> Outcome:
@@ -170,7 +178,11 @@ def prepare(deployment: Deployment) -> Simulation:
         from wayside.planning.replay import replayed
 
         road = replayed(road, deployment.file(traffic.replay, "traffic.replay"), classes)
-    return Simulation(deployment, installed, drawn_from, road)
+    cells = {}
+    if values.truth.discharges:
+        path = deployment.file(values.truth.discharges, "truth.discharges")
+        cells = measured_cells(path, installed.power.pack.cell)
+    return Simulation(deployment, installed, drawn_from, road, cells)
 
 
 def simulate(deployment: Deployment, seed: int = 0, progress: Progress | None = None) -> Outcome:
