@@ -122,7 +122,9 @@ class Pool:
         self.shares = array("H", [0] * model.class_count)
         self._root = self.work[_TREE] + 2
         self._checked: Any = self  # the last readings whose kind was right
-        self._lead = 0
+        # Set here, so that setting them later allocates nothing.
+        self._lead = self._left = self._started_us = 0
+        self._ticks_us: Any = None
         self._wanted = scheduler
         self.follow_tables()
 
@@ -189,7 +191,7 @@ class Pool:
         """
         if within_us < NO_LIMIT and not ticks_us:
             ticks_us = microseconds
-        self._ticks_us: Any = ticks_us
+        self._ticks_us = ticks_us
         self._started_us = ticks_us() if ticks_us else 0
         self._left = max_steps
         while self._left > 0 and self.wanting() and not (interrupted and interrupted()):
