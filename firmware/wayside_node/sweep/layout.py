@@ -12,6 +12,14 @@ FRAME = const(512)  # samples in one row of the sound map; a block has two
 FRAME_MS = const(64)
 MOST_LAGS = const(64)  # the room for each frame in `differing`
 
+# Both microphones go through one filter, which flattens the spectrum of their steps from sample
+# to sample. It is fitted to a stretch in the middle of each block.
+ORDER = const(4)
+STRETCH_FIRST = const(448)
+STRETCH = const(128)
+MOST_STEP = const(1023)  # in that stretch, so that its sums stay small
+WORD_BIAS = const(0x8000000)  # a 64-bit port loads words without their sign
+
 # The map is a column for each quarter of a sample of delay. A column holds its background, and
 # then a ring of rows. Each is a byte, NEUTRAL plus the correlation in units of the row's noise.
 ROWS = const(64)
@@ -22,7 +30,7 @@ HALF_WINDOW = const(23)  # a curve is followed for so many rows either side of i
 # u is kept in 1024ths, so a rate is 1024ths a frame. These are 0.6 to 8 a second.
 RATES = (39, 52, 70, 93, 124, 166, 221, 295, 393, 524)
 PARTS = const(5)  # of a curve, from the approach to the departure
-SUM_BIAS = const(65536)  # a 64-bit port loads words without their sign
+SUM_BIAS = const(65536)
 # 256 u / sqrt(1 + u * u), for u from 0 to 3 in 32nds. No entry is near a rounding tie.
 SINES = bytes(round(256 * k / math.sqrt(1024 + k * k)) for k in range(97))
 
@@ -34,7 +42,7 @@ SPAN = const(2)  # the column of no delay; the greatest delay is as many columns
 NEWEST = const(3)  # the row last painted
 HISTORY = const(4)  # for each direction: the last score, its rate, and whether it had risen
 # what they give for each block,
-ACTIVITY = const(10)  # for each microphone: the sum of its steps from sample to sample
+ACTIVITY = const(10)  # for each microphone: the energy of its steps in the stretch
 RIDGE = const(12)  # in the last frame: the highest correlation over the mean, of 1024,
 RIDGE_LAG = const(13)  # its lag plus REACH,
 TROUGH = const(14)  # and how far the lowest is under zero
@@ -45,7 +53,10 @@ RATE = const(22)
 LEFTWARD = const(23)
 FRONT_AXLE = const(24)  # u at that age, plus AXLE_BIAS
 REAR_AXLE = const(25)
-ROW = const(26)  # scratch, a word for each lag
+# The rest is scratch. While the filter is fitted it holds these two, each plus WORD_BIAS,
+LAGGED = const(26)  # for each microphone: the stretch's products at lags 0 to ORDER
+FILTER = const(36)  # in 1024ths: the share of each earlier step that is added to a step
+ROW = const(26)  # and then a word for each lag.
 STATE_SIZE = const(90)
 AXLE_BIAS = const(4096)
 

@@ -58,7 +58,7 @@ class Pair:
         if state[layout.TROUGH] > _CLEAR and 2 * state[layout.TROUGH] > 3 * state[layout.RIDGE]:
             self._suspect(INVERTED, _STRONG)
         elif state[layout.RIDGE] < _CLEAR:
-            if first > 8 * second or second > 8 * first:
+            if first >> 6 > second or second >> 6 > first:  # 18 dB
                 self._suspect(FIRST_DEAD if first < second else SECOND_DEAD, _STRONG)
             elif self._evidence and not self.fault:
                 self._evidence -= 1

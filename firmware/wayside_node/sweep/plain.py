@@ -3,7 +3,18 @@
 from wayside_node.audio.layout import BLOCK
 from wayside_node.compat import const
 from wayside_node.sweep import layout
-from wayside_node.sweep.layout import COLUMN, HALF_WINDOW, NEUTRAL, PARTS, ROW, ROWS
+from wayside_node.sweep.layout import (
+    COLUMN,
+    FILTER,
+    HALF_WINDOW,
+    LAGGED,
+    NEUTRAL,
+    ORDER,
+    PARTS,
+    ROW,
+    ROWS,
+    WORD_BIAS,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,8 +24,8 @@ NAME = "plain"
 WORK_BYTES = const(2112)
 _SECOND_SIGNS = const(1056)  # in `work`, with 32 zeros either side
 
-NOISE_UNIT = const(32)  # what a row's mean deviation becomes in the map
-LEAST_NOISE = const(20)  # added to that deviation, so that a row of nothing stays faint
+NOISE_UNIT = const(48)  # what a row's mean deviation becomes in the map
+LEAST_NOISE = const(30)  # added to that deviation, so that a row of nothing stays faint
 MOST_SHOWN = const(80)  # a loud moment must not outvote the rest of a curve
 BACKGROUND_SHARE = const(35)  # of 4096, for each row of the window: 0.4 of their mean in all
 # Catmull and Rom's weights, of 128, for four lags about each quarter of a sample.
@@ -24,23 +35,66 @@ CUBIC = ((0, 128, 0, 0), (-9, 111, 29, -3), (-8, 72, 72, -8), (-3, 29, 111, -9))
 SKEW = const(1)
 
 
-def correlate(
-    block: "array[int]", work: bytearray, differing: "array[int]", state: "array[int]"
-) -> None:
-    """For each frame and lag, count the samples at which one microphone falls and not the other.
-
-    Keeping only the sign of each step whitens the sound, and no gain can change it.
-    """
-    lanes, reach = state[layout.LANES], state[layout.REACH]
+def survey(block: "array[int]", work: bytearray, state: "array[int]") -> None:
+    """Set LAGGED from the stretch of each microphone."""
+    lanes = state[layout.LANES]
     for second in range(2):
-        lane = second * (lanes - 1)
-        activity, last = 0, block[lane]
-        for n in range(BLOCK):
-            sample = block[lane + n * lanes]
-            work[second * _SECOND_SIGNS + n] = sample < last
-            activity += abs(sample - last)
-            last = sample
-        state[layout.ACTIVITY + second] = activity
+        first = second * (lanes - 1) + layout.STRETCH_FIRST * lanes
+        for lag in range(ORDER + 1):
+            total = WORD_BIAS
+            for n in range(layout.STRETCH - lag):
+                at = first + n * lanes
+                total += _step(block, at, lanes) * _step(block, at + lag * lanes, lanes)
+            state[LAGGED + second * (ORDER + 1) + lag] = total
+
+
+def _step(block: "array[int]", at: int, lanes: int) -> int:
+    return max(-layout.MOST_STEP, min(layout.MOST_STEP, block[at] - block[at - lanes]))
+
+
+def whiten(state: "array[int]") -> None:
+    """Set FILTER to leave only what earlier steps do not predict, by Levinson's recursion.
+
+    A flat spectrum gives a narrow ridge with weak side lobes, so a loud sound hides less.
+    """
+    second = LAGGED + ORDER + 1
+    state[layout.ACTIVITY] = state[LAGGED] - WORD_BIAS
+    state[layout.ACTIVITY + 1] = state[second] - WORD_BIAS
+    shift = 0
+    while (state[layout.ACTIVITY] + state[layout.ACTIVITY + 1]) >> shift >= 8192:
+        shift += 1
+    for lag in range(ORDER + 1):
+        state[LAGGED + lag] = (state[LAGGED + lag] + state[second + lag] - 2 * WORD_BIAS) >> shift
+    error = state[LAGGED] + (state[LAGGED] >> 6) + 1  # as if over noise 18 dB down
+    for order in range(ORDER):
+        missed = state[LAGGED + order + 1] << 10
+        for k in range(order):
+            missed += (state[FILTER + k] - WORD_BIAS) * state[LAGGED + order - k]
+        share = max(-1000, min(1000, -missed // error))
+        for k in range((order + 1) >> 1):
+            early, late = state[FILTER + k], state[FILTER + order - 1 - k]
+            state[FILTER + k] = early + (share * (late - WORD_BIAS) >> 10)
+            state[FILTER + order - 1 - k] = late + (share * (early - WORD_BIAS) >> 10)
+        state[FILTER + order] = WORD_BIAS + share
+        error -= error * (share * share >> 10) >> 10
+
+
+def signs(block: "array[int]", work: bytearray, state: "array[int]") -> None:
+    """Keep in `work` whether each filtered step falls. No gain can change that."""
+    lanes = state[layout.LANES]
+    for second in range(2):
+        for n in range(1, BLOCK):
+            at = second * (lanes - 1) + n * lanes
+            filtered = (block[at] - block[at - lanes]) << 10
+            for k in range(min(ORDER, n - 1)):
+                at -= lanes
+                filtered += (state[FILTER + k] - WORD_BIAS) * (block[at] - block[at - lanes])
+            work[second * _SECOND_SIGNS + n] = filtered < 0
+
+
+def compare(work: bytearray, differing: "array[int]", state: "array[int]") -> None:
+    """For each frame and lag, count the samples at which the two microphones' signs differ."""
+    reach = state[layout.REACH]
     for frame in range(2):
         for lag in range(2 * reach + 1):
             count, other = 0, _SECOND_SIGNS + lag - reach

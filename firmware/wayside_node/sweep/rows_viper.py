@@ -1,5 +1,5 @@
 # mypy: ignore-errors
-"""The lighter kernels of `plain` in viper. The Thumb and the viper modules both use them."""
+"""The light kernels of `plain` in viper. The Thumb and the viper modules both use them."""
 
 import micropython
 from micropython import const
@@ -11,29 +11,55 @@ _LAST_ROW = const(63)
 _NEUTRAL = const(128)
 _HALF_WINDOW = const(23)
 _WINDOW = const(47)
-_RATES = const(10)
-_PARTS = const(5)
-_SUM_BIAS = const(65536)
-_AXLE_BIAS = const(4096)
-_NOISE_UNIT = const(32)
-_LEAST_NOISE = const(20)
+_NOISE_UNIT = const(48)
+_LEAST_NOISE = const(30)
 _MOST_SHOWN = const(80)
-_BACKGROUND_SHARE = const(35)
-_SKEW = const(1)
-
 _REACH = const(1)
 _SPAN = const(2)
 _NEWEST = const(3)
-_HISTORY = const(4)
 _RIDGE = const(12)
 _RIDGE_LAG = const(13)
 _TROUGH = const(14)
-_PEAKS = const(15)
 _AGE = const(21)
 _RATE = const(22)
-_LEFTWARD = const(23)
-_FRONT_AXLE = const(24)
 _ROW = const(26)
+_ACTIVITY = const(10)
+_LAGGED = const(26)
+_FILTER = const(36)
+_ORDER = const(4)
+_WORD_BIAS = const(0x8000000)
+
+
+@micropython.viper
+def whiten(state: ptr32):
+    second = _LAGGED + _ORDER + 1
+    state[_ACTIVITY] = state[_LAGGED] - _WORD_BIAS
+    state[_ACTIVITY + 1] = state[second] - _WORD_BIAS
+    energy = state[_ACTIVITY] + state[_ACTIVITY + 1]
+    shift = 0
+    while energy >> shift >= 8192:
+        shift += 1
+    for k in range(_ORDER + 1):
+        both = state[_LAGGED + k] + state[second + k] - 2 * _WORD_BIAS
+        state[_LAGGED + k] = _WORD_BIAS + (both >> shift)
+    energy >>= shift
+    error = energy + (energy >> 6) + 1
+    for order in range(_ORDER):
+        missed = (state[_LAGGED + order + 1] - _WORD_BIAS) << 10
+        for k in range(order):
+            missed += (state[_FILTER + k] - _WORD_BIAS) * (state[_LAGGED + order - k] - _WORD_BIAS)
+        share = (0 - missed) // error
+        if share > 1000:
+            share = 1000
+        elif share < -1000:
+            share = -1000
+        for k in range((order + 1) >> 1):
+            early = state[_FILTER + k]
+            late = state[_FILTER + order - 1 - k]
+            state[_FILTER + k] = early + (share * (late - _WORD_BIAS) >> 10)
+            state[_FILTER + order - 1 - k] = late + (share * (early - _WORD_BIAS) >> 10)
+        state[_FILTER + order] = _WORD_BIAS + share
+        error -= error * (share * share >> 10) >> 10
 
 
 @micropython.viper
@@ -69,73 +95,6 @@ def scale(differing: ptr16, frame: int, state: ptr32):
 
 
 @micropython.viper
-def paint(picture: ptr8, totals: ptr16, state: ptr32):
-    span = state[_SPAN]
-    newest = (state[_NEWEST] + 1) & _LAST_ROW
-    state[_NEWEST] = newest
-    oldest = 1 + ((newest - _WINDOW) & _LAST_ROW)
-    newest += 1
-    quarters = 4 * (_ROW + state[_REACH]) - span - _SKEW
-    at = 0
-    for column in range(2 * span + 1):
-        k = quarters >> 2
-        value = quarters & 3
-        if value == 0:
-            value = state[k]
-        elif value == 2:
-            value = (9 * (state[k] + state[k + 1]) - state[k - 1] - state[k + 2] + 8) >> 4
-        elif value == 1:
-            value = 111 * state[k] + 29 * state[k + 1] - 9 * state[k - 1] - 3 * state[k + 2]
-            value = (value + 64) >> 7
-        else:
-            value = 29 * state[k] + 111 * state[k + 1] - 3 * state[k - 1] - 9 * state[k + 2]
-            value = (value + 64) >> 7
-        picture[at + newest] = value
-        value += totals[column] - picture[at + oldest]
-        totals[column] = value
-        picture[at] = _NEUTRAL + (((value - _WINDOW * _NEUTRAL) * _BACKGROUND_SHARE + 2048) >> 12)
-        quarters += 1
-        at += _COLUMN
-
-
-@micropython.viper
-def rank(sums: ptr32, frame: int, state: ptr32):
-    at = 0
-    for leftward in range(2):
-        best = 0
-        best_rate = 0
-        for rate in range(_RATES):
-            total = 0
-            weakest = 2 * _SUM_BIAS
-            next_weakest = weakest
-            end = at + _PARTS
-            while at < end:
-                value = sums[at]
-                at += 1
-                total += value
-                if value < weakest:
-                    next_weakest = weakest
-                    weakest = value
-                elif value < next_weakest:
-                    next_weakest = value
-            value = (2 * total + _PARTS * (weakest + next_weakest - 4 * _SUM_BIAS)) >> 6
-            if value > best:
-                best = value
-                best_rate = rate
-        last = _HISTORY + 3 * leftward
-        peak = _PEAKS + 3 * leftward
-        if state[last + 2] != 0 and best <= state[last]:
-            state[peak] = state[last]
-            state[peak + 1] = state[last + 1]
-            state[peak + 2] = _HALF_WINDOW + 2 - frame
-        elif frame == 0:
-            state[peak] = 0
-        state[last + 2] = 1 if best > state[last] else 0
-        state[last] = best
-        state[last + 1] = best_rate
-
-
-@micropython.viper
 def still(picture: ptr8, sines: ptr8, state: ptr32) -> int:
     span = state[_SPAN]
     rate = state[_RATE]
@@ -161,33 +120,3 @@ def still(picture: ptr8, sines: ptr8, state: ptr32) -> int:
             strongest = total
         at += 2 * _COLUMN
     return 16 * (strongest - _NEUTRAL * weights) // weights
-
-
-@micropython.viper
-def fit(picture: ptr8, sines: ptr8, state: ptr32) -> int:
-    span = state[_SPAN]
-    rate = state[_RATE]
-    step = 0 - _COLUMN if state[_LEFTWARD] else _COLUMN
-    centre = 1 + span * _COLUMN
-    middle = state[_NEWEST] - state[_AGE]
-    total = 0
-    weights = 1
-    for axle in range(2):
-        u = state[_FRONT_AXLE + axle] - _AXLE_BIAS
-        row = (0 - 2048 - u) // rate + 1
-        if row < 0 - _HALF_WINDOW:
-            row = 0 - _HALF_WINDOW
-        u += row * rate
-        while u < 2048 and row <= _HALF_WINDOW:
-            if u < 0:
-                sine = sines[(16 - u) >> 5]
-                at = centre + ((span * sine + 128) >> 8) * step
-            else:
-                sine = sines[(16 + u) >> 5]
-                at = centre - ((span * sine + 128) >> 8) * step
-            sine = (52480 - sine * sine) >> 8
-            total += sine * picture[at + ((middle + row) & _LAST_ROW)]
-            weights += sine
-            u += rate
-            row += 1
-    return 64 * total // weights

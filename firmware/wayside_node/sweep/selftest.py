@@ -12,7 +12,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-_DIGEST = const(11318271)
+_DIGEST = const(7417924)
 _SPACING_MM = const(300)
 
 

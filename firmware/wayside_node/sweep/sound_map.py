@@ -36,7 +36,11 @@ class SoundMap:
         self.sums = array("i", bytes(8 * layout.PARTS * len(layout.RATES)))
 
     def hear(self, block: "array[int]") -> None:
-        self.kernels.correlate(block, self._work, self._differing, self.state)
+        kernels = self.kernels
+        kernels.survey(block, self._work, self.state)
+        kernels.whiten(self.state)
+        kernels.signs(block, self._work, self.state)
+        kernels.compare(self._work, self._differing, self.state)
         self._advance(self._differing, 0)
         self._advance(self._differing, 1)
 

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from wayside_node.sweep.sound_map import SoundMap
 
 # The map is in units of its own noise, so one threshold serves every road.
-THRESHOLD = const(850)
+THRESHOLD = const(1000)
 _STILL_SHARE = const(10)  # of 16: a quarter of the strongest straight line is taken off a score
 _STILL_FITS = const(8)  # what finding that line costs
 
@@ -49,7 +49,7 @@ class Track:
         self._fits = 0
         if self.score:
             self._age()
-        if self._map.state[self._peak] >= THRESHOLD:
+        if self._map.state[self._peak] >= max(THRESHOLD, self.score >> 1):
             self._consider(self._map.state)
         return self._fits
 

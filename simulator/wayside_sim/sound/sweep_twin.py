@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from wayside_node.audio.layout import BLOCK
 from wayside_node.sweep import layout, plain, sound_map
-from wayside_node.sweep.layout import HALF_WINDOW, NEUTRAL, PARTS, ROWS
+from wayside_node.sweep.layout import HALF_WINDOW, NEUTRAL, ORDER, PARTS, ROWS
 
 Words = NDArray[np.int32]
 
@@ -52,12 +52,37 @@ def _taps(span: int) -> tuple[NDArray[np.intp], Words, NDArray[np.intp], NDArray
     return rows * (2 * span + 1) + columns, weights.astype(np.int32), starts, by_column
 
 
+def _whiten(lagged: NDArray[Any]) -> Words:
+    """Earlier steps by blocks, from lags by blocks."""
+    lagged = lagged >> np.maximum(0, np.frexp(lagged[0])[1] - 13)
+    error = lagged[0] + (lagged[0] >> 6) + 1
+    shares = np.zeros((ORDER, lagged.shape[1]), np.int32)
+    for order in range(ORDER):
+        missed = (lagged[order + 1] << 10) + (shares[:order] * lagged[order:0:-1]).sum(axis=0)
+        share = np.clip(-missed // error, -1000, 1000)
+        shares[:order] += share * shares[:order][::-1] >> 10
+        shares[order] = share
+        error -= error * (share * share >> 10) >> 10
+    return shares
+
+
 def correlate(pairs: NDArray[Any], reach: int) -> tuple[Words, Words]:
     """Frames by lags of differing signs, and each block's activity, from samples by two."""
-    samples = pairs.T.astype(np.int16).reshape(2, -1, BLOCK)
+    samples = pairs.T.astype(np.int32, order="C").reshape(2, -1, BLOCK)
     steps = samples[:, :, 1:] - samples[:, :, :-1]
+    stretch = steps[:, :, layout.STRETCH_FIRST - 1 :][:, :, : layout.STRETCH]
+    stretch = np.clip(stretch, -layout.MOST_STEP, layout.MOST_STEP)
+    lagged = np.array(
+        [
+            np.vecdot(stretch[:, :, lag:], stretch[:, :, : layout.STRETCH - lag])
+            for lag in range(ORDER + 1)
+        ]
+    )
+    filtered = steps << 10
+    for lag, shares in enumerate(_whiten(lagged.sum(axis=1)), 1):
+        filtered[:, :, lag:] += shares[:, None] * steps[:, :, :-lag]
     falls = np.zeros((2, samples.shape[1], BLOCK + 2 * _MARGIN), bool)
-    falls[:, :, _MARGIN + 1 : -_MARGIN] = steps < 0
+    falls[:, :, _MARGIN + 1 : -_MARGIN] = filtered < 0
     shifted = sliding_window_view(falls[1], BLOCK, axis=1)[
         :, _MARGIN - reach : _MARGIN + reach + 1
     ]
@@ -66,8 +91,7 @@ def correlate(pairs: NDArray[Any], reach: int) -> tuple[Words, Words]:
         np.ascontiguousarray(np.packbits(shifted, axis=2)).view(np.uint64) ^ first
     )
     differing = bits.reshape(len(bits), -1, 2, layout.FRAME // 64).sum(axis=3, dtype=np.int32)
-    activity = np.abs(steps).sum(axis=2, dtype=np.int32).T
-    return differing.transpose(0, 2, 1).reshape(2 * len(bits), -1), activity
+    return differing.transpose(0, 2, 1).reshape(2 * len(bits), -1), lagged[0].T
 
 
 class SoundMap(sound_map.SoundMap):
