@@ -25,7 +25,9 @@ _WARNINGS = (
 _CLEAR = const(350)  # of 1024: a correlation that only a sound heard by both can give
 _CERTAIN = const(240)  # the evidence at which a fault is declared. It is over at none
 _STRONG = const(15)  # two seconds of such blocks are enough
-_WEAK = const(2)  # and 15 seconds of these, since a loud sound may stand right in front
+# A loud sound right in front is much like one input wired to both. That takes 15 seconds, and is
+# not suspected once a vehicle has swept by.
+_WEAK = const(2)
 _LEAST_VEHICLES = const(12)  # each way, to judge the lanes by
 _MOST_VEHICLES = const(256)
 
@@ -64,7 +66,10 @@ class Pair:
                 self._evidence -= 1
         # The converter takes the second input late, so its own sound may come a lag early.
         elif 0 <= state[layout.REACH] - state[layout.RIDGE_LAG] <= 1:
-            self._suspect(IDENTICAL, _STRONG if first == second else _WEAK)
+            if first == second:
+                self._suspect(IDENTICAL, _STRONG)
+            elif abs(first - second) < first >> 2 and not self._lanes[0] + self._lanes[3]:
+                self._suspect(IDENTICAL, _WEAK)
         elif self._evidence:
             self._doubt(2 * _STRONG)
 
@@ -86,8 +91,6 @@ class Pair:
 
     def count(self, track: "Track", level_cdb: int) -> None:
         """The microphones are swapped if the far lane both sweeps faster and sounds louder."""
-        if not self._judged:
-            return
         lanes = self._lanes
         at = 0 if track.leftward == self._near_leftward else 3
         if lanes[at] == _MOST_VEHICLES:
@@ -97,7 +100,7 @@ class Pair:
         lanes[at] += 1
         lanes[at + 1] += track.rate
         lanes[at + 2] += level_cdb
-        if lanes[0] >= _LEAST_VEHICLES and lanes[3] >= _LEAST_VEHICLES:
+        if self._judged and min(lanes[0], lanes[3]) >= _LEAST_VEHICLES:
             self._judge(lanes)
 
     def _judge(self, lanes: "list[int]") -> None:

@@ -164,21 +164,22 @@ def trace(picture: bytearray, curves: bytearray, sums: "array[int]", state: "arr
 def rank(sums: "array[int]", frame: int, state: "array[int]") -> None:
     """Score each direction by its best curve, and note in PEAKS if the score before was a peak.
 
-    A curve scores half the mean of its parts and half the mean of its two weakest, since a sound
-    that stands still lights only one or two.
+    A sound that stands still lights only one or two parts of a curve. So the two weakest count
+    for 7 twentieths each, the next two for 3, and the strongest for nothing.
     """
     for leftward in range(2):
         best = best_rate = 0
         for rate in range(len(layout.RATES)):
-            total = 0
+            total, strongest = 0, -layout.SUM_BIAS
             weakest = next_weakest = layout.SUM_BIAS
             for part in range(PARTS):
                 value = sums[(leftward * len(layout.RATES) + rate) * PARTS + part]
                 value -= layout.SUM_BIAS
                 total += value
+                strongest = max(strongest, value)
                 next_weakest = min(next_weakest, max(weakest, value))
                 weakest = min(weakest, value)
-            score = (2 * total + PARTS * (weakest + next_weakest)) >> 6
+            score = (3 * (total - strongest) + 4 * (weakest + next_weakest)) >> 6
             if score > best:
                 best, best_rate = score, rate
         last, peak = layout.HISTORY + 3 * leftward, layout.PEAKS + 3 * leftward

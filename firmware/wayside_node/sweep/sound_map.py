@@ -4,9 +4,11 @@ from array import array
 
 from wayside_node.compat import const
 from wayside_node.sweep import layout
+from wayside_node.sweep.layout import AXLE_BIAS, FRONT_AXLE, RATE, REAR_AXLE, SINES
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
 
 _LEAST_REACH = const(9)  # fewer lags would say too little of a row's noise
@@ -22,6 +24,7 @@ class SoundMap:
         from wayside_node.engine.kernels import choose
 
         self.kernels = kernels or choose("sweep")
+        self._fit: Callable[[bytearray, bytes, array[int]], int] = self.kernels.fit
         span = layout.span_of(spacing_mm)
         self.state = state = array("i", bytes(4 * layout.STATE_SIZE))
         state[layout.LANES], state[layout.SPAN] = lanes, span
@@ -63,13 +66,14 @@ class SoundMap:
 
     def still(self, rate: int) -> int:
         """How well a sound that stands still would explain it."""
-        self.state[layout.RATE] = rate
-        return int(self.kernels.still(self.picture, layout.SINES, self.state))
+        self.state[RATE] = rate
+        return int(self.kernels.still(self.picture, SINES, self.state))
 
     def fit(self, rate: int, middle_u: int, axle_u: int) -> int:
         """How well two axles do, each `axle_u` from a middle that was then at `middle_u`."""
         state = self.state
-        state[layout.RATE] = rate
-        state[layout.FRONT_AXLE] = layout.AXLE_BIAS + middle_u + axle_u
-        state[layout.REAR_AXLE] = layout.AXLE_BIAS + middle_u - axle_u
-        return int(self.kernels.fit(self.picture, layout.SINES, state))
+        state[RATE] = rate
+        middle_u += AXLE_BIAS
+        state[FRONT_AXLE] = middle_u + axle_u
+        state[REAR_AXLE] = middle_u - axle_u
+        return self._fit(self.picture, SINES, state)

@@ -11,8 +11,8 @@ if TYPE_CHECKING:
 
 # The map is in units of its own noise, so one threshold serves every road.
 THRESHOLD = const(1000)
-_STILL_SHARE = const(10)  # of 16: a quarter of the strongest straight line is taken off a score
-_STILL_FITS = const(8)  # what finding that line costs
+_STILL_SHARE = const(6)  # 15% of the strongest straight line, in a score's units, is taken off it
+_STILL_FITS = const(6)  # what finding that line costs
 
 # Ages and gaps are in frames.
 _NOTICED_AGE = const(25)  # by when a peak is known
@@ -23,7 +23,8 @@ _OLDEST_AGE = const(61)
 _AXLE_GAP_U = const(1365)
 _LEAST_GAP = const(12)
 _MOST_GAP = const(23)
-_HALF_WHEELBASE_MM = const(1350)  # a car's
+_PARTED_AGES = const(4)
+_HALF_WHEELBASE_MM = const(1300)  # a car's
 
 
 class Track:
@@ -35,13 +36,13 @@ class Track:
     def __init__(self, sound_map: "SoundMap", leftward: int, lane_mm: int) -> None:
         self._map, self.leftward, self._lane_mm = sound_map, leftward, lane_mm
         self._peak = layout.PEAKS + 3 * leftward
-        self._axle_u = min(700, 1024 * _HALF_WHEELBASE_MM // lane_mm) if lane_mm else 0
+        self._car_axle_u = min(700, 1024 * _HALF_WHEELBASE_MM // lane_mm) if lane_mm else 0
         self.found = False
         self.ago_ms = self.strength_percent = self.rate = self.speed_kmh = 0
         # The vehicle under way: its best peak, and its first and last of half that score or more.
         self.score = self._rate = self._gap = self._best_age = self._first_age = self._last_age = 0
         self._fitted = False
-        self._best_fit = self._middle_u = 0
+        self._best_fit = self._middle_u = self._axle_u = 0
         self._fits = 0
 
     def follow(self) -> int:
@@ -91,6 +92,9 @@ class Track:
         """
         self._fitted = True
         self._best_fit = 0
+        # Axles that drew peaks of their own are further apart than a car's: follow only the best.
+        apart = self._first_age - self._last_age >= _PARTED_AGES
+        self._axle_u = 0 if apart else self._car_axle_u
         self._map.focus(self._best_age, self.leftward)
         rate, step = self._rate * 4 // 5, 0
         while step < 25:

@@ -173,6 +173,7 @@ def rank(sums: ptr32, frame: int, state: ptr32):
         best_rate = 0
         for rate in range(_RATES):
             total = 0
+            strongest = 0
             weakest = 2 * _SUM_BIAS
             next_weakest = weakest
             end = at + _PARTS
@@ -180,12 +181,14 @@ def rank(sums: ptr32, frame: int, state: ptr32):
                 value = sums[at]
                 at += 1
                 total += value
+                if value > strongest:
+                    strongest = value
                 if value < weakest:
                     next_weakest = weakest
                     weakest = value
                 elif value < next_weakest:
                     next_weakest = value
-            value = (2 * total + _PARTS * (weakest + next_weakest - 4 * _SUM_BIAS)) >> 6
+            value = (3 * (total - strongest) + 4 * (weakest + next_weakest) - 20 * _SUM_BIAS) >> 6
             if value > best:
                 best = value
                 best_rate = rate

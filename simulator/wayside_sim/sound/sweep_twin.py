@@ -17,6 +17,7 @@ Words = NDArray[np.int32]
 _WINDOW = 2 * HALF_WINDOW + 1
 _MARGIN = 32  # samples of zeros either side of a block's signs
 _RESULTS = slice(layout.ACTIVITY, layout.PEAKS + 6)
+_PART_WEIGHTS = np.array([7, 7, 3, 3, 0], np.int32)
 _SKIPS_AT_ONCE = 8
 
 
@@ -177,8 +178,7 @@ class SoundMap(sound_map.SoundMap):
         )
         sums -= (background.astype(np.float32) @ by_column).astype(np.int32)
         parts = np.sort(sums.reshape(frames, 2, -1, PARTS))
-        total = parts.sum(axis=3, dtype=np.int32)
-        return np.maximum(0, (2 * total + PARTS * (parts[..., 0] + parts[..., 1])) >> 6)
+        return np.maximum(0, parts @ _PART_WEIGHTS >> 6)
 
     def _peaks(self) -> tuple[Words, Words, Words]:
         """Blocks by directions: the score, rate and age of the peak that each made known."""
