@@ -55,6 +55,7 @@ class Node:
     """
 
     woke = False  # whether this boot goes on with the last, after the latch had switched it off
+    _saved: "Any" = None  # the saved state, if it had to be read before the node was made
     late_ms = 0  # how long before it was noticed the next vehicle will have passed
 
     def __init__(
@@ -119,7 +120,7 @@ class Node:
         self.plan()
 
     def _restore(self) -> None:
-        gauge, pacing = self.journal.log.load()
+        gauge, pacing = self.journal.log.load(self._saved)
         self.gauge.restore(gauge if len(gauge) == len(self.gauge.saved()) else [])
         # What was saved under other settings may not fit these.
         self.pacing.restore(pacing if len(pacing) == len(self.pacing.saved()) else [])

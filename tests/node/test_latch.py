@@ -36,7 +36,8 @@ def causes(rig):
 
 
 def test_a_microphone_node_hears_the_vehicle_that_switched_it_on():
-    stated = ("model=street", "audio.detector=level", "board.led_s=0", "governor.enabled=false")
+    stated = ("model=street", "audio.detector=level", "effort.stop=none", "latch.frozen=false")
+    stated += ("board.led_s=0", "governor.enabled=false")
     node = installation(load(shipped("models") / "quiet-road.toml", stated))
     clip = synthetic_clips(1, 3)[0][0]
     with Rig(node.model, node.settings) as rig:

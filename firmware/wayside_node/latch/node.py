@@ -47,8 +47,10 @@ class LatchedNode(ClockedNode):
         make_source: "Any" = None,
     ) -> None:
         from wayside_node.engine import kernels as choosing
+        from wayside_node.store.parsing import saved_state
 
-        self._note = read_note(board.storage)
+        self._saved = saved_state(board.storage)
+        self._note = read_note(self._saved[2])
         try:
             self.woke = self._expected(board)
         except OSError:
@@ -94,10 +96,11 @@ class LatchedNode(ClockedNode):
             return False
         # The clock counts whole seconds, so a prompt wake may seem to come before the note.
         last_s = UNLIMITED if note.stage == SHUTDOWN else note.due_s + _OVERDUE_S
-        if note.identity != journal.log.identity or not note.uptime_s - 2 <= uptime_s <= last_s:
+        _, identity, records = self._saved
+        if identity != journal.log.identity or not note.uptime_s - 2 <= uptime_s <= last_s:
             return False
         off_s = max(0, uptime_s - note.uptime_s)
-        reopen(journal, note.records, note.phase_s)
+        reopen(journal, records, note.phase_s)
         pass_time(journal, note.uptime_s, note.uptime_s + off_s, bool(note.deaf))
         self.zero_s, self._read_at_s = zero_s, uptime_s
         self.pacing.resume(note.pacing)
@@ -112,6 +115,7 @@ class LatchedNode(ClockedNode):
     def _begin(self) -> None:
         board, settings, meter = self.board, self.settings, self.meter
         note, self._note = self._note if self.woke else None, None
+        self._saved = None
         boot_ms = board.latch.on_ms()
         # A node that samples while it boots would have been awake for that time anyway.
         boot_uw = settings.awake_uw - settings.idle_uw * bool(settings.backlog_pins)
@@ -203,8 +207,7 @@ class LatchedNode(ClockedNode):
             super()._sleep(most_ms)
         elif self.convoy.vehicles:
             self.board.feed()
-            if self.convoy.finish(None if rest_s else self._interrupt):
-                self.plan()
+            self.convoy.finish(None if rest_s else self._interrupt)
         elif self.meter.uptime_s >= self._beat_due_s and not rest_s:
             self.heartbeat()
         else:

@@ -3,10 +3,6 @@
 from wayside_node.compat import const
 from wayside_node.store import frames
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from wayside_node.store.storage import Storage
-
 _VERSION = const(1)
 _NUMBERS = (
     "uptime_s",
@@ -30,9 +26,6 @@ class Note:
     waste: "list[int]"
     pacing: "list[int]"
     source: "list[int]"
-    # Of the state that it was read from:
-    identity = 0
-    records: "list[tuple[int, bytes]]"
 
     def record(self, uptime_s: int) -> bytes:
         self.uptime_s = uptime_s
@@ -43,12 +36,12 @@ class Note:
         return frames.record(frames.WAKE, numbers)
 
 
-def read_note(storage: "Storage") -> "Note | None":
-    from wayside_node.store import parsing  # here, so that it can be unloaded
+def read_note(records: "list[tuple[int, bytes]]") -> "Note | None":
+    """From the records of the saved state."""
+    from wayside_node.store.parsing import numbers_of  # here, so that it can be unloaded
 
     note = Note()
-    _, note.identity, note.records = parsing.saved_state(storage)
-    numbers = parsing.numbers_of(dict(note.records).get(frames.WAKE, b""))
+    numbers = numbers_of(dict(records).get(frames.WAKE, b""))
     at = 1 + len(_NUMBERS)
     if len(numbers) < at + len(_LISTS) or numbers[0] != _VERSION:
         return None

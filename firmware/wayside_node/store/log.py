@@ -54,12 +54,14 @@ class Log:
         self._boot_claimed = False
         self._last_hours = b""
 
-    def load(self) -> "tuple[list[int], list[int]]":
+    def load(self, state: "Any" = None) -> "tuple[list[int], list[int]]":
         """Take the next boot number, and give what the gauge and the pacing saved."""
         from wayside_node.store import parsing
 
         logs = (self._details, self._totals)
-        self.boot, self._last_hours, saved = parsing.next_boot(self._storage, logs, self._warn)
+        storage = self._storage
+        state = state or parsing.saved_state(storage)
+        self.boot, self._last_hours, saved = parsing.next_boot(state, storage, logs, self._warn)
         self.run, self.earlier = saved[frames.RUN][:2]
         self.identity, self._identity_text = parsing.identity_of(self._who, self.run)
         return saved.get(frames.GAUGE, []), saved.get(frames.PACING, [])

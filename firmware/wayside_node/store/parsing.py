@@ -83,10 +83,13 @@ def saved_state(storage: "Storage") -> "tuple[int, int, list[tuple[int, bytes]]]
 
 
 def next_boot(
-    storage: "Storage", logs: "Sequence[Segments]", warn: "Callable[[str, str], None]"
+    state: "tuple[int, int, list[tuple[int, bytes]]]",
+    storage: "Storage",
+    logs: "Sequence[Segments]",
+    warn: "Callable[[str, str], None]",
 ) -> "tuple[int, bytes, dict[int, list[int]]]":
     """Its number, a frame of the hours that the last left open, and the saved numbers by kind."""
-    boot, identity, records = saved_state(storage)
+    boot, identity, records = state
     if not records:
         boot = _last_boot(storage, logs)  # a boot number must not be used twice
         if boot:
