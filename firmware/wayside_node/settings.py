@@ -178,7 +178,7 @@ class Settings(Record):
 
     @property
     def cpu_mhz(self) -> int:
-        return self.clock_hz // 1_000_000 or 125
+        return self.clock_hz // 1_000_000 or (150 if self.board == "pico2" else 125)
 
 
 def parse_settings(text: "str | bytes", file: str = "settings.json") -> Settings:

@@ -76,3 +76,8 @@ def test_on_micropython_a_file_damaged_anywhere_is_taken_or_refused_by_name():
     refusals = run_firmware("micropython", f"text = {text!r}" + DAMAGE).split()
     assert set(refusals) == {"settings.json", "settings.json:"}
     assert len(refusals) > 2 * len(text)
+
+
+def test_work_is_priced_at_the_boards_own_clock_unless_one_is_stated():
+    stated = ({}, {"board": "pico2"}, {"board": "pico2", "clock_hz": 48_000_000})
+    assert [Settings(values).cpu_mhz for values in stated] == [125, 150, 48]

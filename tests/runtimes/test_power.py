@@ -2,11 +2,13 @@
 
 import json
 import math
+import time
 from calendar import timegm
 
 import pytest
 
 from tests.support.runtimes import require
+from wayside.device.link import Link
 from wayside_sim.runtimes import Latch, Pico, Rtc, ScriptError
 
 pytestmark = pytest.mark.pico
@@ -149,6 +151,19 @@ def test_a_level_holds_only_the_latch_that_follows_it():
             pulse(pico, 5, 9)
             pico.run(20_000)
             assert changes(pico)[2:] == [(5, True, "trigger"), (off_s, False, "released")]
+
+
+def test_a_served_board_can_be_unplugged_while_its_port_is_closed():
+    with Pico(latch=Latch(HOLD)) as pico:
+        port = pico.serve(speed=20, unplug_s=0.2)
+        for _ in range(2):
+            deadline_s = time.monotonic() + 60
+            while pico.status().powered and time.monotonic() < deadline_s:
+                time.sleep(0.05)
+            with Link(port) as link:
+                link.write(b"print(6 * 7)\r")
+                assert link.read_until(b"42", timeout_s=60)
+        assert [cause for _, _, cause in pico.power_changes()][:4] == ["usb", "released"] * 2
 
 
 # Registers from the data sheets. The time is 23:59:50 on 28 February 2028, a Monday, and the
