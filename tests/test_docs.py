@@ -69,6 +69,12 @@ def test_the_python_examples(checkout, capsys):
     assert engine.split()[0] in text_of("models/busy-road.csv")
 
 
+def test_the_library_page(wayside, checkout, capsys):
+    assert [wayside(*line).status for line in command_lines("docs/library.md")] == [0, 0]
+    exec(*blocks("docs/library.md", "python"), {})
+    assert capsys.readouterr().out.split()[0] in ("bus", "car", "truck", "van")
+
+
 @pytest.mark.parametrize("page", [page for page in PAGES if command_lines(page)])
 def test_every_command_line_parses(page):
     for name, *arguments in command_lines(page):

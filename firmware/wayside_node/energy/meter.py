@@ -12,11 +12,11 @@ if TYPE_CHECKING:
 
 # The node's own work, on the emulated Pico: `python -m benchmarks.node_cycles` measures them.
 CYCLES = {
-    "wake": 165_000,
-    "vehicle": 354_000,
-    "convoy": 110_000,
-    "heartbeat": 2_935_000,
-    "flush": 1_623_000,
+    "wake": 222_000,
+    "vehicle": 375_000,
+    "convoy": 218_000,
+    "heartbeat": 2_464_000,
+    "flush": 1_935_000,
 }
 # Counted work may run ahead of the clock by this much before the difference is forgotten.
 _MOST_OWED_MS = const(100)
