@@ -148,6 +148,7 @@ def drive(text, lock, unlock):
 def test_years_on_a_huge_pack_need_no_heap_and_agree_with_cpython(runtime, settings, capsys):
     huge = json.loads(settings)
     huge["governor"] |= {"capacity_mj": UNLIMITED, "mission_s": 315_000_000, "floor_uw": 1000}
+    huge["governor"]["spread_permille"] = 5  # with more, the count decides nearly every turn
     text = json.dumps(huge)
     exec(DRIVE + f"drive({text!r}, int, int)", {})
     expected = capsys.readouterr().out
