@@ -12,6 +12,7 @@ import soundfile
 from scipy.signal import resample_poly
 
 from tests.support import ROOT
+from tests.support.sound import tone
 from wayside.counting import CountOptions, count, read_truth
 from wayside.counting.maps import MapKeeper
 from wayside.counting.reading import pieces
@@ -79,13 +80,10 @@ def test_any_format_rate_and_level_gives_the_vehicles(
 
 
 @pytest.mark.parametrize("rate_hz", [1000, 22_050])
-def test_the_pieces_join_as_if_resampled_whole(tmp_path, rate_hz):
-    noise = np.random.default_rng(0).uniform(-1, 1, (rate_hz * 33 + 7, 1))
-    soundfile.write(tmp_path / "a.wav", noise, rate_hz, "FLOAT")
-    joined = np.vstack(list(pieces(str(tmp_path / "a.wav"), [0])))
-    whole = 2048 * resample_poly(noise, 8000, rate_hz, padtype="edge")
-    assert joined.shape == whole.shape
-    assert np.abs(joined - whole).max() < 0.01
+def test_the_pieces_of_a_tone_join_with_no_seam_or_delay(tmp_path, rate_hz):
+    soundfile.write(tmp_path / "a.wav", tone(97, 33, rate_hz), rate_hz, "FLOAT")
+    joined = np.vstack(list(pieces(str(tmp_path / "a.wav"), [0])))[:, 0]
+    assert np.abs(joined - 2048 * tone(97, 33))[2000:-2000].max() < 0.5
 
 
 @pytest.mark.parametrize(

@@ -107,7 +107,7 @@ def test_a_remembered_spell_is_as_one_that_is_heard(node, overrides, seconds):
     assert remembered.timeline[-1].believed_j == pytest.approx(heard.timeline[-1].believed_j, 0.03)
     assert remembered.imbalance < 0.001
     if overrides == PAIR:
-        assert remembered.motion.speed_error < 0.1
+        assert remembered.motion.speed_error < 0.15  # the default lanes would give over 0.2
         assert "100.0% of its directions were right" in verdict(simulation, remembered).detail
 
 

@@ -13,6 +13,7 @@ from wayside.audio.clips import open_sound
 from wayside.counting.maps import MapKeeper, SoundMap
 from wayside.counting.reading import pieces
 from wayside.counting.setup import CountOptions, Setup, set_up
+from wayside.counting.treble import without_treble
 from wayside.errors import warn
 from wayside.modelfile import Classifier
 from wayside.tables.table import fold
@@ -102,7 +103,7 @@ def count(
             piece = (piece - piece.mean(axis=0)) * np.float32(10 ** (setup.gain_db / 20))
         clipped += int(np.sum(np.abs(piece[:, 0]) >= MID_RAIL - 1))
         samples += len(piece)
-        waiting += finder.feed(to_counts(piece))
+        waiting += finder.feed(to_counts(without_treble(piece, setup.merged_hz)))
         if len(waiting) >= _AT_ONCE:
             found += _labelled(waiting, classifier)
             waiting = []

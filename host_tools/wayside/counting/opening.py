@@ -10,7 +10,7 @@ from wayside_node.audio.layout import BLOCK, FRAME, RATE_HZ
 from wayside_sim.sound.voices import Swing
 
 _MOST_S = 600
-_ENOUGH_PEAKS = 24
+_ENOUGH_PEAKS = 16
 _WINDOW_BLOCKS = 16
 _PROMINENCE_DB = 4
 _LOUDEST = 8
@@ -65,9 +65,10 @@ def _levels_db(wave: Swing) -> NDArray[np.float64]:
 
 def _peaks(levels_db: NDArray[np.float64]) -> dict[int, float]:
     """The level about each peak, by its block."""
-    from scipy.ndimage import uniform_filter1d
-    from scipy.signal import find_peaks
+    from scipy.ndimage import maximum_filter1d, minimum_filter1d, uniform_filter1d
 
     smooth_db = uniform_filter1d(levels_db, _WINDOW_BLOCKS)
-    found = find_peaks(smooth_db, prominence=_PROMINENCE_DB, distance=_WINDOW_BLOCKS)[0]
+    highest = smooth_db == maximum_filter1d(smooth_db, 2 * _WINDOW_BLOCKS)
+    rise_db = smooth_db - minimum_filter1d(smooth_db, 8 * _WINDOW_BLOCKS)
+    found = np.flatnonzero(highest & (rise_db >= _PROMINENCE_DB))
     return {int(block): float(smooth_db[block]) for block in found}

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +11,7 @@ from wayside.audio.clips import MAX_GAIN_DB, SKIP, AudioOptions
 from wayside.audio.model import front_end_of
 from wayside.counting.opening import Opening, opening_of
 from wayside.counting.reading import pieces
+from wayside.counting.treble import merged_from_hz, without_treble
 from wayside.errors import WaysideError, suggest, warn
 from wayside.modelfile import Classifier
 from wayside_node.audio.layout import SENSORS
@@ -69,6 +70,8 @@ class Setup:
     geophone: list[int]
     spacing_m: float | None
     gain_db: float
+    merged_hz: int | None = None
+    """Above it, compression has made the two channels alike."""
 
 
 def set_up(
@@ -88,10 +91,19 @@ def set_up(
     gain_db = options.gain_db
     if gain_db is None:
         gain_db = _gain_db(opening, name, classifier, trained.gain_db)
-    spacing_m = options.spacing_m if len(microphones) == 2 else None
-    if len(microphones) == 2 and spacing_m is None:
-        spacing_m = _spacing_m(opening, gain_db, name)
-    return Setup(microphones[: 2 if spacing_m else 1], geophone, spacing_m, gain_db)
+    if len(microphones) == 1:
+        return Setup(microphones, geophone, None, gain_db)
+    merged_hz = merged_from_hz(opening.excerpt)
+    excerpt = without_treble(opening.excerpt, merged_hz)
+    spacing_m = options.spacing_m or _spacing_m(replace(opening, excerpt=excerpt), gain_db, name)
+    if not spacing_m:
+        return Setup(microphones[:1], geophone, None, gain_db)
+    if merged_hz:
+        warn(
+            f"{name}: its channels are alike above {merged_hz:,} Hz, as hard compression leaves "
+            "them, so only the sound below is followed. WAV or FLAC is better."
+        )
+    return Setup(microphones, geophone, spacing_m, gain_db, merged_hz)
 
 
 def _columns(
