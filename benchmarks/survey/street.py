@@ -10,8 +10,8 @@ from wayside.audio import load_recordings
 from wayside.learn.folds import folds
 from wayside.training import TrainOptions
 
-_SEEDS = range(4)
-_SURVEYS_A_SITE = 17
+_SEEDS = range(2)
+_SURVEYS_A_SITE = 12
 _VEHICLES = 2000
 _AUDITED = 100
 

@@ -3,6 +3,7 @@
 import json
 import re
 from datetime import datetime
+from types import SimpleNamespace
 
 import numpy as np
 import openpyxl
@@ -12,8 +13,10 @@ import pytest
 from tests.support import ROOT
 from tests.support.surveys import node_site, write_table
 from wayside.logs.exports import read_exports
+from wayside.reports import mission_charts
 from wayside.reports.log_page import log_page
 from wayside.reports.logs import by_hour, node_logs
+from wayside.reports.mission import confusion_table
 from wayside.reports.survey_files import tidy_csv
 from wayside.survey import survey
 
@@ -133,3 +136,14 @@ def test_the_released_keys_and_functions_give_the_exports_own_totals(wayside):
     for hours in (said["hours"], by_hour(node_logs(records), 2)):
         assert sum(sum(hour["counts"].values()) for hour in hours) == total > 0
     assert "vehicles counted" in log_page(node_logs(records)).html()
+
+
+def test_the_mission_page_has_background_once_and_its_legend_clear_of_the_points():
+    counts = [[0, 0, 0, 0, 0, 0], [0, 7, 0, 2, 0, 1]]
+    header, rows = confusion_table(("background", "car"), counts)
+    assert (header, rows) == (["", "car", "(background)", "(missed)"], [["car", "7", "2", "1"]])
+    trial = SimpleNamespace(title="full", vehicle_j=0.1, accuracy=0.9, stops_early=False)
+    drawn = mission_charts.efforts([trial], SimpleNamespace(classified=0))
+    drawn.draw_without_rendering()
+    (axes,) = drawn.axes
+    assert not axes.get_legend().get_window_extent().overlaps(axes.get_window_extent())

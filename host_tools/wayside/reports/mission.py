@@ -1,6 +1,6 @@
 """The page that `wayside simulate --report` writes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from wayside.learn.curve import read_curve
 from wayside.planning.efforts import try_efforts, vehicle_j, with_effort
@@ -9,6 +9,7 @@ from wayside.planning.verdict import joules, percent, verdict
 from wayside.reports import mission_charts
 from wayside.reports.page import Page
 from wayside.settings.governing import engine_prices_nj
+from wayside.tables.table import fold
 from wayside_node.settings import parse_settings
 from wayside_sim.mission import Outcome, run
 from wayside_sim.mission.outcome import OTHER_RESULTS
@@ -118,13 +119,22 @@ def _counts(page: Page, outcome: Outcome) -> None:
     page.table(("Class", "Passed", "Reported", "Count error", "Got right"), rows)
     if len(classes) <= _MOST_CLASSES:
         page.text("The confusion matrix: what passed, by what the node made of it.")
-        page.table(
-            ("", *classes, *(f"({result})" for result in OTHER_RESULTS)),
-            [
-                (name, *(f"{count:,}" for count in row))
-                for name, row in zip(classes, outcome.confusion, strict=True)
-            ],
-        )
+        page.table(*confusion_table(classes, outcome.confusion))
+
+
+def confusion_table(
+    classes: Sequence[str], confusion: list[list[int]]
+) -> tuple[list[str], list[list[str]]]:
+    """Without the outcomes that nothing came to. The background class has only its outcome."""
+    titles = [*classes, *(f"({result})" for result in OTHER_RESULTS)]
+    vehicles = [at for at, name in enumerate(classes) if fold(name) != "background"]
+    shown = [at for at in range(len(titles)) if at in vehicles or any(r[at] for r in confusion)]
+    rows = [
+        [classes[true], *(f"{row[at]:,}" for at in shown)]
+        for true, row in enumerate(confusion)
+        if true in vehicles or any(row)
+    ]
+    return ["", *(titles[at] for at in shown)], rows
 
 
 def _convoy(page: Page, outcome: Outcome) -> None:

@@ -176,20 +176,15 @@ def _iso(texts: Sequence[str]) -> Floats | None:
     """The quick way, for cells that all hold an ISO 8601 date and time."""
     if min(map(len, texts), default=0) < len("2024-05-17 08:30"):
         return None
-    parts = np.empty((3, len(texts)))
     try:
-        for at, moment in enumerate(map(datetime.fromisoformat, texts)):
-            offset = moment.utcoffset()
-            parts[0, at] = moment.toordinal()
-            parts[1, at] = (
-                moment.hour * HOUR_S
-                + moment.minute * 60
-                + moment.second
-                + moment.microsecond / 1e6
-            )
-            parts[2, at] = np.nan if offset is None else offset.total_seconds()
+        moments = list(map(datetime.fromisoformat, texts))
     except ValueError:
         return None
+    parts = np.empty((3, len(texts)))
+    parts[0] = list(map(datetime.toordinal, moments))
+    parts[1] = [m.hour * HOUR_S + m.minute * 60 + m.second + m.microsecond / 1e6 for m in moments]
+    offsets = map(datetime.utcoffset, moments)
+    parts[2] = [np.nan if offset is None else offset.total_seconds() for offset in offsets]
     parts[0] = (parts[0] - _EPOCH.toordinal()) * DAY_S
     return parts if 0 <= parts[0].min() <= parts[0].max() < len(_YEARS) * 365 * DAY_S else None
 
