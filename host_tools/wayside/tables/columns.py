@@ -85,6 +85,16 @@ class _Gatherer:
         if self.numbers:
             return Column(self.heading.name, np.frombuffer(self.numbers), fault=self.fault)
         texts, codes = self._distinct()
+        spread = texts[:: len(texts) // _MANY + 1]
+        if (
+            self.heading.kind == "unknown"
+            and len(texts) > _MANY
+            and all(map(cells.is_time, spread))
+        ):
+            # Trying each of a million times as a number would take most of the reading.
+            fault = int(np.argmax(codes == 0)), _not_a_number(texts[0])
+            numbers = np.full(len(codes), math.nan)
+            return Column(self.heading.name, numbers, texts, codes, False, time=True, fault=fault)
         doubt = self._settle_mark(texts)
         parsed = [cells.number(text, self.mark or ".") for text in texts]
         values = np.array([*parsed, math.nan], dtype=np.float64)
