@@ -209,6 +209,7 @@ def test_an_audit_finds_its_own_site_and_is_refused_if_it_has_none(tmp_path, roa
         ("start,label,count\n2024-05-06 01:00,car,300", "could be of 'other' or 't'"),
         ("start,label,count\n2024-06-06 01:00,car,300", "no site was being counted"),
         ("start,label,count\n2024-05-06 01:00,car,-3", "line 2, column 'count'"),
+        ("start,label,count\n2024-05-06 01:00,car,3\n2024-05-06 01:00,bus,", "line 3, column"),
         ("label,count\ncar,300", "does not say when"),
     ):
         audit.write_text(text)

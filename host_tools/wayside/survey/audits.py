@@ -70,12 +70,13 @@ class Audit:
         )[0]
 
 
-def _counts(table: Table, column: Column) -> Ints:
-    counts = np.nan_to_num(table.numbers(column))
+def _counts(table: Table, column: Column, blank: float = np.nan) -> Ints:
+    """A tally sheet with a column for each class leaves its zeros `blank`."""
+    counts = np.nan_to_num(table.numbers(column), nan=blank)
     if (odd := (counts < 0) | (counts % 1 != 0) | (counts > _MOST_VEHICLES)).any():
         raise WaysideError(
-            f"{table.place(column, int(odd.argmax()))}: {counts[odd][0]:g} is no count. Give a "
-            "whole number of vehicles."
+            f"{table.place(column, int(odd.argmax()))}: give a whole number of vehicles, "
+            "with 0 for none."
         )
     return counts.astype(int)
 
@@ -115,7 +116,7 @@ def read_audits(path: str | Path, clock: Clock) -> list[Audit]:
     if label is None and wide and spans:
         names, index = tables.merged([column.name for column in wide])
         codes, row = np.repeat(index[:-1], len(table)), np.tile(row, len(wide))
-        count = np.concatenate([_counts(table, column) for column in wide])
+        count = np.concatenate([_counts(table, column, 0) for column in wide])
     elif label is None and totals is None:
         raise WaysideError(f"{path}: has no column 'label'. Add one with each class. {_TOTALS}")
     else:

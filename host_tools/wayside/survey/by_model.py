@@ -51,8 +51,8 @@ def confusion_for(traffic: Traffic, classifier: Classifier | None) -> Confusion:
         raise Unsupported("Give --audit with a count made by eye, or --model.")
     if others := sorted(set(traffic.models) - {f"{classifier.model.crc:08x}"}):
         raise Unsupported(
-            f"The node ran model {others[0]}, which is not {classifier.name}. Give that model, "
-            "choose dates on which this one ran, or give --audit."
+            f"The node ran model {others[0]}, which is not {classifier.name}. Give the one model "
+            "that made all its labels, or --audit."
         )
     confusion = read_confusion(classifier)
     if confusion is None:
