@@ -94,7 +94,7 @@ def stated_priority(scheduler, joints):
     return 1, -{"vrpcl": sigma[best], "vaoacl": sigma.mean(), "skld": skl}[scheduler]
 
 
-@pytest.mark.parametrize("scheduler", [name for name in RULES if name != "hybrid-overlap"])
+@pytest.mark.parametrize("scheduler", sorted(RULES.keys() - {"hybrid-overlap", "random"}))
 def test_order_is_that_of_choosing_afresh_at_every_step(scheduler):
     random = np.random.default_rng(1)
     joints = random.random((9, 7, 4)) ** 3 * random.random((9, 7, 1))

@@ -37,13 +37,23 @@ class Histories:
         return np.logaddexp2.accumulate(self.joints_log2, axis=1)
 
     @cached_property
+    def probabilities(self) -> Floats:
+        """Rows by states by classes: Eq. 3, before calibration."""
+        return normalised(self.sums_log2)
+
+    @cached_property
+    def posteriors(self) -> Floats:
+        """Rows by states by classes: what the estimator that led to the state says alone."""
+        return normalised(self.joints_log2)
+
+    @cached_property
     def leaders(self) -> Ints:
         """The likeliest class and the runner-up. The earlier class wins a tie."""
         return np.argsort(-self.sums_log2, axis=2, kind="stable")[:, :, :2]
 
     @cached_property
     def leading_probabilities(self) -> Floats:
-        return np.take_along_axis(normalised(self.sums_log2), self.leaders, axis=2)
+        return np.take_along_axis(self.probabilities, self.leaders, axis=2)
 
     @cached_property
     def margin(self) -> Floats:
@@ -58,8 +68,7 @@ class Histories:
     @cached_property
     def deviation(self) -> Floats:
         """Each class's standard deviation among the estimators' posteriors (Table 12)."""
-        posteriors = normalised(self.joints_log2)
-        shifted = posteriors - posteriors[:, :1]  # so that estimators that agree give exactly 0
+        shifted = self.posteriors - self.posteriors[:, :1]  # so that agreement gives exactly 0
         count = self.done[:, :, None] + 1
         variance = (shifted**2).cumsum(axis=1) / count - (shifted.cumsum(axis=1) / count) ** 2
         return np.sqrt(np.maximum(variance, 0))

@@ -42,6 +42,12 @@ def normalised(log2: Floats) -> Floats:
     return weights / weights.sum(axis=-1, keepdims=True)
 
 
+def estimator_probabilities(ensemble: Ensemble, x: Floats) -> Floats:
+    """Rows by estimators by classes: what NB says alone, then each SPODE. NaN if it is skipped."""
+    with np.errstate(invalid="ignore"):
+        return normalised(log_joints(ensemble, x))
+
+
 def calibrated(ensemble: Ensemble, sums_log2: Floats, spodes: Ints) -> Floats:
     """The probabilities to report for sums of joints that hold `spodes` SPODEs each."""
     if ensemble.sharpness is not None:

@@ -1,5 +1,6 @@
 """Each scheduler's rule in float64, as a priority for every state of every row. Least is first."""
 
+import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -10,6 +11,9 @@ from wayside.errors import WaysideError, suggest
 from wayside.learn.anytime import Histories, step_order
 from wayside.learn.ensemble import Ensemble
 from wayside.learn.reference import calibrated, log_joints
+
+Rule = Callable[[Histories], Floats]
+"""Gives rows by states. A state's priority must not look at later states, which are yet to run."""
 
 
 def _fcfs(h: Histories) -> Floats:
@@ -86,7 +90,13 @@ def _doubt(h: Histories) -> Floats:
     return h.gap_bits * (h.done + 1)
 
 
-RULES: dict[str, Callable[[Histories], Floats]] = {
+def _random(h: Histories) -> Floats:
+    """Waits that have no memory make each step an even draw among the rows with a SPODE left."""
+    seed = zlib.crc32(h.leaders.astype("<u2").tobytes())  # repeatable, yet each pool's own
+    return np.random.default_rng(seed).exponential(size=h.done.shape).cumsum(axis=1)
+
+
+RULES: dict[str, Rule] = {
     "fcfs": _fcfs,
     "rr": _rr,
     "mmif": _mmif,
@@ -96,14 +106,39 @@ RULES: dict[str, Callable[[Histories], Floats]] = {
     "hybrid": _hybrid,
     "hybrid-overlap": _hybrid_overlap,
     "doubt": _doubt,
+    "random": _random,
 }
 
 
-def schedule(histories: Histories, scheduler: str) -> Ints:
+def name_of(scheduler: str | Rule) -> str:
+    if isinstance(scheduler, str):
+        return scheduler
+    return getattr(scheduler, "__name__", type(scheduler).__name__)
+
+
+def priorities(histories: Histories, scheduler: str | Rule) -> Floats:
+    """Rows by states, from a rule's name or from a function."""
+    if not callable(scheduler):
+        if scheduler not in RULES:
+            hint = suggest(str(scheduler), RULES)
+            raise WaysideError(f"There is no scheduler {scheduler!r}. {hint}")
+        return RULES[scheduler](histories)
+    given, shape = np.asarray(scheduler(histories)), histories.done.shape
+    if given.shape != shape or given.dtype.kind not in "biuf":
+        raise WaysideError(
+            f"The scheduler {name_of(scheduler)!r} gave {given.dtype} of shape {given.shape}. "
+            f"Return a number for each row and state, of shape {shape}, as `margin` is."
+        )
+    if np.isnan(given[histories.done < histories.spodes[:, None]]).any():
+        raise WaysideError(
+            f"The scheduler {name_of(scheduler)!r} gave NaN. Return inf for a row that goes last."
+        )
+    return given
+
+
+def schedule(histories: Histories, scheduler: str | Rule) -> Ints:
     """The row that each step refines, until every SPODE has run."""
-    if scheduler not in RULES:
-        raise WaysideError(f"There is no scheduler {scheduler!r}. {suggest(scheduler, RULES)}")
-    return step_order(RULES[scheduler](histories), histories.spodes)
+    return step_order(priorities(histories, scheduler), histories.spodes)
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,7 +150,7 @@ class RefinedPool:
 
 
 def refine_pool(
-    ensemble: Ensemble, x: Floats, scheduler: str, steps: int | None = None
+    ensemble: Ensemble, x: Floats, scheduler: str | Rule, steps: int | None = None
 ) -> RefinedPool:
     """Give the rows of `x` NB, and then `steps` SPODEs between them (by default, all)."""
     histories = Histories.of(log_joints(ensemble, x))

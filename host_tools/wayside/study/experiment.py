@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import PurePath
 
 import numpy as np
@@ -14,8 +15,9 @@ from wayside.learn.fit import fit
 from wayside.learn.folds import folds
 from wayside.learn.ordering import by_worth
 from wayside.learn.reference import calibrated, log_joints
-from wayside.learn.schedulers import RULES
+from wayside.learn.schedulers import RULES, Rule, name_of, priorities
 from wayside.modelfile import Classifier, quantize
+from wayside.study.members import Members
 from wayside.study.results import SHARES, Study, StudyOptions, TableResult
 from wayside.twin import Twin, scheduler_keys
 from wayside_node.engine.schedulers import SCHEDULERS
@@ -36,22 +38,31 @@ class _Pool:
     labels: Ints
     probabilities: Floats
     spodes: Ints
-    priority: Callable[[str], Floats | Ints]
+    priority: Callable[[str | Rule], Floats | Ints]
 
 
 def compare(
     datasets: Sequence[Dataset],
     options: StudyOptions | None = None,
     progress: Callable[[int, int], None] | None = None,
+    members: Members | None = None,
 ) -> Study:
-    """Each scheduler's error and RMSE against steps, on each dataset."""
+    """Each scheduler's error and RMSE against steps, on each dataset.
+
+    `members` take the place of NB and the SPODEs.
+    """
     options = options or StudyOptions()
     _check(options)
+    ours = options.method != "paper" or options.max_bytes or options.by_worth or options.integers
+    if members and ours:
+        raise WaysideError(
+            "Other members take no method, max_bytes, by_worth or integers. Leave those out."
+        )
     if not datasets:
         raise WaysideError("There is nothing to compare on. Name at least one table.")
     splits = [folds(dataset, options.folds, options.seed) for dataset in datasets]
     longest = max(
-        len(test) * len(dataset.attributes)
+        len(test) * (members.count if members else len(dataset.attributes))
         for dataset, split in zip(datasets, splits, strict=True)
         for _, test in split
     )
@@ -64,7 +75,8 @@ def compare(
         for train, test in split:
             if progress:
                 progress(done, total)
-            pool = _pool(dataset.take(train), dataset.take(test), options)
+            parts = dataset.take(train), dataset.take(test)
+            pool = _members_pool(*parts, members) if members else _pool(*parts, options)
             losses += _losses(pool, dataset.y[test], options.schedulers, steps)
             done += 1
         error = losses[0] / len(dataset)
@@ -74,30 +86,44 @@ def compare(
         tables.append(
             TableResult(name, len(dataset), error[by_step], rmse[by_step], error[by_share])
         )
-    return Study(options, tuple(steps.tolist()), tuple(tables))
+    return Study(options, tuple(steps.tolist()), tuple(tables), members.name if members else None)
 
 
 def _check(options: StudyOptions) -> None:
     known = SCHEDULERS if options.integers else RULES
-    for name in options.schedulers:
-        if name in RULES and name not in known:
+    names = [name_of(scheduler) for scheduler in options.schedulers]
+    for name, scheduler in zip(names, options.schedulers, strict=True):
+        if options.integers and (callable(scheduler) or (name in RULES and name not in known)):
             raise WaysideError(f"The scheduler {name!r} runs only in floats. Drop --integers.")
-        if name not in known:
+        if callable(scheduler) and names.count(name) > 1:
+            raise WaysideError(f"Two schedulers are called {name!r}. Give each a name, with def.")
+        if not callable(scheduler) and name not in known:
             raise WaysideError(f"There is no scheduler {name!r}. {suggest(name, known)}")
-    if not options.schedulers or len(set(options.schedulers)) < len(options.schedulers):
+    if not names or len(set(names)) < len(names):
         raise WaysideError("Name at least one scheduler in --schedulers, and each only once.")
     if not options.steps or not all(0 <= step <= MAX_STEPS for step in options.steps):
         raise WaysideError(f"--steps takes counts from 0 to {MAX_STEPS:,}, such as 200,2000.")
 
 
-def _pool(training: Dataset, tested: Dataset, options: StudyOptions) -> _Pool:
-    ensemble = fit(training, options.method, options.max_bytes, seed=options.seed)
-    cells = len(tested) * (1 + len(ensemble.spodes)) * len(tested.classes)
+def _check_size(tested: Dataset, estimators: int) -> None:
+    cells = len(tested) * estimators * len(tested.classes)
     if cells > MAX_POOL_CELLS:
         raise WaysideError(
             f"{tested.source}: a pool of {len(tested):,} rows has {cells:,} estimates, and the "
             f"limit is {MAX_POOL_CELLS:,}. Use more --folds, a --max-bytes, or fewer rows."
         )
+
+
+def _members_pool(training: Dataset, tested: Dataset, members: Members) -> _Pool:
+    _check_size(tested, members.count)
+    histories = members.histories(training, tested)
+    labels, priority = histories.leaders[:, :, 0], partial(priorities, histories)
+    return _Pool(labels, histories.probabilities, histories.spodes, priority)
+
+
+def _pool(training: Dataset, tested: Dataset, options: StudyOptions) -> _Pool:
+    ensemble = fit(training, options.method, options.max_bytes, seed=options.seed)
+    _check_size(tested, 1 + len(ensemble.spodes))
     if options.by_worth and options.method == "paper":  # the other method's already are
         ensemble = by_worth(ensemble, training)
     if options.integers:
@@ -111,7 +137,7 @@ def _float_pool(ensemble: Ensemble, tested: Dataset) -> _Pool:
         histories.leaders[:, :, 0],
         calibrated(ensemble, histories.sums_log2, histories.done),
         histories.spodes,
-        lambda scheduler: RULES[scheduler](histories),
+        partial(priorities, histories),
     )
 
 
@@ -122,11 +148,11 @@ def _integer_pool(classifier: Classifier, tested: Dataset) -> _Pool:
         history.costs.argmin(axis=2),
         twin.probabilities(history.costs, np.arange(history.costs.shape[1])) / CERTAIN,
         history.spodes,
-        lambda scheduler: scheduler_keys(history, scheduler),
+        lambda scheduler: scheduler_keys(history, name_of(scheduler)),
     )
 
 
-def _losses(pool: _Pool, y: Ints, schedulers: Sequence[str], steps: Ints) -> Floats:
+def _losses(pool: _Pool, y: Ints, schedulers: Sequence[str | Rule], steps: Ints) -> Floats:
     """Wrong labels and squared error, by scheduler, at each count and then each share of steps."""
     truth = np.arange(pool.probabilities.shape[2]) == y[:, None, None]
     by_state = np.stack([pool.labels != y[:, None], ((pool.probabilities - truth) ** 2).sum(2)])

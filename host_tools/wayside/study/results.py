@@ -8,6 +8,7 @@ from typing import Any, Literal
 import numpy as np
 
 from wayside.dataset import Floats
+from wayside.learn.schedulers import Rule, name_of
 from wayside.study.statistics import Friedman, Record, mean_ranks
 from wayside_node.engine.schedulers import SCHEDULERS
 
@@ -22,7 +23,8 @@ _JSON_VERSION = 1
 
 @dataclass(frozen=True)
 class StudyOptions:
-    schedulers: Sequence[str] = tuple(SCHEDULERS)
+    schedulers: Sequence[str | Rule] = tuple(SCHEDULERS)
+    """Names, or functions, which the results call by their `__name__`."""
     steps: Sequence[int] = (200, 2000, 20_000)
     """Where the schedulers are ranked and tested."""
     method: str = "paper"
@@ -66,10 +68,12 @@ class Study:
     steps: tuple[int, ...]
     """Where the curves were measured: from 0, which is NB, to past every pool's last step."""
     tables: tuple[TableResult, ...]
+    members: str | None = None
+    """What took the place of NB and the SPODEs, if anything did."""
 
     @property
     def schedulers(self) -> Sequence[str]:
-        return self.options.schedulers
+        return tuple(map(name_of, self.options.schedulers))
 
     def only(
         self, schedulers: Sequence[str] | None = None, tables: Collection[str] | None = None
@@ -82,7 +86,7 @@ class Study:
             for t in self.tables
             if tables is None or t.name in tables
         )
-        return Study(replace(self.options, schedulers=names), self.steps, kept)
+        return replace(self, options=replace(self.options, schedulers=names), tables=kept)
 
     def curves(self, measure: Measure) -> Floats:
         """Tables by schedulers by steps."""
@@ -136,7 +140,8 @@ class Study:
         gain = self.gain_won()
         return {
             "version": _JSON_VERSION,
-            "options": asdict(self.options),
+            "options": asdict(replace(self.options, schedulers=self.schedulers)),
+            "members": self.members,
             "steps": self.steps,
             "standings": [
                 standing(self.standing(s, m)) for s in self.options.steps for m in MEASURES

@@ -19,12 +19,15 @@ def setting(study: Study) -> str:
     parts = [
         f"{count} tables" if count > 1 else study.tables[0].name,
         f"{options.folds} folds",
-        f"method {options.method}",
+        study.members or f"method {options.method}",
         *([f"at most {options.max_bytes:,} bytes"] if options.max_bytes else []),
         *(["SPODEs by worth"] if options.by_worth else []),
         "the firmware's integers" if options.integers else "float64",
     ]
-    return f"{', '.join(parts)}. A pool is one test fold, and steps are per pool."
+    told = f"{', '.join(parts)}. A pool is one test fold, and steps are per pool."
+    if study.members:
+        told += " Naive Bayes (NB) stands for the first member, and a SPODE for each further one."
+    return told
 
 
 def ends(study: Study) -> str:

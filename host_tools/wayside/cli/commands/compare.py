@@ -22,7 +22,8 @@ def command(
         str | None,
         typer.Option(
             metavar="NAME,...",
-            help="By default all the node's. In floats, hybrid-overlap is the paper's Hybrid.",
+            help="By default all the node's. In floats also random, and hybrid-overlap, which is "
+            "the paper's Hybrid.",
         ),
     ] = None,
     steps: Annotated[
