@@ -97,18 +97,35 @@ def test_parity_names_one_altered_table_entry(wayside, tmp_path, monkeypatch):
     assert f"pico differs under rr: row {row + 1}, costs" in ran.err
 
 
+# Once the node has booted with its tables in RAM, a pin has this take what is left.
+HOG = """
+import gc
+from machine import Pin
+
+def hog(pin, held=[]):
+    gc.collect()
+    spared = bytearray(14_000)
+    for _ in range((gc.mem_free() - 10_000) // 1060):
+        held.append(bytearray(1024))
+    spared = None
+
+Pin(20, Pin.IN).irq(hog, Pin.IRQ_RISING)
+"""
+
+
 def test_an_installed_node_with_no_ram_to_spare_makes_room_for_parity_and_bench():
     dataset = synthetic_recordings(100)
-    classifier = train(dataset, TrainOptions("paper", 106 * 1024)).classifier
+    classifier = train(dataset, TrainOptions("paper", 56 * 1024)).classifier
     x = dataset.columns_for(classifier.attributes)
     runs = [PoolOptions("hybrid", allowance_uj=2000)]
-    with Appliance(None, classifier.blob) as pico:
-        before = pico.boot().wait(4000).ask("status", "status")["free_heap"]
-        assert before < 40_000  # so the tables are in RAM
+    with Appliance(HOG, classifier.blob) as pico:
+        assert not pico.boot().wait(4000).ask("status", "status")["paged"]
+        pico.set_pin(20, True)
+        before = pico.wait(1000).ask("status", "status")["free_heap"]
         port = pico.serve()
         (found,) = parity(classifier, x, runs, (), 16, port)
         assert (found.difference, found.kernels) == (None, "thumb")
         assert found.steps
         timed = bench_board(port)
     assert timed["paged"]
-    assert timed["heap_free_bytes"] > before + 50_000
+    assert timed["heap_free_bytes"] > before + classifier.model.table_bytes // 2
