@@ -6,6 +6,7 @@
 import sys
 import time
 from collections import Counter
+from dataclasses import replace
 from functools import cache
 from typing import Any
 from unittest.mock import patch
@@ -16,7 +17,7 @@ from wayside.device.heap import node_files
 from wayside.planning import prepare
 from wayside.settings import installation, load
 from wayside.shipped import shipped
-from wayside_sim.mission import Outcome
+from wayside_sim.mission import Examples, Outcome, run
 from wayside_sim.mission.flash import Flash
 from wayside_sim.mission.latch import SimLatch
 from wayside_sim.runtimes import disk
@@ -32,8 +33,11 @@ _UNGOVERNED = "governor.enabled=false"
 _SHRINK = 40
 
 
-def mission(*overrides: str) -> Outcome:
-    return prepare(load(QUIET_ROAD, overrides)).run()
+def mission(*overrides: str, voices: int | None = None) -> Outcome:
+    """With fewer `voices` there is less sound to render."""
+    scenario = prepare(load(QUIET_ROAD, overrides)).scenario()
+    labels, sounds = scenario.examples.labels[:voices], scenario.examples.voices[:voices]
+    return run(replace(scenario, examples=Examples(labels, voices=sounds)))
 
 
 @cache
@@ -123,7 +127,8 @@ def life() -> bool:
         print(f"| {per_day:,} |", end="")
         for node in NODES.values():
             stated = (*small, node, f"traffic.vehicles_per_day={per_day}")
-            days = [mission(*stated, f"truth.currents={by}").days_alive * _SHRINK for by in (1, 2)]
+            runs = [mission(*stated, f"truth.currents={by}", voices=4) for by in (1, 2)]
+            days = [outcome.days_alive * _SHRINK for outcome in runs]
             print(" {:.0f} ({:.0f}) |".format(*days), end="", flush=True)
         print()
     return True
@@ -131,7 +136,7 @@ def life() -> bool:
 
 def late() -> bool:
     """The shares of lone vehicles that are found, and that get the right label."""
-    leads_s = (0.25, 0.5, 1, 2.5)
+    leads_s = (0.25, 1, 2.5)
     print("| Microphones | Node |", *(f"{lead_s} s |" for lead_s in leads_s))
     for microphones, more in enumerate(((), ("audio.second_microphone_pin=28",)), 1):
         for name, node in NODES.items():
@@ -139,7 +144,7 @@ def late() -> bool:
                 continue
             print(f"| {microphones} | {name} |", end="")
             for lead_s in leads_s:
-                stated = ("mission.days=3", _UNGOVERNED, node, f"traffic.lead_s={lead_s}", *more)
+                stated = ("mission.days=2", _UNGOVERNED, node, f"traffic.lead_s={lead_s}", *more)
                 outcome = mission(*stated)
                 found = outcome.vehicles - outcome.count("missed") - outcome.count("background")
                 shares = found / outcome.vehicles, outcome.correct / outcome.vehicles
