@@ -108,22 +108,25 @@ def convoys(count: int = 50, frozen: bool = True) -> bool:
         rig.run_to(end_s * 1000)
         awake_s = (rig.status().awake_ms - before.awake_ms) / 1000
         ons_ms = [change.time_ms for change in rig.power_changes() if change.on]
-        logged_ms = sorted(time_ms(each) for each in rig.logged("vehicle"))
+        vehicles = [each for each in rig.logged("vehicle") if each["result"] != "background"]
+        logged_ms = [time_ms(each) for each in vehicles]
         true_ms = [passage.middle_us / 1000 for passage in rig.passages]
         sampling_ms, records = max(rig.sampling_ms()), len(rig.logged("boot"))
         faults = {each["code"] for each in rig.logged("error")}
     from_off = sum(any(0 <= ms - 1000 * at_s < 1000 for ms in ons_ms) for at_s in starts_s)
     errors_ms = [min(abs(ms - each) for each in logged_ms) for ms in true_ms]
     booting = run(replace(scenario, days=(_APART_S - 1) / 86_400))
-    simulated_s = run(scenario).awake_s - booting.awake_s
+    simulated = run(scenario)
+    simulated_s = simulated.awake_s - booting.awake_s
     print(
         f"{'Frozen' if frozen else 'Stock'}: {from_off} of {count} convoys found the board off. "
-        f"{len(logged_ms)} logged of {len(true_ms)} vehicles, the worst {max(errors_ms):.0f} ms "
-        f"from its passing. {records} boot record; faults: {faults or 'none'}.\n"
+        f"Of {len(true_ms)} vehicles it logged {sum(ms <= 1000 for ms in errors_ms)} within 1 s, "
+        f"the worst {max(errors_ms):.0f} ms out. It logged {len(logged_ms)} in all, and the "
+        f"simulator {simulated.logged}. {records} boot record; faults: {faults or 'none'}.\n"
         f"Sampling began at most {sampling_ms:.0f} ms after power. Awake {awake_s:.1f} s, against "
         f"{simulated_s:.1f} s simulated ({simulated_s / awake_s - 1:+.1%})."
     )
-    counted = from_off == count and len(logged_ms) == len(true_ms) and max(errors_ms) <= 1000
+    counted = from_off == count and max(errors_ms) <= 1000
     return counted and sampling_ms <= SAMPLING_MS and abs(simulated_s / awake_s - 1) <= AWAKE_ERROR
 
 

@@ -18,7 +18,9 @@ from wayside.logs.exports import read_exports
 from wayside.modelfile.confusion import read_confusion
 from wayside.moved import MODULES
 from wayside_node.console.protocol import decode
+from wayside_node.latch.note import read_note
 from wayside_node.settings import parse_settings
+from wayside_node.store.parsing import frames
 from wayside_node.store.reader import read_log
 
 FOLDER = ROOT / "tests/samples"
@@ -56,6 +58,12 @@ def installation(path):
     return log(path / "wayside_data")
 
 
+def latched_log(path):
+    ((_, _, records, _),) = frames((path / "state.bin").read_bytes(), "state.bin")
+    note = read_note(records)
+    return (note.detections, note.due_s - note.uptime_s) == (3, 21_600) and log(path)
+
+
 def log(path):
     return read_log(files_in(path), pytest.fail)
 
@@ -77,6 +85,7 @@ SAMPLES = {
     "front-end-1": (front_end, "2b7688ea3759"),
     "installation-1": (installation, "88cae868a45f"),
     "log-1": (log, "481b7c3e46d2"),
+    "log-1-latch": (latched_log, "394c475e7f75"),
     "log-1-motion": (log, "7789c0102b22"),
     "model-v1.wsm": (modelfile.load, "0e06b6a00ef3"),
     "names-1.txt": (names, "b54b1cc73da7"),

@@ -89,8 +89,8 @@ def test_the_life_of_a_node_whose_clock_was_never_set():
         assert not rig.status().powered
 
 
-def test_a_trigger_as_the_power_fades_is_served_and_a_cut_loses_nothing_flushed():
-    with table_rig(rtc="ds3231", hold_pin=2) as rig:
+def test_a_trigger_as_the_power_fades_a_power_cut_and_a_stuck_trigger():
+    with table_rig(rtc="ds3231", hold_pin=2, mute_pin=3, waste_uw=10) as rig:
         rig.trip(300_000, 300_200)
         rig.run_to(300_500)
         while [each.high for each in rig.pin_changes() if each.pin == 2][-1]:
@@ -110,6 +110,16 @@ def test_a_trigger_as_the_power_fades_is_served_and_a_cut_loses_nothing_flushed(
         assert [each["number"] for each in rig.logged("vehicle")] == [1, 2]
         assert sum(sum(hour["counts"].values()) for hour in rig.logged("hour")) == 2
         assert not rig.status().powered
+
+        rig.trip(800_000, 9e9)
+        rig.run_to(2_800_000)
+        assert [each["code"] for each in rig.logged("error")] == ["stuck", "resting"]
+        changes = rig.power_changes()
+        rig.set_pin(16, False)
+        rig.trip(2_801_000, 2_802_000)
+        rig.run(5000)
+        assert rig.power_changes() == changes  # it is muted
+        assert not changes[-1].on
 
 
 def test_the_tools_set_the_clock_of_a_node_with_no_latch():

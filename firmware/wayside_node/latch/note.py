@@ -18,7 +18,7 @@ _LISTS = ("patience", "waste", "pacing", "source")
 
 
 class Note:
-    """docs/log-format.md gives its bytes."""
+    """Stored as its version, the numbers in their order, and then each list after its length."""
 
     uptime_s = due_s = zero_day = zero_second = phase_s = deaf = stuck = stage = 0
     detections = convoys = heartbeat_due_s = idle_ms = passed = 0
