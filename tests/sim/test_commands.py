@@ -176,6 +176,9 @@ def test_intervals_are_students():
 def test_the_demo_shows_what_a_budget_buys_and_where_the_energy_goes(wayside):
     out = wayside("demo").out
     assert "synthetic" in out
+    parted = re.findall(r"^ *([\d.]+)  (right|left) .* ([\d.]+)  (right|left) ", out, re.M)
+    assert len(parted) >= 7  # of eight
+    assert all(abs(float(a) - float(b)) < 1 and way == said for a, way, b, said in parted)
     assert "NB alone   FCFS   MMIF  Hybrid" in out
     table = [re.findall(r"([\d.]+)%", line) for line in out.splitlines() if line.count("%") == 4]
     nb, *full = map(float, table[-1])

@@ -1,20 +1,25 @@
 """Missions beside a two-way road: its traffic, its scoring, and the remembering of spells."""
 
+import json
 from collections import Counter
 from dataclasses import replace
 from itertools import takewhile
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 
 from tests.support import ROOT
 from wayside.errors import WaysideError
-from wayside.planning import prepare
+from wayside.planning import demo, prepare
+from wayside.planning import road as emulated
 from wayside.planning.verdict import verdict
 from wayside.settings import init, init_example, load
+from wayside_node.settings import Settings
 from wayside_sim.mission import Examples, matching, run
 from wayside_sim.mission.matching import MatchedScore
 from wayside_sim.scoring import match
+from wayside_sim.sound.passes import PassFinder
 from wayside_sim.sound.road import Mover
 from wayside_sim.world.lanes import repeating, two_way
 from wayside_sim.world.traffic import NO_VEHICLE, Leftward, Passage, Road
@@ -124,3 +129,37 @@ def test_a_released_model_keeps_its_detector_and_has_no_lead_time(tmp_path):
     assert load(node).values.audio.detector is None
     with pytest.raises(WaysideError, match=r'traffic.lead_s.*"passes"'):
         prepare(load(init_example(tmp_path / "table", "busy-road"), ["traffic.lead_s=3"]))
+
+
+def test_emulate_plays_each_microphone_its_side_of_the_vehicles_that_it_announces(monkeypatch):
+    options = {
+        "microphone_pin": 27,
+        "geophone_pin": 26,
+        "second_microphone_pin": 28,
+        "spacing_mm": 200,
+    }
+    settings = Settings({"trigger_pin": 16, "audio": options})
+    monkeypatch.setattr(emulated, "_installed", lambda pico: (settings, None))
+    pico = Mock(**{"status.return_value.time_ms": 0})
+    announced, _ = emulated.Road("synthetic", seed=1).convoy(pico, 1000)
+    lanes = {call.args[0]: call.args[1] for call in pico.play.call_args_list}
+    finder = PassFinder(2, spacing_m=0.2)
+    heard = finder.feed(np.column_stack([lanes[1], lanes[2]])) + finder.finish()
+    assert len(heard) == len(announced) > 1
+    for one, (at_ms, said) in zip(heard, announced, strict=True):
+        assert one.time_s + 1 == pytest.approx(at_ms / 1000, abs=0.3)
+        assert f"going {one.direction}" in said
+    rises, falls = (call.args for call in pico.set_pin.call_args_list)
+    assert (rises[:2], falls[:2]) == ((16, True), (16, False))
+    assert rises[2] < announced[0][0] <= announced[-1][0] < falls[2]
+
+
+def test_the_demos_recording_is_counted_by_the_command_that_it_prints(
+    tmp_path, wayside, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(demo, "RECORDING_S", 30)
+    command = wayside("demo", "--recording", "road.wav").out.splitlines()[-1].split()
+    counted = json.loads(wayside(*command[1 : command.index("--report")], "--json").out)
+    assert counted["scores"]["found"] >= 0.75
+    assert "exists already" in wayside("demo", "--recording", "road.wav").err

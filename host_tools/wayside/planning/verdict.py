@@ -82,8 +82,9 @@ def verdict(simulation: Simulation, outcome: Outcome) -> Verdict:
         detail += " To count each once, raise wake.holdoff_ms."
     directions, speed_error, _ = outcome.motion
     if directions is not None:
-        speeds = "" if speed_error is None else f", and the median speed was {speed_error:.0%} out"
-        detail += f" {directions:.1%} of its directions were right{speeds}."
+        detail += f" {directions:.1%} of its directions were right."
+    if speed_error is not None:
+        detail += f" Its median error of speed was {speed_error:.0%}."
     if outcome.vehicles or outcome.logged:
         detail += f" Its log holds {outcome.logged:,}."
     if outcome.logged < 0.99 * sum(outcome.reported):
