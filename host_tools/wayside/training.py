@@ -23,7 +23,9 @@ from wayside.learn.fit import fit
 from wayside.learn.folds import inner_folds
 from wayside.modelfile import Classifier, confusion, quantize, with_sections
 from wayside.tables import load_dataset
+from wayside.tables.table import fold
 from wayside_node.model import layout
+from wayside_sim.sound import BACKGROUND
 
 Progress = Callable[[int, int], None]
 
@@ -233,8 +235,18 @@ def _info(dataset: Dataset, options: TrainOptions, read_as: DataOptions) -> byte
         "group": read_as.group,
         "holdout": options.holdout,
         "seed": options.seed,
+        "vehicle_db": isinstance(dataset, audio.Recordings) and _vehicle_db(dataset),
     }
     return json.dumps({k: v for k, v in info.items() if v}, separators=(",", ":")).encode()
+
+
+def _vehicle_db(clips: Dataset) -> int | None:
+    """The usual level of the vehicles, by which `count` judges a recording's gain."""
+    names = [attribute.name for attribute in clips.attributes]
+    vehicles = np.array([fold(name) != BACKGROUND for name in clips.classes])[clips.y]
+    if "mic_level" not in names or not vehicles.any():
+        return None
+    return round(np.median(clips.x[vehicles, names.index("mic_level")]) / 100)
 
 
 def _kept_back(dataset: Dataset, share: float, seed: int) -> NDArray[np.bool_]:

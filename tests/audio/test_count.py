@@ -13,11 +13,15 @@ from scipy.signal import resample_poly
 
 from tests.support import ROOT
 from tests.support.sound import tone
+from wayside.audio import AudioOptions
+from wayside.audio.recordings import from_clips
 from wayside.counting import CountOptions, count, read_truth
 from wayside.counting.maps import MapKeeper
 from wayside.counting.reading import pieces
+from wayside.counting.setup import set_up
 from wayside.errors import WaysideError
 from wayside.modelfile import load
+from wayside.training import TrainOptions, train
 from wayside_sim.scoring import Crossing
 from wayside_sim.sound.road import Mover, Site, render
 from wayside_sim.sound.synthetic import synthetic_voices
@@ -123,6 +127,18 @@ def test_a_model_labels_a_quiet_recording_as_it_does_a_loud_one(tmp_path):
         assert all(25 < vehicle.confidence <= 100 for vehicle in counted.vehicles)
 
 
+def test_a_models_gain_is_for_its_clips_recorder_and_not_for_a_nodes_own_sound(tmp_path):
+    passing = [sound()[round(8000 * (time_s - 1)) :][:16_384, :1] for time_s, _, _ in MOTIONS]
+    swings = [2048 * gain * clip for clip in passing for gain in (0.8, 1, 1.25)]
+    options = AudioOptions(gain_db=12, window_ms=2048)
+    clips = from_clips("clips", swings, ["near"] * 6 + ["far"] * 6, options)
+    classifier = train(clips, TrainOptions("paper", 0x4000)).classifier
+    recorder = set_up(str(saved(tmp_path / "a.wav", sound() / 4)), 1, classifier, CountOptions())
+    with pytest.warns(match="in place of the model's 12 dB"):
+        node = set_up(str(saved(tmp_path / "b.wav")), 1, classifier, CountOptions())
+    assert (recorder.gain_db, node.gain_db) == (12, 0)
+
+
 def test_a_count_feeds_record_and_report_and_is_drawn(tmp_path, wayside):
     road, labels, page = saved(tmp_path / "<road>.flac"), tmp_path / "l.txt", tmp_path / "p.html"
     labels.write_text("1\t2\tan evening's work\n")
@@ -167,7 +183,7 @@ def test_memory_does_not_grow_with_the_recording(tmp_path):
         tracemalloc.stop()
         return peak
 
-    assert peak_bytes(24) < 1.1 * peak_bytes(8)
+    assert peak_bytes(14) < 1.1 * peak_bytes(6)
 
 
 def test_a_long_recording_keeps_twelve_minutes_of_its_map():

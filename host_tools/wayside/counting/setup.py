@@ -151,18 +151,28 @@ def _fault(opening: Opening, microphones: list[int]) -> tuple[str, int] | None:
     return None
 
 
+def _vehicle_db(classifier: Classifier) -> float | None:
+    """How loud the model's vehicles were, or None if it makes no use of the level."""
+    names, model = [attribute.name for attribute in classifier.attributes], classifier.model
+    if "mic_level" not in names:
+        return None
+    if isinstance(stated_db := classifier.info.get("vehicle_db"), int):
+        return stated_db
+    level = names.index("mic_level")  # the cuts of a model that does not say lie about its levels
+    cuts_cdb = np.array(model.edges(level)) / 10 ** model.scales[level]
+    return float(cuts_cdb.mean()) / 100 if len(cuts_cdb) else None
+
+
 def _gain_db(
     opening: Opening, name: str, classifier: Classifier | None, stated_db: float
 ) -> float:
-    names = [attribute.name for attribute in classifier.attributes] if classifier else []
-    if not (classifier and "mic_level" in names and opening.peak_db is not None):
+    trained_db = _vehicle_db(classifier) if classifier else None
+    if trained_db is None or opening.peak_db is None:
         # The level matters only in that it must fit the converter's range.
         gain_db = max(0.0, _QUIET_DB + _ROOM_DB - opening.quiet_db)
         gain_db *= opening.quiet_db < _QUIET_DB
         return math.floor(min(gain_db, _LOUD_DB - opening.loud_db, MAX_GAIN_DB))
-    level = names.index("mic_level")
-    cuts_cdb = np.array(classifier.model.edges(level)) / 10 ** classifier.model.scales[level]
-    wanted_db = float(np.median(cuts_cdb)) / 100 - opening.peak_db if len(cuts_cdb) else stated_db
+    wanted_db = trained_db - opening.peak_db
     # A model's gain brings its clips' recorder to the node's level. This may be either's sound.
     gain_db = min(stated_db, 0.0, key=lambda gain_db: abs(gain_db - wanted_db))
     if abs(gain_db - wanted_db) > _FAR_FROM_MODEL_DB:
