@@ -53,11 +53,13 @@ def main() -> None:
     for row in runs(*options.set, repeats=options.repeats):
         print(json.dumps(row), flush=True)
         rows += [row] * row["feasible"]
-    total = {key: sum(row[key] for row in rows) for key in list(rows[0])[2:]}
-    worst = min(row["correct"] / row["knowing_correct"] for row in rows)
-    share = total["correct"] / total["knowing_correct"]
-    print(f"{total}\n{share:.1%} of the right answers, and {worst:.1%} in the worst run.")
-    if total["alive"] < 0.97 * len(rows) or share < 0.9:
+    alive = sum(row["alive"] for row in rows)
+    rivalled = [row for row in rows if row["knowing_alive"]]  # a dead rival would flatter it
+    worst = min(row["correct"] / row["knowing_correct"] for row in rivalled)
+    share = sum(row["correct"] for row in rivalled) / sum(r["knowing_correct"] for r in rivalled)
+    print(f"{alive} of {len(rows)} feasible runs end alive, and {len(rivalled)} of the rival's.")
+    print(f"In those it has {share:.1%} of the right answers, and {worst:.1%} at worst.")
+    if alive < 0.97 * len(rows) or share < 0.9:
         raise SystemExit("Too few are alive, or too few answers are right.")
 
 
