@@ -87,15 +87,16 @@ def compare(simulation: Simulation, convoys: int) -> tuple[int, float, float]:
     if scenario.examples.readings:  # every attribute is wired to one steady input
         classifier = simulation.installation.classifier
         row = classifier.readings(np.full((1, len(classifier.attributes)), float(_ADC_COUNTS)))
-        scenario = replace(scenario, examples=Examples([0], row.tolist()))
+        inputs = {a.name: {"pin": 26, "gain": 1, "offset": 0} for a in classifier.attributes}
+        settings = json.dumps(json.loads(scenario.settings) | {"inputs": inputs}).encode()
+        scenario = replace(scenario, settings=settings, examples=Examples([0], row.tolist()))
     booting = run(replace(scenario, days=SETTLED_S / 86_400))
     return len(arrivals), run(scenario).awake_s - booting.awake_s, emulated_s(scenario)
 
 
 def deployments(folder: Path) -> dict[str, Simulation]:
     road = init_example(folder / "road", "busy-road")
-    names = [a.name for a in prepare(load(road)).installation.classifier.attributes]
-    wired = (*_COMMON, "governor.enabled=false", *(f"inputs.{name}.pin=26" for name in names))
+    wired = (*_COMMON, "governor.enabled=false")
     listening, parting = init(folder / "audio", shipped("models") / "synthetic.wsm"), init(folder)
     second = f"audio.second_microphone_pin={_SECOND_PIN}"
     return {
