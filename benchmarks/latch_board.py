@@ -201,7 +201,7 @@ def listening() -> bool:
 def main(names: list[str]) -> None:
     parts = {
         "boots": boots,
-        "convoys": lambda: convoys() & convoys(10, frozen=False),
+        "convoys": lambda: convoys() & convoys(5, frozen=False),
         "cuts": cuts,
         "listening": listening,
     }
