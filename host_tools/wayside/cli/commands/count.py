@@ -56,7 +56,7 @@ def command(
     from wayside.cli import output
     from wayside.counting import CountOptions, count, read_truth, writing
     from wayside.modelfile import load
-    from wayside.shipped import shipped
+    from wayside.shipped import model_path
 
     options = CountOptions(spacing_m, _lanes(lanes_m), tuple(o.listed(channels)), gain_db)
     began = _time(start) if start is not None else None
@@ -65,9 +65,7 @@ def command(
         path.resolve() for path in (recording, model, truth) if path
     ]:
         raise WaysideError(f"{labels}: is an input too. Give the labels a name of their own.")
-    if model and not model.exists() and (shipped("models") / f"{model}.wsm").is_file():
-        model = shipped("models") / f"{model}.wsm"
-    classifier = load(model) if model else None
+    classifier = load(model_path(model)) if model else None
     true = read_truth(truth, recording) if truth else None
     with output.progress("Counting seconds") as progress:
         counted = count(recording, classifier, options, progress, maps=report is not None)

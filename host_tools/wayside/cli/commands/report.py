@@ -73,6 +73,7 @@ def command(
     from wayside.cli import output
     from wayside.modelfile import load
     from wayside.reports.survey_tables import UNITS
+    from wayside.shipped import model_path
     from wayside.survey import SurveyOptions, survey
 
     units = units.lower().replace("/", "")
@@ -88,7 +89,7 @@ def command(
         continuous,
         convoy_gap_s,
     )
-    found = survey(logs, options, load(_ready(model)) if model else None, audit or ())
+    found = survey(logs, options, load(model_path(model)) if model else None, audit or ())
     if as_json:
         output.say_json(found.summary())
     else:
@@ -96,14 +97,6 @@ def command(
     if page:
         _write(found, units, page, node)
         output.note(f"Wrote {page}.")
-
-
-def _ready(model: Path) -> Path:
-    """A ready model may be named as in node.toml."""
-    from wayside.shipped import shipped
-
-    ready = shipped("models") / f"{model}.wsm"
-    return ready if not model.exists() and ready.is_file() else model
 
 
 def _check_output(path: Path | None, inputs: list[Path], node: Path | None) -> None:
