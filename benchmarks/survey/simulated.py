@@ -42,8 +42,12 @@ def _one(seed: int, method: str, vehicles: int, folder: Path, *scores: Score) ->
 
 
 def measure(
-    folder: Path, seeds: Iterable[int] = range(200), method: str = "paper", vehicles: int = 5000
+    folder: Path,
+    seeds: Iterable[int] = range(200, 400),
+    method: str = "paper",
+    vehicles: int = 5000,
 ) -> dict[str, Score]:
+    """The estimator's constants were chosen on other seeds than these."""
     alike, unlike, both = Score(), Score(), Score()
     for seed in seeds:
         _one(seed, method, vehicles, folder, unlike if seed // 2 % 2 else alike, both)

@@ -11,7 +11,7 @@ from wayside.learn.folds import folds
 from wayside.training import TrainOptions
 
 _SEEDS = range(2)
-_SURVEYS_A_SITE = 12
+_SURVEYS_A_SITE = 10
 _VEHICLES = 2000
 _AUDITED = 100
 

@@ -21,7 +21,9 @@ ANY_MIX = 0.5
 _LIKENESS = np.geomspace(1, 1500, 40)
 _CLASS_SPREAD = 1.0  # of its logarithm, from class to class
 # The folds' models are not quite the final one, so their rows count for less than its own.
-_ROW_WORTH = 0.8
+_ROW_WORTH = 0.5
+# At one site the classes' errors go together, which rows that are drawn apart would understate.
+_TOGETHER = 0.7
 _UNSEEN = 0.25  # the weight of an outcome that was never seen
 _FIRST_FIT_STEPS = 40
 _SETTLING_STEPS = 50
@@ -63,7 +65,7 @@ def like_the_groups(groups: Ints, rest: Ints, rest_groups: int, random: Generato
         fitted = np.maximum(np.count_nonzero(groups.sum(axis=0), axis=1) - 1, 0)
         chosen = _likeness(fit - np.log(np.maximum(evidence.sum(axis=2), 1)) * fitted / 2, random)
     means = dirichlet(evidence[chosen, np.arange(len(rest))] * _ROW_WORTH + _UNSEEN, random)
-    return _LIKENESS[chosen, None] * means
+    return _TOGETHER * _LIKENESS[chosen, None] * means
 
 
 def _likeness(log_fit: Floats, random: Generator) -> Ints:
