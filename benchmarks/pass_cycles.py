@@ -1,0 +1,101 @@
+"""The busy road through the emulated Pico's ADC, against `wayside count`; and what it costs."""
+
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import soundfile
+
+from benchmarks.roads import LANES_M, ROADS, SPACING_M, size_model
+from wayside.cli import output
+from wayside.counting import CountOptions, count
+from wayside.device.heap import node_files, status_of
+from wayside.modelfile import Classifier, load
+from wayside_node.audio.layout import BLOCK_MS, RATE_HZ
+from wayside_node.console.protocol import decode
+from wayside_sim.runtimes import Pico
+from wayside_sim.sound import Counts, to_counts
+from wayside_sim.sound.counts import MID_RAIL
+
+FIRST_S = 340  # the road's densest two minutes begin here
+_SECOND_BLOCKS = 8
+
+
+def settings_for(lanes_m: tuple[float, float] | None) -> dict[str, Any]:
+    """With no lanes, a node with one microphone."""
+    audio: dict[str, Any] = {"detector": "passes"}
+    if lanes_m:
+        audio |= {"second_microphone_pin": 28, "spacing_mm": round(1000 * SPACING_M)}
+        audio |= {
+            "right_lane_mm": round(1000 * lanes_m[0]),
+            "left_lane_mm": round(1000 * lanes_m[1]),
+        }
+    return {"wake": "always", "audio": audio, "gap_ms": 3000, "led_s": 0}
+
+
+def play(pico: Pico, counts: Counts) -> None:
+    for channel, column in zip((0, 2), counts.T, strict=False):
+        pico.play(channel, column, RATE_HZ, "stream")
+    pico.run(30_000, until="W1 boot")
+
+
+def vehicles_in(printed: str) -> list[dict[str, Any]]:
+    lines = [line for line in map(decode, printed.splitlines()) if line]
+    found = [fields for kind, fields in lines if kind == "vehicle"]
+    return sorted(found, key=lambda fields: (fields["uptime_s"], fields["ms"]))
+
+
+def cycles_a_second(counts: Counts, blob: bytes, settings: dict[str, Any]) -> list[int]:
+    """The whole node on its battery, for each second of the sound in steps of a block."""
+    with Pico(node_files(blob, settings), usb="unplugged") as pico:
+        for channel, column in zip((0, 2), counts.T, strict=False):
+            pico.play(channel, column, RATE_HZ, "stream")
+        pico.run(4000)
+        marks = []
+        for _ in range((len(counts) * 1000 // RATE_HZ - 4000) // BLOCK_MS):
+            marks.append(pico.status().cycles)
+            pico.run(BLOCK_MS)
+    spent = np.subtract(marks[_SECOND_BLOCKS:], marks[:-_SECOND_BLOCKS])
+    return (spent * 1000 // (_SECOND_BLOCKS * BLOCK_MS)).tolist()
+
+
+def _parity(counts: Counts, classifier: Classifier) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "road.wav")
+        soundfile.write(path, (counts.astype(np.int16) - MID_RAIL) * 16, RATE_HZ)
+        options = CountOptions(SPACING_M, LANES_M["busy"], gain_db=0)
+        expected = count(path, classifier, options).vehicles
+    with Pico(node_files(classifier.blob, settings_for(LANES_M["busy"]))) as pico:
+        play(pico, counts)
+        found = vehicles_in(pico.run(len(counts) * 1000 // RATE_HZ + 8000))
+        status = status_of(pico)
+    fields = ("direction", "speed_kmh", "label", "confidence")
+    same = [[one[key] for key in fields] for one in found] == [list(one[1:]) for one in expected]
+    output.say(
+        f"The Pico gave {len(found)} vehicles and `count` {len(expected)}, with "
+        f"{'the same' if same else 'DIFFERENT'} directions, speeds, labels and confidences. "
+        f"Blocks lost: {status['overruns']}. Free heap: {status['free_heap']:,} bytes."
+    )
+    if same:
+        times_ms = [1000 * one["uptime_s"] + one["ms"] for one in found]
+        offsets_ms = np.subtract(times_ms, [1000 * one.time_s for one in expected])
+        output.say(f"Their times agree to {np.ptp(offsets_ms) / 2:.0f} ms, but for the boot's.")
+
+
+def main(classifier: Classifier) -> None:
+    samples, _ = soundfile.read(ROADS / "busy.flac", 120 * RATE_HZ, FIRST_S * RATE_HZ)
+    counts = to_counts(samples * MID_RAIL)
+    _parity(counts, classifier)
+    rows = []
+    for lanes_m, columns in ((LANES_M["busy"], 2), (None, 1)):
+        spent = cycles_a_second(
+            counts[: 34 * RATE_HZ, :columns], classifier.blob, settings_for(lanes_m)
+        )
+        rows.append([str(columns), *(f"{round(pick(spent)):,}" for pick in (min, np.mean, max))])
+    output.say_table(("microphones", "the lightest second", "the mean", "the heaviest"), rows)
+
+
+if __name__ == "__main__":
+    main(load(sys.argv[1]) if sys.argv[1:] else size_model())
