@@ -19,8 +19,9 @@ from wayside_sim.runtimes import Pico
 from wayside_sim.sound import Counts, to_counts
 from wayside_sim.sound.counts import MID_RAIL
 
-FIRST_S = 340  # the road's densest two minutes begin here
+FIRST_S = 340  # a busy stretch begins here
 _SECOND_BLOCKS = 8
+_BOOT_MS = 5000
 
 
 def settings_for(lanes_m: tuple[float, float] | None) -> dict[str, Any]:
@@ -38,7 +39,6 @@ def settings_for(lanes_m: tuple[float, float] | None) -> dict[str, Any]:
 def play(pico: Pico, counts: Counts) -> None:
     for channel, column in zip((0, 2), counts.T, strict=False):
         pico.play(channel, column, RATE_HZ, "stream")
-    pico.run(30_000, until="W1 boot")
 
 
 def vehicles_in(printed: str) -> list[dict[str, Any]]:
@@ -50,11 +50,10 @@ def vehicles_in(printed: str) -> list[dict[str, Any]]:
 def cycles_a_second(counts: Counts, blob: bytes, settings: dict[str, Any]) -> list[int]:
     """The whole node on its battery, for each second of the sound in steps of a block."""
     with Pico(node_files(blob, settings), usb="unplugged") as pico:
-        for channel, column in zip((0, 2), counts.T, strict=False):
-            pico.play(channel, column, RATE_HZ, "stream")
-        pico.run(4000)
+        play(pico, counts)
+        pico.run(_BOOT_MS)
         marks = []
-        for _ in range((len(counts) * 1000 // RATE_HZ - 4000) // BLOCK_MS):
+        for _ in range((len(counts) * 1000 // RATE_HZ - _BOOT_MS) // BLOCK_MS):
             marks.append(pico.status().cycles)
             pico.run(BLOCK_MS)
     spent = np.subtract(marks[_SECOND_BLOCKS:], marks[:-_SECOND_BLOCKS])
@@ -69,6 +68,7 @@ def _parity(counts: Counts, classifier: Classifier) -> None:
         expected = count(path, classifier, options).vehicles
     with Pico(node_files(classifier.blob, settings_for(LANES_M["busy"]))) as pico:
         play(pico, counts)
+        pico.run(30_000, until="W1 boot")
         found = vehicles_in(pico.run(len(counts) * 1000 // RATE_HZ + 8000))
         status = status_of(pico)
     fields = ("direction", "speed_kmh", "label", "confidence")

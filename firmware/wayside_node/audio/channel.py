@@ -38,16 +38,32 @@ class Channel:
         self.measures = array("i", bytes(4 * layout.MEASURES))
         self.totals = array("i", bytes(4 * layout.TOTALS_SIZE))
         self.blocks = 0  # set it to zero to begin another vehicle
-        self._loudest = 0
+        self.loudest = 0
         self._means = array("i", bytes(4 * layout.BANDS))
         self._mean = -1  # of those means, once they are worked out
         self._kernel: "Any" = None  # now, since a new attribute may allocate
 
     def add(self, kernel: "Kernel", measures: "array[int]") -> None:
         kernel.accumulate(measures, self.totals, self.blocks)
-        if self.blocks == 0 or measures[layout.LEVEL] > self._loudest:
-            self._loudest = measures[layout.LEVEL]
+        if self.blocks == 0 or measures[layout.LEVEL] > self.loudest:
+            self.loudest = measures[layout.LEVEL]
         self.blocks += 1
+        self._mean = -1
+        self._kernel = kernel
+
+    def add_all(self, kernel: "Kernel", ring: "list[Any]", at: int, count: int) -> None:
+        """Begin another vehicle with so many blocks of a ring, in which None was not heard."""
+        blocks = self.loudest = 0
+        while count:
+            count -= 1
+            measures = ring[at % len(ring)]
+            at += 1
+            if measures is not None:
+                kernel.accumulate(measures, self.totals, blocks)
+                blocks += 1
+                if measures[0] > self.loudest:  # its level
+                    self.loudest = measures[0]
+        self.blocks = blocks
         self._mean = -1
         self._kernel = kernel
 
@@ -77,7 +93,7 @@ class Channel:
         if number == CREST:
             return totals[layout.PEAK] // frames - level + layout.FRAME_CDB
         if number == SWELL:
-            return self._loudest // self.frames - level
+            return self.loudest // self.frames - level
         return level - layout.FRAME_CDB
 
     def _moved(self, first: int, count: int) -> int:

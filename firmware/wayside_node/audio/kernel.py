@@ -4,6 +4,7 @@ from array import array
 
 from wayside_node.audio import layout
 from wayside_node.audio.channel import Channel
+from wayside_node.audio.layout import HANN, MANTISSA_CDB
 from wayside_node.compat import const
 
 # The words of a frame's state that the caller sets. `plain` explains them all.
@@ -38,11 +39,11 @@ class Kernel:
         state[_FRAMES_DONE] = 0
         state[_BANDS_USED] = layout.BANDS if spectral else 0
         while state[_FRAMES_DONE] < channel.frames:
-            self._scan(block, self._work, layout.HANN, state)
+            self._scan(block, self._work, HANN, state)
             if spectral:
-                self._fft(self._work, layout.HANN)
-                self._bands(self._work, layout.HANN, channel.route, state)
-            self._finish(state, layout.MANTISSA_CDB, channel.edges, channel.measures)
+                self._fft(self._work, HANN)
+                self._bands(self._work, HANN, channel.route, state)
+            self._finish(state, MANTISSA_CDB, channel.edges, channel.measures)
         return channel.measures
 
 

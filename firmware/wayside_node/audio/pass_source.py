@@ -1,7 +1,8 @@
-"""Every vehicle of a convoy, each from the sound about its passing: a block for each `sense`."""
+"""Every vehicle of a convoy, each from the sound about its passing."""
 
 from wayside_node.audio import layout, prices
 from wayside_node.audio.front_end import FrontEnd
+from wayside_node.audio.kernel import choose_kernel
 from wayside_node.audio.passes import EMPTY_AFTER, Passes, half_window_of
 from wayside_node.audio.peaks import OVER_ONE_COUNT_CDB
 from wayside_node.audio.sensors import Sensors
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 # All in blocks.
 _FIRST_CHECK = const(16)
 _CHECK = const(4)
+_AT_A_TIME = const(4)  # for each `sense`, since the node's own loop is costly
 _LINGER = const(16)  # after the trigger, in case another vehicle follows
 _LEAST_QUIET = const(2)  # and if a stop rule ends that early
 _LEAST_FOR_SWEEP = const(28)  # an approach and a departure
@@ -38,6 +40,14 @@ _ASLEEP = const(0)
 _DRAINING = const(1)  # reporting the vehicles that were still to be confirmed
 _CHECKING = const(2)  # measuring the floor, unless the trigger fires
 _LISTENING = const(3)
+
+
+def _front_end(model: "Model", quick: bool) -> FrontEnd:
+    if not quick:
+        return FrontEnd(model)
+    from wayside_node.audio.quick_front_end import QuickFrontEnd
+
+    return QuickFrontEnd(model)
 
 
 class PassSource(Source):
@@ -60,10 +70,12 @@ class PassSource(Source):
 
         self._board, self._model, self._ledger = board, model, ledger
         self._always = settings.wake == "always"
-        self._front = front = FrontEnd(model)
+        paired = settings.audio.second_microphone_pin >= 0
+        kernel = kernel or choose_kernel()
+        self._front = front = _front_end(model, paired and kernel.name in ("thumb", "viper"))
         self._sensors = Sensors(board, ledger, settings.audio, front.channels, warn, kernel)
-        parts = (front.channels, half_window_of(model), self._sensors.measure)
-        if settings.audio.second_microphone_pin < 0:
+        parts = (front.channels, half_window_of(model), kernel.measure)
+        if not paired:
             self.passes = Passes(*parts)
         else:
             from wayside_node.sweep import sound_map
@@ -126,8 +138,9 @@ class PassSource(Source):
         found = self.passes.take()
         if not found:
             found = self._skip() if self._skips else self._listen(readings, effort)
-        self._ledger.charge_cycles(FEATURES, self.passes.cycles)
-        self.passes.cycles = 0
+        if self.passes.cycles:
+            self._ledger.charge_cycles(FEATURES, self.passes.cycles)
+            self.passes.cycles = 0
         return self._report(readings, effort) if found else NOTHING
 
     def fill(self, vehicle: "Vehicle", outcome: int) -> None:
@@ -152,23 +165,38 @@ class PassSource(Source):
         return True
 
     def _listen(self, readings: "array[int]", effort: "Effort") -> bool:
-        sensors = self._sensors
         if self._state == _DRAINING:
             self._enter(_ASLEEP)
             return False
         if self._stale:
             self._forget()
-        sensors.open(2)
+        self._sensors.open(2)
+        blocks, found = 0, False
+        while blocks < _AT_A_TIME and not (found or self._skips):
+            blocks += 1
+            self._hear()
+            if not self._always and self._over(readings, effort):
+                self._sensors.close()
+                self._skips = EMPTY_AFTER
+                self._enter(_DRAINING)
+            found = self.passes.take()
+        self._account(blocks)
+        return found
+
+    def _hear(self) -> None:
+        sensors = self._sensors
         lost = sensors.overruns
         sensors.next_block()
         lost = sensors.overruns - lost
-        self._skips, self._ahead_ms = min(lost, EMPTY_AFTER), -lost * layout.BLOCK_MS
+        if lost or self._ahead_ms:
+            self._skips, self._ahead_ms = min(lost, EMPTY_AFTER), -lost * layout.BLOCK_MS
         self.passes.hear(sensors.block)
-        if not self._always and self._over(readings, effort):
-            sensors.close()
-            self._skips = EMPTY_AFTER
-            self._enter(_DRAINING)
-        return self.passes.take()
+
+    def _account(self, blocks: int) -> None:
+        passes = self.passes
+        passes.cycles += blocks * passes.block_cycles
+        for lane in range(len(passes.channels)):
+            self._sensors.heed(passes.channels[lane], passes.last_measures(lane), blocks)
 
     def _forget(self) -> None:
         """What was under way when the source was stopped can no longer be dated."""

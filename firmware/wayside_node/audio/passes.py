@@ -2,7 +2,7 @@
 
 from array import array
 
-from wayside_node.audio import layout
+from wayside_node.audio import layout, prices
 from wayside_node.audio.peaks import Peaks, loudness
 from wayside_node.compat import const
 
@@ -36,7 +36,7 @@ class Passes:
     """With one microphone. After each `hear` or `skip`, call `take` until it is False.
 
     A vehicle is known only seconds after it has passed, so each block's measures are kept until
-    then. `measure(channel, True)` gives them for the block being heard. Ages are in blocks before
+    then. `measure` is the audio kernel's. Ages are in blocks before
     the last, and nothing is allocated after `__init__`.
     """
 
@@ -44,19 +44,22 @@ class Passes:
         self,
         channels: "list[Channel]",
         half_window: int,
-        measure: "Callable[[Channel, bool], array[int]]",
+        measure: "Callable[[array[int], Channel, bool], array[int]]",
     ) -> None:
         self.channels, self.half_window, self._measure = channels, half_window, measure
         self.peaks = Peaks(half_window)
         self.brief = False  # whether the listening will be too short for a sweep
-        self.cycles = 0  # the price of what was done, beyond measuring, for the ledger to clear
+        self.block_cycles = prices.PASS_CYCLES + sum(
+            channel.frames * (prices.FRAME_CYCLES + prices.SPECTRUM_CYCLES) for channel in channels
+        )
+        self.cycles = 0  # the price of other work, for the ledger to clear
         # The vehicle last taken.
         self.ago_ms = self.direction = self.speed_kmh = self.strength_percent = 0
-        self._newest = 0
+        self._newest = self._oldest = self._count = 0
         self._levels = array("H", range(_KEPT))
         blank = bytes(4 * layout.MEASURES)
-        self._room = [array("i", blank) for _ in range(_KEPT * len(channels))]
-        self._kept: list[Any] = [None] * len(self._room)  # by lane, then by block
+        self._room = [[array("i", blank) for _ in range(_KEPT)] for _ in channels]
+        self._kept: list[list[Any]] = [[None] * _KEPT for _ in channels]
 
     def saved(self) -> "list[int]":
         return [self.peaks.floor]
@@ -67,22 +70,21 @@ class Passes:
 
     def hear(self, block: "array[int]") -> None:
         at = self._newest = (self._newest + 1) % _KEPT
-        while at < len(self._kept):
-            channel = self.channels[at // _KEPT]
-            channel.measures = self._room[at]
-            self._kept[at] = self._measure(channel, True)
-            at += _KEPT
-        at = self._newest
-        self._levels[at] = loudness(self._kept[at], self.channels[0])
-        self.peaks.hear(self._levels[at])
+        lane = len(self.channels)
+        while lane:  # the first comes last, since it is the one that finds vehicles
+            lane -= 1
+            channel = self.channels[lane]
+            channel.measures = self._room[lane][at]
+            self._kept[lane][at] = self._measure(block, channel, True)
+        self._levels[at] = level = loudness(self._kept[0][at], channel)
+        self.peaks.hear(level)
 
     def skip(self, ended: bool) -> None:
         """Move on by a block that was lost or, if the listening has `ended`, never came."""
         at = self._newest = (self._newest + 1) % _KEPT
         self._levels[at] = self.peaks.level
-        while at < len(self._kept):
-            self._kept[at] = None
-            at += _KEPT
+        for lane in range(len(self._kept)):
+            self._kept[lane][at] = None
         self.peaks.skip(ended)
 
     def take(self) -> bool:
@@ -97,17 +99,18 @@ class Passes:
     def level_at(self, age: int) -> int:
         return self._levels[(self._newest - age) % _KEPT]
 
+    def last_measures(self, lane: int) -> "array[int]":
+        measures: array[int] = self._kept[lane][self._newest]
+        return measures
+
     def gather(self, kernel: "Any", age: int, half_window: int) -> int:
         """Give the channels the blocks about that age, and return how many there were."""
+        self._oldest = min(age + half_window, _KEPT - 1)
+        self._count = max(0, self._oldest - max(age - half_window, -1))
         for lane in range(len(self.channels)):
-            self.channels[lane].blocks = 0
-        oldest = min(age + half_window, _KEPT - 1)
-        while oldest > age - half_window and oldest >= 0:
-            self._add(kernel, (self._newest - oldest) % _KEPT)
-            oldest -= 1
+            self._give(kernel, lane)
         return self.channels[0].blocks
 
-    def _add(self, kernel: "Any", at: int) -> None:
-        while at < len(self._kept) and self._kept[at] is not None:
-            self.channels[at // _KEPT].add(kernel, self._kept[at])
-            at += _KEPT
+    def _give(self, kernel: "Any", lane: int) -> None:
+        first = self._newest - self._oldest
+        self.channels[lane].add_all(kernel, self._kept[lane], first, self._count)

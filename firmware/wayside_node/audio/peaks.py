@@ -25,7 +25,7 @@ _TYRE_BAND = const(10)  # in the measures: the seven bands from 656 Hz
 def loudness(measures: "array[int]", channel: "Channel") -> int:
     """A block's level in cdB, where tyres are loud and wind is not. A mean of logarithms is
     hardly moved by a tone."""
-    if channel.sensor == layout.GEOPHONE:
+    if channel.sensor:  # the geophone
         return measures[layout.LEVEL]
     total = measures[_TYRE_BAND] + measures[_TYRE_BAND + 1] + measures[_TYRE_BAND + 2]
     total += measures[_TYRE_BAND + 3] + measures[_TYRE_BAND + 4] + measures[_TYRE_BAND + 5]
@@ -41,9 +41,9 @@ class Peaks:
     def __init__(self, wait: int) -> None:
         self._wait = max(wait, _NEARBY)
         self._floor = -1  # in 64ths of a cdB, once something has been heard
-        self._marks = self._abrupt = 0
+        self.marks = self._abrupt = 0  # a bit for each block that had a peak, or a sudden change
         self.level = self._valley = self._top = self._top_age = 0
-        self._a = self._b = self._c = self._d = 0  # the last blocks' loudness, newest first
+        self._past = [0, 0, 0, 0]  # the last blocks' loudness, newest first
         self._begun = False
         self._last_age = 0  # of the last peak of this listening, if there has been one
 
@@ -62,33 +62,41 @@ class Peaks:
     def hear(self, loudness: int) -> None:
         if not self._begun:
             self._begin(loudness)
-        self._abrupt = (self._abrupt << 1 | (abs(loudness - self._a) > _ABRUPT_CDB)) & _MASK
-        self.level = level = (loudness + 2 * (self._a + self._b + self._c) + self._d) >> 3
-        self._d, self._c, self._b = self._c, self._b, self._a
-        self._a = loudness
+        past = self._past
+        abrupt = not -_ABRUPT_CDB <= loudness - past[0] <= _ABRUPT_CDB
+        self._abrupt = (self._abrupt << 1 | abrupt) & _MASK
+        self.level = level = (loudness + 2 * (past[0] + past[1] + past[2]) + past[3]) >> 3
+        past[3], past[2], past[1] = past[2], past[1], past[0]
+        past[0] = loudness
         # The floor sinks within a second, and rises over half a minute.
         excess = (level << 6) - self._floor
         self._floor += excess >> (2 if excess < 0 else 8)
-        self._marks = self._marks << 1 & _MASK
+        if self.marks:
+            self.marks = self.marks << 1 & _MASK
         self._climb(level)
 
     def _begin(self, loudness: int) -> None:
         """What woke the node may be at its loudest already, so it has risen from the floor."""
         self._begun = True
-        self._a = self._b = self._c = self._d = loudness
+        for age in range(4):
+            self._past[age] = loudness
         if self._floor < 0:
             self.set_floor(loudness)
         self._valley = self.floor
         self._top = self._last_age = 0
 
     def _climb(self, level: int) -> None:
-        self._top_age += self._top > 0
-        self._last_age += 0 < self._last_age < _OLDEST
-        if not self._top and level < self._valley + _RISE_CDB:
-            self._valley = min(self._valley, level)
-        elif level > self._top:
+        if 0 < self._last_age < _OLDEST:
+            self._last_age += 1
+        top = self._top
+        if not top and level < self._valley + _RISE_CDB:
+            if level < self._valley:
+                self._valley = level
+            return
+        self._top_age += 1
+        if level > top:
             self._top, self._top_age = level, _DELAY
-        elif level <= self._top - _FALL_CDB:
+        elif level <= top - _FALL_CDB:
             self._mark()
             self._valley = level
         elif self._top_age >= _OLDEST:  # a plateau: rain, or an engine left running
@@ -96,27 +104,27 @@ class Peaks:
 
     def _mark(self) -> None:
         if self._top >= self.floor + _OVER_FLOOR_CDB:
-            self._marks |= 1 << self._top_age
+            self.marks |= 1 << self._top_age
             self._last_age = self._top_age
         self._top = 0
 
     def skip(self, ended: bool) -> None:
         """Move on by a block that was lost or, if the listening has `ended`, never came."""
         if self._begun and not ended:
-            self.hear(self._a)
+            self.hear(self._past[0])
             return
         if self._top:
             self._mark()
         self._begun = False
-        self._marks = self._marks << 1 & _MASK
+        self.marks = self.marks << 1 & _MASK
         self._abrupt = self._abrupt << 1 & _MASK
 
     def take(self) -> int:
         """The age of the next vehicle's peak, or 0 if there is none."""
         age = _OLDEST
-        while self._marks >> self._wait:
-            if self._marks >> age & 1:
-                self._marks ^= 1 << age
+        while self.marks >> self._wait:
+            if self.marks >> age & 1:
+                self.marks ^= 1 << age
                 if not self._abrupt >> (age - _NEARBY) & (1 << 2 * _NEARBY + 1) - 1:
                     return age
             age -= 1

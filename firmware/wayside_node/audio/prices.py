@@ -7,7 +7,8 @@ LANE_CYCLES = const(47_000)  # the same, for a second sensor
 FRAME_CYCLES = const(19_000)  # the per-sample pass
 SPECTRUM_CYCLES = const(33_000)  # a frame's FFT and bands
 READING_CYCLES = const(14_000)
+PASS_CYCLES = const(95_000)  # in place of BLOCK_CYCLES, for the pass detectors
 # Two microphones:
-SIGN_CYCLES = const(45_000)  # a block's signs and their correlation
-MAP_CYCLES = const(100_000)  # its two rows of the map, and their curves
-FIT_CYCLES = const(7_000)  # one trial of a vehicle's speed
+SIGN_CYCLES = const(115_000)  # a block's filter, signs and correlation
+MAP_CYCLES = const(80_000)  # its two rows of the map, and their curves
+FIT_CYCLES = const(12_000)  # one trial of a vehicle's speed

@@ -158,13 +158,17 @@ class Sensors:
         cycles *= channel.frames
         cycles += prices.LANE_CYCLES if channel.lane else prices.BLOCK_CYCLES
         self._ledger.charge_cycles(FEATURES, cycles)
+        self.heed(channel, measures, 1)
+        return measures
+
+    def heed(self, channel: "Channel", measures: "array[int]", blocks: int) -> None:
+        """Warn of a silent channel. These measures stand for so many blocks."""
         if measures[layout.LEVEL] >= (_DEAD_CDB + layout.FRAME_CDB) * channel.frames:
             self._flat_blocks[channel.lane] = 0
         elif self._flat_blocks[channel.lane] < _DEAD_BLOCKS:
-            self._flat_blocks[channel.lane] += 1
-            if self._flat_blocks[channel.lane] == _DEAD_BLOCKS:
+            self._flat_blocks[channel.lane] += blocks
+            if self._flat_blocks[channel.lane] >= _DEAD_BLOCKS:
                 self._fault("dead_sensor", channel, "is silent: check its wiring and its gain")
-        return measures
 
     def report_clipping(self) -> None:
         """Warn of a channel that reached a rail in over an eighth of the vehicle's frames."""

@@ -242,9 +242,11 @@ def rank(r0, r1, r2):  # sums, frame, state
     label(DONE)
 
 
-def fit(picture, sines, state):
+@micropython.viper
+def fit(picture, sines, state) -> int:
     _follow_axles(picture, sines, state)
-    return 64 * state[26] // state[27]
+    words = ptr32(state)
+    return 64 * words[26] // words[27]
 
 
 @micropython.asm_thumb

@@ -1,7 +1,7 @@
 """Whether two microphones can be trusted, by what their sound map and their vehicles show."""
 
 from wayside_node.compat import const
-from wayside_node.sweep import layout
+from wayside_node.sweep.layout import ACTIVITY, REACH, RIDGE, RIDGE_LAG, TROUGH
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -56,16 +56,16 @@ class Pair:
 
     def watch(self, state: "array[int]") -> None:
         """Weigh the map's last block."""
-        first, second = state[layout.ACTIVITY], state[layout.ACTIVITY + 1]
-        if state[layout.TROUGH] > _CLEAR and 2 * state[layout.TROUGH] > 3 * state[layout.RIDGE]:
+        first, second = state[ACTIVITY], state[ACTIVITY + 1]
+        if state[TROUGH] > _CLEAR and 2 * state[TROUGH] > 3 * state[RIDGE]:
             self._suspect(INVERTED, _STRONG)
-        elif state[layout.RIDGE] < _CLEAR:
+        elif state[RIDGE] < _CLEAR:
             if first >> 6 > second or second >> 6 > first:  # 18 dB
                 self._suspect(FIRST_DEAD if first < second else SECOND_DEAD, _STRONG)
             elif self._evidence and not self.fault:
                 self._evidence -= 1
         # The converter takes the second input late, so its own sound may come a lag early.
-        elif 0 <= state[layout.REACH] - state[layout.RIDGE_LAG] <= 1:
+        elif 0 <= state[REACH] - state[RIDGE_LAG] <= 1:
             if first == second:
                 self._suspect(IDENTICAL, _STRONG)
             elif abs(first - second) < first >> 2 and not self._lanes[0] + self._lanes[3]:

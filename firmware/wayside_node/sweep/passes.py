@@ -31,7 +31,7 @@ class SweptPasses(Passes):
         self,
         channels: "list[Channel]",
         half_window: int,
-        measure: "Callable[[Channel, bool], array[int]]",
+        measure: "Callable[[array[int], Channel, bool], array[int]]",
         sound_map: "SoundMap",
         options: "Options",
         warn: "Callable[[str, str], None]",
@@ -40,7 +40,9 @@ class SweptPasses(Passes):
         for channel in channels:
             channel.lanes = len(channels) + 1
         self.sound_map = sound_map
+        self.block_cycles += prices.SIGN_CYCLES + prices.MAP_CYCLES
         self.pair = pair.Pair(options.right_lane_mm, options.left_lane_mm, warn)
+        self._fault = pair.SOUND
         self._right = Track(sound_map, 0, options.right_lane_mm)
         self._left = Track(sound_map, 1, options.left_lane_mm)
 
@@ -55,30 +57,33 @@ class SweptPasses(Passes):
     def hear(self, block: "array[int]") -> None:
         self.sound_map.hear(block)
         self.pair.watch(self.sound_map.state)
-        self.channels[0].first = len(self.channels) if self.pair.fault == pair.FIRST_DEAD else 0
+        if self.pair.fault != self._fault:
+            self._fault = self.pair.fault
+            self.channels[0].first = len(self.channels) if self._fault == pair.FIRST_DEAD else 0
         Passes.hear(self, block)
-        self._follow(prices.SIGN_CYCLES)
+        self._follow()
 
     def skip(self, ended: bool) -> None:
         self.sound_map.skip()
         Passes.skip(self, ended)
-        self._follow(0)
+        self.cycles += prices.MAP_CYCLES
+        self._follow()
 
-    def _follow(self, cycles: int) -> None:
+    def _follow(self) -> None:
         fits = self._right.follow() + self._left.follow()
-        self.cycles += cycles + prices.MAP_CYCLES + fits * prices.FIT_CYCLES
+        if fits:
+            self.cycles += fits * prices.FIT_CYCLES
 
     def take(self) -> bool:
-        if self.brief or self.pair.fault:
+        if self.brief or self._fault:
             self._right.found = self._left.found = False
             return Passes.take(self)
-        while self.peaks.take():
-            pass
-        return self._take_from(self._right) or self._take_from(self._left)
+        self.peaks.marks = 0
+        if self._right.found and self._take_from(self._right):
+            return True
+        return self._left.found and self._take_from(self._left)
 
     def _take_from(self, track: Track) -> bool:
-        if not track.found:
-            return False
         track.found = False
         age = track.ago_ms // BLOCK_MS
         if track.strength_percent < _CLEAR_PERCENT and self._steady(age - _STEADY_BLOCKS // 2):

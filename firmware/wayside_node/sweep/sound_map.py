@@ -39,11 +39,11 @@ class SoundMap:
         self.sums = array("i", bytes(8 * layout.PARTS * len(layout.RATES)))
 
     def hear(self, block: "array[int]") -> None:
-        kernels = self.kernels
-        kernels.survey(block, self._work, self.state)
-        kernels.whiten(self.state)
-        kernels.signs(block, self._work, self.state)
-        kernels.compare(self._work, self._differing, self.state)
+        kernels, work, state = self.kernels, self._work, self.state
+        kernels.survey(block, work, state)
+        kernels.whiten(state)
+        kernels.signs(block, work, state)
+        kernels.compare(work, self._differing, state)
         self._advance(self._differing, 0)
         self._advance(self._differing, 1)
 
@@ -53,11 +53,11 @@ class SoundMap:
         self._advance(self._nothing, 1)
 
     def _advance(self, differing: "array[int]", frame: int) -> None:
-        kernels = self.kernels
-        kernels.scale(differing, frame, self.state)
-        kernels.paint(self.picture, self._totals, self.state)
-        kernels.trace(self.picture, self._curves, self.sums, self.state)
-        kernels.rank(self.sums, frame, self.state)
+        kernels, state = self.kernels, self.state
+        kernels.scale(differing, frame, state)
+        kernels.paint(self.picture, self._totals, state)
+        kernels.trace(self.picture, self._curves, self.sums, state)
+        kernels.rank(self.sums, frame, state)
 
     def focus(self, age: int, leftward: int) -> None:
         """Say which pass `still` and `fit` are about."""

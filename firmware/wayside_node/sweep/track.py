@@ -5,18 +5,17 @@ from wayside_node.sweep import layout
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from array import array
-
     from wayside_node.sweep.sound_map import SoundMap
 
 # The map is in units of its own noise, so one threshold serves every road.
 THRESHOLD = const(1000)
-_STILL_SHARE = const(6)  # 15% of the strongest straight line, in a score's units, is taken off it
-_STILL_FITS = const(6)  # what finding that line costs
+_STILL_SHARE = const(6)  # a score must clear the threshold by 15% of the strongest straight line
+_STRONGEST_LINE = const(100)
+_STILL_FITS = const(7)  # what finding that line costs
 
 # Ages and gaps are in frames.
 _NOTICED_AGE = const(25)  # by when a peak is known
-_FITTING_AGE = const(34)  # a later axle may yet be stronger, but the curve must still be whole
+_FITTING_AGE = const(32)  # a later axle may yet be stronger, but the curve must still be whole
 _OLDEST_AGE = const(61)
 # A long vehicle draws a curve for each axle. Peaks less than 8 m apart, in a lane 6 m away, are
 # one vehicle's, but no driver follows within 0.75 s and no gap of 1.5 s is inside a vehicle.
@@ -35,6 +34,7 @@ class Track:
 
     def __init__(self, sound_map: "SoundMap", leftward: int, lane_mm: int) -> None:
         self._map, self.leftward, self._lane_mm = sound_map, leftward, lane_mm
+        self._state = sound_map.state
         self._peak = layout.PEAKS + 3 * leftward
         self._car_axle_u = min(700, 1024 * _HALF_WHEELBASE_MM // lane_mm) if lane_mm else 0
         self.found = False
@@ -47,11 +47,14 @@ class Track:
 
     def follow(self) -> int:
         """Take what the map's last block gave. Returns the work done, in calls of `fit`."""
+        score = self._state[self._peak]
+        if score < THRESHOLD and not self.score:
+            return 0
         self._fits = 0
         if self.score:
             self._age()
-        if self._map.state[self._peak] >= max(THRESHOLD, self.score >> 1):
-            self._consider(self._map.state)
+        if score >= THRESHOLD and 2 * score >= self.score:
+            self._consider(score)
         return self._fits
 
     def _age(self) -> None:
@@ -70,13 +73,13 @@ class Track:
             self.speed_kmh = (self._rate * self._lane_mm * 9 + 81920) // 163840
             self.score = 0
 
-    def _consider(self, state: "array[int]") -> None:
-        rate, age = layout.RATES[state[self._peak + 1]], state[self._peak + 2]
-        self._map.focus(age, self.leftward)
-        score = state[self._peak] - (self._map.still(rate) * _STILL_SHARE >> 4)
-        self._fits += _STILL_FITS
-        if score < THRESHOLD or 2 * score < self.score:
-            return
+    def _consider(self, score: int) -> None:
+        rate, age = layout.RATES[self._state[self._peak + 1]], self._state[self._peak + 2]
+        if score < THRESHOLD + _STRONGEST_LINE * _STILL_SHARE:
+            self._map.focus(age, self.leftward)
+            self._fits += _STILL_FITS
+            if score - (self._map.still(rate) * _STILL_SHARE >> 4) < THRESHOLD:
+                return
         if score > 2 * self.score:
             self._first_age = age
         self._last_age = age
@@ -97,14 +100,15 @@ class Track:
         self._axle_u = 0 if apart else self._car_axle_u
         self._map.focus(self._best_age, self.leftward)
         rate, step = self._rate * 4 // 5, 0
-        while step < 25:
-            self._try(rate, (step % 5 - 2) * 224)
+        while step < 15:
+            self._try(rate, (step % 3 - 1) * 288)
             step += 1
-            if step % 5 == 0:
+            if step % 3 == 0:
                 rate += rate >> 2
         self._refine(3)
         self._refine(4)
         self._refine(5)
+        self._fits += 27
 
     def _refine(self, shift: int) -> None:
         """Try a step of 1 / 2**shift either way, in u and then in the rate."""
@@ -116,6 +120,5 @@ class Track:
 
     def _try(self, rate: int, middle_u: int) -> None:
         fit = self._map.fit(rate, middle_u, self._axle_u)
-        self._fits += 1
         if fit > self._best_fit:
             self._best_fit, self._rate, self._middle_u = fit, rate, middle_u

@@ -128,7 +128,7 @@ class PassFinder:
             self._on_map(self._first_block * BLOCK_MS / 1000, rows.astype(np.int16))
         return found
 
-    def _measure(self, channel: Channel, spectral: bool) -> Any:
+    def _measure(self, block: "array[int]", channel: Channel, spectral: bool) -> Any:
         if channel.first not in self._measures:
             measured = twin.measure(self._run[:, channel.first], channel.sensor)
             self._measures[channel.first] = measured.tolist()

@@ -1,0 +1,127 @@
+"""How many vehicles the pass detectors find, through `wayside count` where there is a file."""
+
+import csv
+import sys
+from collections.abc import Iterable
+
+import numpy as np
+
+from benchmarks.roads import (
+    GAIN_DB,
+    LANES_M,
+    ROADS,
+    SPACING_M,
+    odd_half_hours,
+    rows_of,
+    size_model,
+    swing_of,
+)
+from wayside.cli import output
+from wayside.counting import CountOptions, count
+from wayside_sim.scoring import Crossing, Scores, score
+from wayside_sim.sound.passes import PassFinder
+from wayside_sim.sound.road import Rendered, Site, Still, random_road, render
+from wayside_sim.sound.voices import voice_of
+
+_CITY_SPACING_M = 0.25
+_CLIP_GAP_S = 100  # laid end to end this far apart, so that no pair spans two clips
+_HEADS = ("vehicles", "found", "false", "total", "directions", "speed error", "bias", "sizes")
+_AXLES_M = {"small": (-0.7, 0.7), "medium": (-1.35, 1.35), "large": (-3.0, 3.0)}
+# Each site, its typical speed, and its vehicles an hour.
+_SITES = {
+    "0.15 m apart": (Site(spacing_m=0.15), 50, 400),
+    "0.5 m apart, 95 km/h": (Site(spacing_m=0.5, lanes_m=(6, 10)), 95, 400),
+    "20 km/h": (Site(second_late_samples=0.5), 20, 300),
+    "echoes as loud as the sound": (Site(reverberation=1), 50, 400),
+    "wind and town noise": (Site(wind_counts=200, diffuse_counts=40), 50, 400),
+    "1,200 vehicles an hour": (Site(), 50, 1200),
+}
+
+
+def _row(name: str, scores: Scores) -> list[str]:
+    shares = (scores.found, scores.false, scores.total_error, scores.right_directions)
+    shares += (scores.speed_error, scores.speed_bias, scores.right_labels)
+    return [name, str(scores.vehicles), *("" if x is None else f"{x:.1%}" for x in shares)]
+
+
+def _truth(name: str) -> list[dict[str, str]]:
+    with open(ROADS / name, newline="", encoding="utf-8") as table:
+        return list(csv.DictReader(table))
+
+
+def roads() -> None:
+    rows = []
+    for name, lanes_m in LANES_M.items():
+        truth = [
+            Crossing(float(row["time_s"]), row["direction"], float(row["speed_kmh"]), row["size"])
+            for row in _truth(f"{name}.csv")
+        ]
+        one = CountOptions(channels=("microphone",), gain_db=0)
+        for how, model, options in (
+            ("two microphones", size_model(), CountOptions(SPACING_M, lanes_m, gain_db=0)),
+            ("one, with a background class", size_model(background=True), one),
+            ("one, with no model", None, one),
+        ):
+            counted = count(ROADS / f"{name}.flac", model, options)
+            rows.append(_row(f"{name}: {how}", counted.scores(truth)))
+    output.say_table(("road", *_HEADS), rows)
+
+
+def city() -> None:
+    crossings = _truth("city/crossings.csv")
+    truth, reports = [], []
+    for number, path in enumerate(sorted((ROADS / "city").glob("*.flac"))):
+        start_s = number * _CLIP_GAP_S
+        truth += [
+            Crossing(start_s + float(row["time_s"]), row["direction"])
+            for row in crossings
+            if row["file"] == path.name
+        ]
+        counted = count(path, None, CountOptions(_CITY_SPACING_M))
+        reports += [Crossing(start_s + one.time_s, one.direction) for one in counted.vehicles]
+    scores = score(truth, reports)
+    output.say(
+        f"City: {scores.matched} of {scores.vehicles} crossings found, with {scores.reports} "
+        f"reports, and {scores.right_directions:.1%} of the directions right"
+    )
+
+
+def _found(sound: Rendered, site: Site) -> list[Crossing]:
+    finder = PassFinder(2, site.spacing_m, site.lanes_m)
+    passes = finder.feed(sound.counts) + finder.finish()
+    return [Crossing(one.time_s, one.direction or None, one.speed_kmh) for one in passes]
+
+
+def stills() -> None:
+    """Every outdoor clip alone, as loud as a car, from a place of its own."""
+    random = np.random.default_rng(0)
+    clips = [swing_of("outdoor", row) for row in rows_of("outdoor")]
+    for site in (Site(), Site(spacing_m=0.15), Site(spacing_m=0.5)):
+        fooled = 0
+        for seed, clip in enumerate(clips):
+            place = random.uniform(-20, 20), random.uniform(3, 20)
+            still = Still(2, clip[:, 0] * 100 / clip.std(), *place)
+            fooled += bool(_found(render(9, [], [still], site, seed), site))
+        output.say(f"{site.spacing_m} m apart: {fooled} of {len(clips)} clips gave a vehicle")
+
+
+def rendered() -> None:
+    voices = []
+    for row in odd_half_hours()[::4]:
+        size = row["file"].partition("/")[0]
+        voices.append(voice_of(swing_of("grilstad", row, GAIN_DB)[:, 0], size, _AXLES_M[size]))
+    rows = []
+    for seed, (name, (site, speed_kmh, per_hour)) in enumerate(_SITES.items()):
+        road = random_road(100 * 3600 / per_hour, per_hour, seed, site, speed_kmh, voices)
+        rows.append(_row(name, score(road.truth, _found(road, site)))[:-1])
+    output.say_table(("site", *_HEADS[:-1]), rows)
+
+
+def main(names: Iterable[str]) -> None:
+    parts = {part.__name__: part for part in (roads, city, stills, rendered)}
+    for name in names or parts:
+        parts[name]()
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
