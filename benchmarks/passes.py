@@ -56,9 +56,9 @@ def roads() -> None:
             Crossing(float(row["time_s"]), row["direction"], float(row["speed_kmh"]), row["size"])
             for row in _truth(f"{name}.csv")
         ]
-        one = CountOptions(channels=("microphone",), gain_db=0)
+        one = CountOptions(channels=("microphone",))
         for how, model, options in (
-            ("two microphones", size_model(), CountOptions(SPACING_M, lanes_m, gain_db=0)),
+            ("two microphones", size_model(), CountOptions(SPACING_M, lanes_m)),
             ("one, with a background class", size_model(background=True), one),
             ("one, with no model", None, one),
         ):
