@@ -39,8 +39,8 @@ _SITES = {
 
 
 def _row(name: str, scores: Scores) -> list[str]:
-    shares = (scores.found, scores.false, scores.total_error, scores.right_directions)
-    shares += (scores.speed_error, scores.speed_bias, scores.right_labels)
+    shares = [scores.found, scores.false, scores.total_error, scores.right_directions]
+    shares += [scores.speed_error, scores.speed_bias, scores.right_labels]
     return [name, str(scores.vehicles), *("" if x is None else f"{x:.1%}" for x in shares)]
 
 

@@ -53,17 +53,16 @@ class Channel:
 
     def add_all(self, kernel: "Kernel", ring: "list[Any]", at: int, count: int) -> None:
         """Begin another vehicle with so many blocks of a ring, in which None was not heard."""
-        blocks = self.loudest = 0
+        self.blocks = self.loudest = 0
         while count:
             count -= 1
             measures = ring[at % len(ring)]
             at += 1
             if measures is not None:
-                kernel.accumulate(measures, self.totals, blocks)
-                blocks += 1
+                kernel.accumulate(measures, self.totals, self.blocks)
+                self.blocks += 1
                 if measures[0] > self.loudest:  # its level
                     self.loudest = measures[0]
-        self.blocks = blocks
         self._mean = -1
         self._kernel = kernel
 

@@ -195,8 +195,9 @@ class PassSource(Source):
     def _account(self, blocks: int) -> None:
         passes = self.passes
         passes.cycles += blocks * passes.block_cycles
-        for lane in range(len(passes.channels)):
-            self._sensors.heed(passes.channels[lane], passes.last_measures(lane), blocks)
+        self._sensors.heed(passes.channels[0], passes.last_measures(0), blocks)
+        if len(passes.channels) > 1:
+            self._sensors.heed(passes.channels[1], passes.last_measures(1), blocks)
 
     def _forget(self) -> None:
         """What was under way when the source was stopped can no longer be dated."""

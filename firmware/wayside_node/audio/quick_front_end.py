@@ -26,8 +26,11 @@ class QuickFrontEnd(FrontEnd):
             return FrontEnd.read(self, readings)
         for lane in range(len(self.channels)):
             self._measure(self.channels[lane])
-            pick(self._found, self.codes, readings, len(self.codes), self.channels[lane].sensor)
+            self._pick(readings, self.channels[lane].sensor)
         return len(self.codes)
+
+    def _pick(self, readings: "array[int]", sensor: int) -> None:
+        pick(self._found, self.codes, readings, len(self.codes), sensor)
 
     def _measure(self, channel: "Channel") -> None:
         features(

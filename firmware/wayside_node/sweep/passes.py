@@ -96,9 +96,12 @@ class SweptPasses(Passes):
             self.speed_kmh = min(track.speed_kmh, MOST_KMH)
         return True
 
-    def _steady(self, newest: int) -> bool:
-        lowest = highest = self.level_at(newest)
-        for age in range(newest, newest + _STEADY_BLOCKS):
+    def _steady(self, age: int) -> bool:
+        """Over the blocks from that age back."""
+        lowest = highest = self.level_at(age)
+        end = age + _STEADY_BLOCKS
+        while age < end:
             lowest = min(lowest, self.level_at(age))
             highest = max(highest, self.level_at(age))
+            age += 1
         return highest - lowest < _STEADY_CDB
