@@ -23,7 +23,7 @@ from wayside_node.settings import Settings
 NODE_TOML = """
 model = "synthetic"
 rtc.chip = "ds3231"
-latch = {enabled = true, mute_pin = 3}
+latch = {enabled = true, mute_pin = 3, frozen = true}
 audio.second_microphone_pin = 28
 sensors.microphone = {power_pin = 17, warm_up_ms = 200}
 """
@@ -96,7 +96,8 @@ def problems(checkup):
 
 @pytest.mark.pico
 def test_a_good_board_passes_and_is_left_running(node, wayside, monkeypatch):
-    node.write_text(NODE_TOML.replace("audio.second_microphone_pin = 28", ""))
+    stock = NODE_TOML.replace(", frozen = true", "")  # which has room for one microphone
+    node.write_text(stock.replace("audio.second_microphone_pin = 28", ""))
     parts = installation(node)
     with wired_pico(parts, files=node_files(parts.model, json.loads(parts.settings))) as pico:
         pico.run(20_000, until="W1 ")
