@@ -102,7 +102,7 @@ def test_report_adds_nodes_and_says_how_long_they_were_deaf(wayside, tmp_path):
         )
         for seed, log in enumerate(logs)
     ]
-    detections = sum(sum(run["reported"]) for run in runs)
+    detections = sum(run["logged"] for run in runs)
     said = wayside("report", *logs).out
     assert f"{detections:,} vehicles, from 2 nodes in 12.0 logged hours" in said
     deaf_percent = float(re.search(r"For ([\d.]+)% of the time", said)[1])
