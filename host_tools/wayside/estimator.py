@@ -31,6 +31,7 @@ class WaysideClassifier(ClassifierMixin, BaseEstimator):
     entry_bits : 16 or 8, the width of a table entry
     balance : whether every class counts the same, however rare (tuned only)
     seed : seeds every random choice
+    spodes : how many SPODEs to keep, or None for as many as help on held-out rows
 
     Attributes
     ----------
@@ -46,12 +47,14 @@ class WaysideClassifier(ClassifierMixin, BaseEstimator):
         entry_bits: int = 16,
         balance: bool = False,
         seed: int = 0,
+        spodes: int | None = None,
     ) -> None:
         self.method = method
         self.max_bytes = max_bytes
         self.entry_bits = entry_bits
         self.balance = balance
         self.seed = seed
+        self.spodes = spodes
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Rows that share a value of `groups` stay together when training holds rows out."""
@@ -69,9 +72,8 @@ class WaysideClassifier(ClassifierMixin, BaseEstimator):
             raise WaysideError("X has two columns of one name. Rename one of them.")
         self._attributes = tuple(Attribute(name, levels.get(i)) for i, name in enumerate(names))
         dataset = Dataset("X", self._attributes, x, tuple(map(str, self.classes_)), codes, groups)
-        options = TrainOptions(
-            self.method, self.max_bytes, self.entry_bits, self.balance, seed=self.seed
-        )
+        choices = self.method, self.max_bytes, self.entry_bits, self.balance
+        options = TrainOptions(*choices, seed=self.seed, spodes=self.spodes)
         trained = train(dataset, options)
         self.model_, self.notes_ = trained.classifier, trained.notes
         return self

@@ -3,7 +3,7 @@
 import json
 import zlib
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -19,9 +19,10 @@ from wayside.learn import curve
 from wayside.learn.cap import DEFAULT_MAX_BYTES
 from wayside.learn.cycles import most_cycles
 from wayside.learn.ensemble import Ensemble
-from wayside.learn.fit import fit
-from wayside.learn.folds import inner_folds
+from wayside.learn.fit import Fits, digest, fit
+from wayside.learn.folds import inner_folds, lone_classes
 from wayside.modelfile import Classifier, confusion, quantize, with_sections
+from wayside.modelfile.held_out import recall_notes, spode_notes
 from wayside.tables import load_dataset
 from wayside.tables.table import fold
 from wayside_node.model import layout
@@ -63,6 +64,8 @@ class TrainOptions:
     seed: int = 0
     max_cycles: int | None = None
     """The most that `Predictor.label` may take on a Pico."""
+    spodes: int | None = None
+    """How many to keep, if they fit. By default `tuned` keeps those that help on held-out rows."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "max_bytes", self.max_bytes or None)
@@ -98,17 +101,29 @@ def load_data(
 
 
 def fit_tables(
-    dataset: Dataset, options: TrainOptions, reserve_bytes: int = 0, rehearse: bool | None = None
+    dataset: Dataset,
+    options: TrainOptions,
+    reserve_bytes: int = 0,
+    rehearse: bool | None = None,
+    fits: Fits | None = None,
 ) -> Trained:
     """The model's tables alone, leaving `reserve_bytes` of the cap free. `rehearse` is `fit`'s."""
-    rows = dataset.for_training() if isinstance(dataset, audio.Recordings) else dataset
+    rows = _with_copies(dataset)
     names = [attribute.name for attribute in dataset.attributes]
     costs = options.costs.shares(names) if options.costs else None
     room = options.max_bytes and max(options.max_bytes - reserve_bytes, 1)
     choices = options.method, room, options.entry_bits, costs, options.balance, options.seed
     budget = options.max_cycles
     while True:
-        ensemble = fit(rows, *choices, rehearse, budget)
+        ensemble = fit(
+            dataset,
+            *choices,
+            rehearse,
+            budget,
+            options.spodes,
+            with_copies=_with_copies,
+            fits=fits,
+        )
         blob = quantize(ensemble, rows, options.entry_bits)
         if not (budget and options.max_cycles):
             break
@@ -119,6 +134,10 @@ def fit_tables(
     if isinstance(dataset, audio.Recordings):
         blob = audio.with_front_end(blob, dataset)
     return Trained(Classifier(blob), ensemble, ensemble.given_up)
+
+
+def _with_copies(dataset: Dataset) -> Dataset:
+    return dataset.for_training() if isinstance(dataset, audio.Recordings) else dataset
 
 
 def reserve_bytes(dataset: Dataset, options: TrainOptions, read_as: DataOptions) -> int:
@@ -154,24 +173,22 @@ def train(
         dataset = dataset.take(~_kept_back(dataset, options.holdout, options.seed))
     if options.costs:
         options.costs.check([attribute.name for attribute in dataset.attributes])
-    fits = 0
-
-    def fitted(rows: Dataset, rehearse: bool = False) -> Trained:
-        nonlocal fits
-        if progress:
-            progress(fits, max(_FITS, fits + 1))
-        fits += 1
-        return fit_tables(rows, options, reserve, rehearse)
-
+    if progress:
+        progress(0, _FITS)
+    fits: Fits = {}  # the rehearsal's serve the refits too
+    tables = fit_tables(dataset, options, reserve, True, fits)
+    chosen = options.method == "tuned" and options.spodes is None
+    alike = replace(options, spodes=len(tables.ensemble.spodes)) if chosen else options
     refits: dict[int, Classifier] = {}
 
     def refit(rows: Dataset) -> Classifier:
-        key = zlib.crc32(rows.x.tobytes(), _digest(rows))
+        key = digest(rows)
         if key not in refits:
-            refits[key] = fitted(rows).classifier
+            if progress:
+                progress(1 + len(refits), max(_FITS, 2 + len(refits)))
+            refits[key] = fit_tables(rows, alike, reserve, False, fits).classifier
         return refits[key]
 
-    tables = fitted(dataset, rehearse=True)
     extras = {b"INFO": info}
     kept = {attribute.name for attribute in tables.classifier.attributes}
     if len(kept) < len(dataset.attributes) and _notes_kept(dataset, options):
@@ -201,7 +218,12 @@ def train(
         blob = with_sections(blob, {confusion.TAG: section}, required=False)
     else:
         notes += ("The model holds no held-out confusion, so `report` will need an audit.",)
-    return Trained(Classifier(blob), tables.ensemble, tables.notes + notes)
+    classifier = Classifier(blob)
+    if tables.ensemble.held_out:
+        notes += tuple(spode_notes(classifier, tables.ensemble.held_out, chosen))
+    if held_out:
+        notes += tuple(recall_notes(held_out, options.method, options.balance))
+    return Trained(classifier, tables.ensemble, tables.notes + notes)
 
 
 def _held_out(
@@ -237,7 +259,12 @@ def _info(dataset: Dataset, options: TrainOptions, read_as: DataOptions) -> byte
         "seed": options.seed,
         "vehicle_db": isinstance(dataset, audio.Recordings) and _vehicle_db(dataset),
     }
-    return json.dumps({k: v for k, v in info.items() if v}, separators=(",", ":")).encode()
+    info = {key: value for key, value in info.items() if value}
+    if dataset.groups is not None:
+        if options.holdout:
+            dataset = dataset.take(~_kept_back(dataset, options.holdout, options.seed))
+        info["split"] = lone_classes(dataset)
+    return json.dumps(info, separators=(",", ":")).encode()
 
 
 def _vehicle_db(clips: Dataset) -> int | None:

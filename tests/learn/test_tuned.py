@@ -133,12 +133,12 @@ def test_slopes_agree_with_finite_differences(monkeypatch):
     monkeypatch.setattr(weights, "minimize", checking)
     fit(mixed_dataset(), rehearse=False)
     measured, claimed = zip(*checked, strict=True)
-    assert len(checked) == 4
+    assert len(checked) == 5
     assert measured == pytest.approx(claimed, rel=0.01, abs=0.02)
 
 
 def test_skipping_the_rehearsal_changes_no_table():
-    quick, whole = (fit(mixed_dataset(), rehearse=r) for r in (False, None))
+    quick, whole = (fit(mixed_dataset(), rehearse=r, spodes=3) for r in (False, None))
     assert quick.curve is None
     assert np.array_equal(quick.spodes[-1].table_log2, whole.spodes[-1].table_log2)
 

@@ -60,6 +60,12 @@ MaxCycles = Annotated[
     int | None,
     typer.Option(metavar="N", min=1, help="The most that `Predictor.label` may take on a Pico."),
 ]
+Spodes = Annotated[
+    int | None,
+    typer.Option(
+        metavar="N", min=0, help="Keep so many SPODEs. By default, tuned keeps those that help."
+    ),
+]
 EntryBits = Annotated[
     int, typer.Option(metavar="16|8", help="The width of a table entry. 8 halves the tables.")
 ]

@@ -13,6 +13,9 @@ from wayside_node.model import layout
 DEFAULT_MAX_BYTES = 64 * 1024
 """A model of this size stays in a Pico's RAM beside a microphone node's firmware."""
 
+MOST_SPODES = 12
+"""What `tuned` fits, unless more are asked for."""
+
 MAX_ENTRIES = 100_000_000
 """Table entries in a model with no cap: 800 MB while it is in floats."""
 
@@ -27,6 +30,9 @@ _COMPROMISES = (
     (4, 2),
     (6, 1),
 )
+_COARSE_BINS = 6  # rather than leave every attribute so few, only the superparents give bins up
+_CHILD_BINS = 8
+_PARENT_BINS = 3
 
 
 @dataclass(frozen=True)
@@ -37,6 +43,7 @@ class Cap:
     entry_bits: int
     max_cycles: int | None = None
     """For naive Bayes's label. Only `tuned` heeds it."""
+    most_spodes: int = MOST_SPODES
 
     def size_bytes(self, columns: Sequence[Column], parents: Iterable[int]) -> int:
         parent_rows = [columns[parent].bins for parent in parents]
@@ -90,6 +97,27 @@ class Cap:
             if self.holds(coarser, widest):
                 return coarser
         return None
+
+    def with_narrow_parents(
+        self, wanted: Sequence[Column], columns: Sequence[Column], ranked: Sequence[int]
+    ) -> tuple[list[Column], list[int]] | None:
+        """Other bins and their superparents, if `columns` are coarse and two SPODEs fit so.
+
+        A SPODE takes a row for each bin of its superparent, so those bins cost the most.
+        """
+        finest = [
+            max((c.bins for c in each if c.numeric), default=0) for each in (columns, wanted)
+        ]
+        if len(columns) < len(wanted) or not finest[0] <= _COARSE_BINS < finest[1]:
+            return None
+        narrow, parents = _coarser(wanted, _CHILD_BINS), list[int]()
+        for parent in ranked[: len(wanted) // 2]:
+            trial = list(narrow)
+            (trial[parent],) = _coarser([narrow[parent]], _PARENT_BINS)
+            if self.holds(trial, [*parents, parent]):
+                narrow = trial
+                parents.append(parent)
+        return (narrow, parents) if len(parents) > 1 else None
 
     def for_naive_bayes(
         self, columns: Sequence[Column], best_first: Sequence[int], fewest_bins: int

@@ -20,6 +20,17 @@ class Spode:
     """Superparent bins by all bins by classes. The superparent's own bins hold zero."""
 
 
+@dataclass(frozen=True)
+class HeldOut:
+    """How models that were trained without some rows answered them."""
+
+    accuracy: tuple[float, ...]
+    """With no SPODE, with one, and so on to all that were fitted, kept or not."""
+    rows: int
+    balanced: bool
+    """Whether every class counted the same."""
+
+
 @dataclass(frozen=True, eq=False)
 class Ensemble:
     """Terms need not be normalised, or even negative. A missing value adds nothing."""
@@ -42,6 +53,7 @@ class Ensemble:
     """What the size cap cost, in sentences for the user."""
     curve: Curve | None = None
     """Accuracy on held-out rows against steps, if it was measured."""
+    held_out: HeldOut | None = None
 
     @property
     def bins(self) -> Ints:

@@ -34,13 +34,26 @@ def folds(dataset: Dataset, count: int = 10, seed: int = 0) -> list[tuple[Ints, 
     ]
 
 
+def lone_classes(dataset: Dataset) -> list[int]:
+    """The classes whose rows all lie in one group, and so would vanish with it."""
+    if dataset.groups is None:
+        return []
+    classes = len(dataset.classes)
+    pairs = np.unique(dataset.groups.astype(np.int64) * classes + dataset.y)
+    return np.flatnonzero(np.bincount(pairs % classes) == 1).tolist()
+
+
 def inner_folds(dataset: Dataset, count: int, seed: int) -> list[tuple[Ints, Ints]]:
-    """Folds for use within training. Groups are split if a class would vanish with its group."""
-    if dataset.groups is not None:
-        classes = len(dataset.classes)
-        pairs = np.unique(dataset.groups.astype(np.int64) * classes + dataset.y)
-        if (np.bincount(pairs % classes) == 1).any():
-            dataset = replace(dataset, groups=None)
+    """Folds for use within training. Groups stay whole, but for the rows of `lone_classes`.
+
+    Each such class is cut into runs of rows, so that neighbours in time mostly stay together.
+    """
+    if dataset.groups is not None and (lone := lone_classes(dataset)):
+        groups = dataset.groups.astype(np.int64)
+        for label in lone:
+            rows = np.flatnonzero(dataset.y == label)
+            groups[rows] = groups.max() + 1 + np.arange(len(rows)) * count // len(rows)
+        dataset = replace(dataset, groups=groups)
     if _unit_count(dataset) < 2:
         return [(np.arange(len(dataset)),) * 2]
     return folds(dataset, min(count, _unit_count(dataset)), seed)

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from wayside.dataset import Dataset, Floats
+from wayside.dataset import Dataset, Floats, Ints
 from wayside.learn.anytime import Histories, step_order
 from wayside.learn.binning import spread_rows
 from wayside.learn.curve import MOST_POINTS, Curve
-from wayside.learn.ensemble import Ensemble
+from wayside.learn.ensemble import Ensemble, HeldOut
 from wayside.learn.folds import inner_folds
 from wayside.learn.reference import log_joints, normalised
 from wayside.learn.sample import class_importance
@@ -23,6 +23,7 @@ _POOL = 16
 _STEPS = (0, 0.25, 0.5, 1, 2, 3, 4, 6, 8, 16, 32)
 _SHARPNESS = np.geomspace(1 / 4, 2, 25)
 _SHARPNESS_SD = 0.25  # of its log, a priori
+_SPARED = 0.02  # share of the SPODEs' gain that is not worth more of them
 
 
 class Rehearsal:
@@ -49,9 +50,43 @@ class Rehearsal:
                 loss[done] -= np.log(p + 1e-4) @ importance[rows]  # no one row may decide
         return _SHARPNESS[loss.argmin(axis=1)]
 
+    def held_out(self, spodes: int, balance: bool) -> HeldOut:
+        accuracy = self._mean(lambda sums, y: sums.argmax(axis=2) == y[:, None], spodes, balance)
+        rows = sum(len(held_out) for _, held_out in self._answers)
+        return HeldOut(tuple(accuracy.tolist()), rows, balance)
+
+    def helpful(self, held_out: HeldOut, sharpness: Floats) -> int:
+        """How many SPODEs to keep. It is never a count that is less accurate than NB alone.
+
+        The Brier score chooses among the rest, since it is steadier than accuracy.
+        """
+
+        def squared_error(sums_log2: Floats, y: Ints) -> Floats:
+            p = normalised(sums_log2 * sharpness[:, None])
+            p[np.arange(len(y)), :, y] -= 1
+            return (p**2).sum(axis=2)
+
+        brier = self._mean(squared_error, len(sharpness) - 1, held_out.balanced)
+        gain = np.where(np.array(held_out.accuracy) < held_out.accuracy[0], 0, brier[0] - brier)
+        return int(np.argmax(gain >= (1 - _SPARED) * gain.max()))
+
+    def _mean(self, score: Callable[[Floats, Ints], Floats], spodes: int, balance: bool) -> Floats:
+        """For each count of SPODEs. `score` takes sums, as rows by counts by classes."""
+        scores = []
+        for histories, held_out in self._answers:
+            done = np.minimum(np.arange(spodes + 1), histories.spodes[:, None])
+            sums_log2 = np.take_along_axis(histories.sums_log2, done[:, :, None], axis=1)
+            scores.append(score(sums_log2, held_out.y))
+        y = np.concatenate([held_out.y for _, held_out in self._answers])
+        weights = 1 / np.bincount(y)[y] if balance else None
+        return np.average(np.concatenate(scores), axis=0, weights=weights)
+
     def curve(self, spodes: int) -> Curve:
         steps = [*[s for s in _STEPS if s < spodes][: MOST_POINTS - 1], spodes]
-        right = sum(_right_answers(h, held_out, steps) for h, held_out in self._answers)
+        right = sum(
+            _right_answers(replace(h, spodes=np.minimum(h.spodes, spodes)), held_out, steps)
+            for h, held_out in self._answers
+        )
         rows = sum(len(held_out) for _, held_out in self._answers)
         return Curve(tuple(steps), tuple(np.divide(right, rows).tolist()), _POOL, rows)
 

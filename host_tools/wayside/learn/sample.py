@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import block_diag, csr_array
+from scipy.sparse import csr_array
 from scipy.special import ndtri
 
 from wayside.dataset import Dataset, Floats, Ints
@@ -77,17 +77,21 @@ class Sample:
         """All bins by shapes. A correction sums them, in amounts that are a priori N(0, 1)."""
         masses = np.split(self.bin_importance, self.rows.first_bins[1:])
         blocks = [
-            _smooth_shapes(mass) if column.numeric and len(mass) > 1 else _single_bins(len(mass))
+            _smooth_shapes(mass) if column.numeric and len(mass) > 1 else np.eye(len(mass))
             for column, mass in zip(self._columns, masses, strict=True)
         ]
-        return _CORRECTION_SD_NATS * csr_array(block_diag(blocks, "csr"))
+        return _CORRECTION_SD_NATS * on_diagonal(blocks)
 
 
-def _single_bins(count: int) -> csr_array:
-    return csr_array((np.ones(count), np.diag_indices(count)))
+def on_diagonal(blocks: Sequence[Floats]) -> csr_array:
+    """As SciPy's `block_diag`, whose checks on each block take longer than a small table's fit."""
+    corners = np.cumsum([(0, 0), *(block.shape for block in blocks)], axis=0)
+    cells = [np.argwhere(block) + corners[place] for place, block in enumerate(blocks)]
+    values = np.concatenate([block[block != 0] for block in blocks])
+    return csr_array((values, tuple(np.concatenate(cells).T)), shape=tuple(corners[-1]))
 
 
-def _smooth_shapes(mass: Floats) -> csr_array:
+def _smooth_shapes(mass: Floats) -> Floats:
     """A slope and gentle bends, each zero on average so that an unread value is a typical one."""
     share = (mass + 1e-3) / (mass + 1e-3).sum()
     middle = share.cumsum() - share / 2
@@ -96,4 +100,4 @@ def _smooth_shapes(mass: Floats) -> csr_array:
     centre = np.eye(len(mass)) - share
     sizes, shapes = np.linalg.eigh(centre @ (bends + np.outer(slope, slope)) @ centre.T)
     matter = sizes > sizes[-1] * 1e-3
-    return csr_array(shapes[:, matter] * np.sqrt(sizes[matter]))
+    return shapes[:, matter] * np.sqrt(sizes[matter])

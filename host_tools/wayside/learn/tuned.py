@@ -12,6 +12,7 @@ from wayside.learn.binning import spread_rows
 from wayside.learn.cap import Cap, given_up, named
 from wayside.learn.cycles import within_cycles
 from wayside.learn.ensemble import Ensemble, Spode
+from wayside.learn.entries import fitted_entries
 from wayside.learn.evidence import Evidence, Witness
 from wayside.learn.folds import inner_folds
 from wayside.learn.layout import Column, binned, bins_of, ranked_columns, without_identifiers
@@ -23,10 +24,10 @@ from wayside.learn.weights import Weights, corrected, fit_naive_bayes, fit_spode
 _BINS = 12
 _MOST_BINS = 32
 _FEWEST_BINS = 8  # a tight cap drops attributes rather than go below this
-_MOST_SPODES = 12
 _MOST_CANDIDATES = 40
 _LEAST_TRIAL_WEIGHT = 0.25
 _INNER_FOLDS = 5
+_NARROWING_ROWS = 2000  # fewer rows gain nothing from the finer bins that narrow parents buy
 _CHOOSING_ROWS = 50_000  # cuts, attributes and SPODEs are chosen on at most so many
 _SAMPLE_CELLS = 4_000_000  # of evidence, which bounds the time that fitting weights takes
 _FEWEST_SAMPLE_ROWS = 1000
@@ -62,9 +63,12 @@ def fit_tuned(
     fitter = _Fitter(some, columns, balance, seed)
     ranked = fitter.ranked_parents(cap)
     parents = cap.affordable(columns, ranked)
-    if some is not dataset:
+    narrow = len(dataset) >= _NARROWING_ROWS and cap.with_narrow_parents(wanted, columns, ranked)
+    if narrow:
+        columns, parents = narrow
+    if narrow or some is not dataset:
         fitter = _Fitter(dataset, columns, balance, seed)
-    notes += given_up(wanted, columns, min(_MOST_SPODES, len(wanted)), len(parents))
+    notes += given_up(wanted, columns, min(cap.most_spodes, len(wanted)), len(parents))
     return replace(fitter.ensemble(parents), given_up=notes)
 
 
@@ -139,17 +143,21 @@ class _Fitter:
         scores = [self._plain_nb.scores(self._witness.naive_bayes(sample), sample)]
         scores += [trial.scores(self._witness.spode(i, sample), sample) for i in candidates]
         order = best_first(np.stack(scores), sample.truth, sample.importance)
-        return [candidates[place] for place in islice(order, _MOST_SPODES)]
+        return [candidates[place] for place in islice(order, cap.most_spodes)]
 
     def ensemble(self, parents: Sequence[int]) -> Ensemble:
         spodes: tuple[Spode, ...] = ()
+        nb_terms = self._nb.terms(self._evidence, self._sample)[0]
         if parents:
             sample = self._sampled(len(parents))
             evidence = [self._witness.spode(parent, sample) for parent in parents]
             nb_evidence = self._witness.naive_bayes(sample)
             weights = fit_spodes(evidence, nb_evidence, self._plain_nb, sample)
             weights = corrected(weights, evidence, sample, [self._nb.scores(nb_evidence, sample)])
-            spodes = tuple(map(self._spode, parents, evidence, weights))
+            tables = list(map(self._table, parents, evidence, weights))
+            nb_scores = (sample.one_hot @ nb_terms + self._nb.offset).T
+            tables = fitted_entries(tables, parents, self.columns, nb_scores, sample, self._random)
+            spodes = tuple(map(self._spode, parents, tables))
         return Ensemble(
             method="tuned",
             attributes=tuple(column.kept for column in self.columns),
@@ -157,13 +165,19 @@ class _Fitter:
             cuts=tuple(column.cuts for column in self.columns),
             bin_rows=self._rows.counts().sum(axis=1),
             prior_log2=self._nb.offset / _NATS_A_BIT,
-            nb_log2=self._nb.terms(self._evidence, self._sample)[0] / _NATS_A_BIT,
+            nb_log2=nb_terms / _NATS_A_BIT,
             spodes=spodes,
         )
 
-    def _spode(self, parent: int, evidence: Evidence, weights: Weights) -> Spode:
-        table, own = weights.terms(evidence, self._sample), self._rows.own_bins(parent)
-        prior = weights.offset + table[0, own]
+    def _table(self, parent: int, evidence: Evidence, weights: Weights) -> Floats:
+        """A SPODE's terms, with its prior in the superparent's own bins."""
+        table = weights.terms(evidence, self._sample)
+        table[:, self._rows.own_bins(parent)] += weights.offset
+        return table
+
+    def _spode(self, parent: int, table: Floats) -> Spode:
+        own = self._rows.own_bins(parent)
+        prior = table[:, own].diagonal().T.copy()
         table[:, own] = 0
         return Spode(parent, prior / _NATS_A_BIT, table / _NATS_A_BIT)
 

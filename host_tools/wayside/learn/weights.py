@@ -81,7 +81,7 @@ def fit_naive_bayes(evidence: Evidence, sample: Sample, prior: Floats) -> Weight
         (_ATTRIBUTE_WEIGHT_SD, curvature),
         _class_offsets(sample),
     ]
-    return weights(*_likeliest(loss_and_slopes, groups))
+    return weights(*likeliest(loss_and_slopes, groups))
 
 
 def fit_spodes(
@@ -118,7 +118,7 @@ def fit_spodes(
         (_SPODE_OFFSET_SD_NATS, np.full(count, 0.05 * rows / count)),
         (_TRUST_SD, np.array([0.02 * rows])),
     ]
-    weights, offsets, (trust,) = changes(*_likeliest(loss_and_slopes, groups))
+    weights, offsets, (trust,) = changes(*likeliest(loss_and_slopes, groups))
     return [
         replace(nb, by_attribute=nb.by_attribute + w, offset=nb.offset + o, trust=nb.trust + trust)
         for w, o in zip(weights, offsets, strict=True)
@@ -134,18 +134,19 @@ def corrected(
     """Gives the estimators one shared correction. `beside` holds the sum's other scores."""
     eased = [replace(one, by_attribute=one.by_attribute * _EASED) for one in estimators]
     each = [weights.scores(one, sample) for weights, one in zip(eased, evidence, strict=True)]
-    scores = np.logaddexp.reduce(each).astype(np.float32)
+    scores = np.logaddexp.reduce(each, dtype=np.float32)
     classes, shapes = len(scores), sample.correction_shapes()
+    by_bin, by_amount = sample.one_hot.T, shapes.T
 
     def loss_and_slopes(amounts: Floats, offset: Floats) -> tuple[float, list[Floats]]:
         correction = (shapes @ amounts.reshape(-1, classes)).astype(np.float32)
         trial = scores + (sample.one_hot @ correction + offset.astype(np.float32)).T
         loss, (slope, *_) = log_loss(np.stack([trial, *beside]), sample)
-        return loss, [shapes.T @ (sample.one_hot.T @ slope.T), slope.sum(axis=1)]
+        return loss, [by_amount @ (by_bin @ slope.T), slope.sum(axis=1)]
 
     by_shape = 0.1 / classes * (sample.bin_importance @ shapes.power(2))
     groups = [(1.0, by_shape.repeat(classes)), _class_offsets(sample)]
-    amounts, offset = _likeliest(loss_and_slopes, groups)
+    amounts, offset = likeliest(loss_and_slopes, groups)
     correction = shapes @ amounts.reshape(-1, classes)
     return [replace(one, correction=correction, offset=one.offset + offset) for one in eased]
 
@@ -170,9 +171,10 @@ def _weight_curvature(evidence: Evidence, sample: Sample) -> Floats:
     return 0.1 * float(sample.importance.sum()) * spread
 
 
-def _likeliest(
+def likeliest(
     loss_and_slopes: Callable[..., tuple[float, list[Floats]]],
     groups: Sequence[tuple[float, Floats]],
+    iterations: int = _ITERATIONS,
 ) -> list[Floats]:
     """Minimises a loss over groups of parameters, each with a Gaussian prior about zero.
 
@@ -189,6 +191,6 @@ def _likeliest(
         slope = np.concatenate([np.ravel(part) for part in slopes])
         return loss + standard @ standard / 2, step * (slope * deviation + standard)
 
-    options = {"maxiter": _ITERATIONS, "ftol": 1e-5}
+    options = {"maxiter": iterations, "ftol": 1e-5}
     found = minimize(objective, 0 * step, jac=True, method="L-BFGS-B", options=options)
     return np.split(found.x * step * deviation, ends)

@@ -5,6 +5,7 @@ from typing import Any
 
 from wayside.learn.curve import read_curve
 from wayside.modelfile.classifier import Classifier
+from wayside.modelfile.held_out import held_out_rows
 from wayside_node.energy.ledger import Ledger
 from wayside_node.engine import prices, schedulers, workspace
 from wayside_node.engine.workspace import BIT
@@ -56,6 +57,7 @@ def summary(classifier: Classifier) -> dict[str, Any]:
             }
             for n, right in points
         ],
+        "held_out": curve and held_out_rows(classifier, curve.rows),
         "sections": {ascii(tag)[2:-1]: size for tag, (_, size, _) in model.sections.items()},
         "training": classifier.info,
     }

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from wayside.learn.curve import read_curve
+from wayside.modelfile.held_out import held_out_rows
 from wayside.planning.efforts import try_efforts, vehicle_j, with_effort
 from wayside.planning.simulation import Progress, Simulation
 from wayside.planning.verdict import joules, percent, verdict
@@ -89,8 +90,8 @@ def _what_more_would_buy(page: Page, simulation: Simulation, outcome: Outcome) -
     taken = outcome.spodes / max(1, outcome.classified + outcome.count("unsure"))
     page.heading("What more arithmetic would buy")
     page.text(
-        f"From {curve.rows:,} rows held out in training, with every attribute read and the "
-        "training data's mix of classes."
+        f"From {held_out_rows(installed.classifier, curve.rows)}. Every attribute was read, and "
+        "the mix of classes is the training data's."
     )
     page.table(
         ("SPODEs a vehicle", "Energy a vehicle", "Accuracy", ""),

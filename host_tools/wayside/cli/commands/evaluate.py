@@ -13,6 +13,7 @@ def command(
     method: o.Method = o.DEFAULT_METHOD,
     max_bytes: o.MaxBytes = o.DEFAULT_MAX_BYTES,
     max_cycles: o.MaxCycles = None,
+    spodes: o.Spodes = None,
     entry_bits: o.EntryBits = 16,
     balance: o.Balance = False,
     costs: o.Costs = None,
@@ -32,7 +33,7 @@ def command(
 
     read_as = o.data_options(target, ignore, group, channels, gain_db, window_ms)
     options = o.train_options(method, max_bytes, entry_bits, balance, costs, seed)
-    options = replace(options, max_cycles=max_cycles)
+    options = replace(options, max_cycles=max_cycles, spodes=spodes)
     with output.progress("Reading") as progress:
         dataset = load_data(data, read_as, progress)
     with output.progress("Folds") as progress:

@@ -43,7 +43,7 @@ def command(model: o.Model, as_json: o.AsJson = False) -> None:
     )
     output.say()
     if found["curve"]:
-        output.say("What more would buy, for each vehicle, on held-out rows of the training data:")
+        output.say(f"What more would buy, for each vehicle, on {found['held_out']}:")
         output.say_table(
             ("SPODE steps", "Allowance, uJ", "Accuracy"),
             (

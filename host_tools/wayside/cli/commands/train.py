@@ -20,6 +20,7 @@ def command(
     method: o.Method = o.DEFAULT_METHOD,
     max_bytes: o.MaxBytes = o.DEFAULT_MAX_BYTES,
     max_cycles: o.MaxCycles = None,
+    spodes: o.Spodes = None,
     entry_bits: o.EntryBits = 16,
     balance: o.Balance = False,
     costs: o.Costs = None,
@@ -54,7 +55,11 @@ def command(
         output.note(line)
     with output.progress("Training") as progress:
         options = replace(
-            options, disagreement=disagreement, holdout=holdout, max_cycles=max_cycles
+            options,
+            disagreement=disagreement,
+            holdout=holdout,
+            max_cycles=max_cycles,
+            spodes=spodes,
         )
         trained = train(dataset, options, read_as, progress)
     trained.classifier.save(model)
