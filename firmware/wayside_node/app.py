@@ -104,5 +104,6 @@ def _hand_over(board: "PortableBoard", node: "Node | None") -> None:
         if hasattr(board, "latch"):
             board.latch.release(False)  # so that once unplugged it waits for the next trigger
         if not stopped:
-            board.storage.replace(STOP_FILE, b"1")
+            # A person sends only the Ctrl-C. What a tool sends after it is lost in the reset.
+            board.storage.replace(STOP_FILE, b"tool" if board.read_byte() >= 0 else b"1")
             board.restart()

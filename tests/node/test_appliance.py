@@ -11,6 +11,7 @@ from tests.support.models import paper_model
 from tests.support.nodes import Bench, small_model, traffic
 from tests.support.runtimes import firmware_pico
 from wayside.dataset import Attribute, Dataset
+from wayside.device import lease
 from wayside.settings import installation, load
 from wayside_node.engine.schedulers import SCHEDULERS
 from wayside_node.model import MISSING
@@ -147,8 +148,14 @@ def test_the_portable_adapter_runs_and_a_tool_gets_past_its_watchdog():
         assert (status["board"], status["detections"]) == ("portable", 2)
         assert status["supply_mv"] == pytest.approx(4700, abs=10)
         pico.write("\x03")
-        assert ">>>" in pico.wait(30_000).text
+        assert ">>>" in pico.wait(50_000).text
         assert (pico.status().resets, len(pico.logged("vehicle"))) == (1, 2)
+
+        # A tool stops it, and is gone before the board has reset into its prompt.
+        pico.write("import machine; machine.reset()\r")
+        pico.boot().write(b"\r\x03\r\x01" + lease.ALARM + b"\x04")
+        assert len(pico.wait(30_000).lines("boot")) == 2
+        assert len(pico.wait(20_000, "W1 boot").lines("boot")) == 3
 
 
 def test_the_pico_w_adapter_leaves_the_radio_alone():

@@ -37,6 +37,7 @@ BOOT_ONLY = (
     "boot",
 )
 _BLINK_MS = const(150)
+_TOOL_MS = const(40_000)
 # Loading leaves garbage between what stays. Collecting this often keeps the free heap in one
 # piece, and each collection takes about 15 ms.
 GARBAGE_BYTES = const(32_768)
@@ -62,8 +63,10 @@ def start_node(
     board: "PortableBoard", settings: Settings, problem: str, model_path: str
 ) -> "Node | None":
     """None if the last run asked for the REPL. A node that cannot run stays in safe mode."""
-    if _take(board, STOP_FILE):
+    if stopped_by := _take(board, STOP_FILE):
         board.health.note(health.STOPPED)
+        if stopped_by == "tool":
+            _restart_later(board)
         return None
     board.wait(board.maintenance_ms)
     board.start_watchdog()
@@ -90,6 +93,17 @@ def start_node(
 def unload_boot_code() -> None:
     for name in BOOT_ONLY:
         unload("wayside_node." + name)
+
+
+def _restart_later(board: "PortableBoard") -> None:
+    """In case the tool has gone. If it comes back, its soft reset stops the timer."""
+    from machine import Timer
+
+    try:
+        timer = Timer(-1)
+    except ValueError:  # a port with hardware timers only
+        timer = Timer(0)
+    timer.init(period=_TOOL_MS, callback=lambda _: board.restart())
 
 
 def _read_settings(path: str) -> Settings:
