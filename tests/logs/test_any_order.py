@@ -1,5 +1,6 @@
 """Whatever befalls a node and its logs, each vehicle that was flushed is reported once."""
 
+import json
 import random
 from collections import Counter
 from contextlib import suppress
@@ -128,6 +129,9 @@ def test_the_total_is_what_was_flushed_and_no_certain_time_is_wrong(seed, tmp_pa
     if not any(site.gone for site in sites):
         truth = Counter(name for name, _, _ in field.collected)
         assert Counter({site.name: site.total for site in sites}) == truth
+    if seed < 2:
+        reported = json.loads(wayside("report", *field.files, "--json").out)["sites"]
+        assert sum(site["vehicles"] for site in reported) == len(field.collected)
     for site in sites:
         true_s = np.sort([time_s for name, time_s, _ in field.collected if name == site.name])
         sure_s = site.vehicles.utc_s[~site.vehicles.uncertain]
