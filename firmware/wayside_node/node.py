@@ -166,7 +166,7 @@ class Node:
         outcome = source.sense(self._readings, self.effort) if asked else COUNTED
         elapsed_ms = meter.charge(self._sensing_use)
         if not (source.active and source.listening):
-            self.journal.hour.add_deaf(elapsed_ms)
+            self.journal.add_deaf(elapsed_ms)
         if not source.active:
             self.trigger.hold_off(meter.now)
         if outcome != NOTHING:
@@ -216,7 +216,8 @@ class Node:
         self.effort = self.pacing.plan(self.gauge)
         before = self.stage
         self.stage = stage = self.effort.stage
-        self.journal.hour.reach(stage)
+        if stage != before:
+            self.journal.reach(stage)
         # With no trigger there is nothing to count.
         self._attending = stage < (COUNTING if self.settings.wake == "timer" else SHUTDOWN)
         if stage == SHUTDOWN and before != SHUTDOWN:
@@ -267,7 +268,7 @@ class Node:
         meter.post()
         self.read_supply()
         self._flush_due_s = meter.uptime_s + self.settings.flush_s
-        return self.journal.flush(self.stage, self.pacing.saved())
+        return self.journal.flush(self.pacing.saved())
 
     def anchor(self, utc_s: int) -> bool:
         """Record that it is now this many seconds after 1970, and flush."""
@@ -292,7 +293,7 @@ class Node:
 
     def _sleep(self, most_ms: int = UNLIMITED) -> None:
         meter = self.meter
-        meter.charge(AWAKE)
+        awake_ms = meter.charge(AWAKE)
         duration_ms = self._until_due_ms(most_ms, meter.now)
         if duration_ms <= 0:
             self.board.feed()
@@ -302,7 +303,7 @@ class Node:
         self.board.sleep(duration_ms, wake)
         slept_ms = meter.charge(SLEEP)
         if not listening:
-            self.journal.hour.add_deaf(slept_ms)
+            self.journal.add_deaf(awake_ms + slept_ms)
         if wake and slept_ms < duration_ms - 2 and not (self._woken() or self.board.on_usb()):
             self.early_wakes += 1
 
@@ -347,7 +348,7 @@ class Node:
         while ticks_since(meter.now, started) < rest_ms:
             left_ms = rest_ms - ticks_since(meter.now, started)
             self.board.sleep(min(left_ms, self.board.sleep_slice_ms), False)
-            self.journal.hour.add_deaf(meter.charge(SLEEP))
+            self.journal.add_deaf(meter.charge(SLEEP))
             if self.board.listened_to():
                 self._serve_console()
 

@@ -157,8 +157,9 @@ def test_a_shutdown_saves_everything_and_then_writes_nothing_until_it_is_revived
     assert (bench.storage.writes, len(bench.lines("vehicle"))) == (writes, 3)
     at_stage(bench, 0).run(3000)
     assert len(bench.lines("vehicle")) == 4
-    hour = bench.logged("hour")[0]
-    assert (hour["stage"], hour["deaf_s"]) == ("shutdown", pytest.approx(10_000, abs=10))
+    hours = bench.logged("hour")
+    assert [hour["stage"] for hour in hours] == ["shutdown"] * 3 + ["full"]
+    assert [hour["deaf_s"] for hour in hours] == pytest.approx([3593, 3600, 2807, 0], abs=10)
 
 
 class Ears(Source):

@@ -101,7 +101,7 @@ class LatchedNode(ClockedNode):
             return False
         off_s = max(0, uptime_s - note.uptime_s)
         reopen(journal, records, note.phase_s)
-        pass_time(journal, note.uptime_s, note.uptime_s + off_s, bool(note.deaf))
+        pass_time(journal, note.uptime_s, note.uptime_s + off_s, bool(note.deaf), note.stage)
         self.zero_s, self._read_at_s = zero_s, uptime_s
         self.pacing.resume(note.pacing)
         meter.resume(note.uptime_s, off_s, settings.off_uw)

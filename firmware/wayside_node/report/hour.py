@@ -23,12 +23,12 @@ class Hour:
     def __init__(self, class_count: int, start_s: int, stage: int) -> None:
         self.start_s = start_s
         self.ends_s = start_s + HOUR_S
-        self.stage = stage
+        self.stage = stage  # the lowest effort that was made in it
         self.counts = [0] * (OTHER_COUNTS + class_count)
         self.motion: dict[int, int] = {}
         self.battery = [0, 0, 0]
-        self.deaf_s = 0
-        self._deaf_ms = 0
+        # Their sum is the time in which a new vehicle would not have been noticed.
+        self.deaf_s = self.deaf_ms = 0
 
     def count(self, vehicle: "Vehicle") -> None:
         place = vehicle.result - 1 if vehicle.result else OTHER_COUNTS + vehicle.label
@@ -38,23 +38,27 @@ class Hour:
         if vehicle.speed_kmh and place:
             self._add(vehicle.speed_kmh // SPEED_BIN_KMH << 3 | SPEED | vehicle.direction)
 
-    def _add(self, key: int) -> None:
-        self.motion[key] = min(self.motion.get(key, 0) + 1, 0xFFFF)
+    def _add(self, key: int, count: int = 1) -> None:
+        self.motion[key] = min(self.motion.get(key, 0) + count, 0xFFFF)
 
     def vehicles(self) -> int:
         """Background is none."""
         return sum(self.counts) - self.counts[0]
 
-    def reach(self, stage: int) -> None:
-        """An hour records the lowest effort that was made in it."""
-        if stage > self.stage:
-            self.stage = stage
+    def all_deaf(self) -> bool:
+        """Give or take the moments that the node did not time."""
+        length_s = self.ends_s - self.start_s
+        heard_s = length_s - self.deaf_s - self.deaf_ms // 1000
+        return heard_s <= length_s >> 10 and not any(self.counts)
 
-    def add_deaf(self, duration_ms: int) -> None:
-        """Time in which a new vehicle would not have been noticed."""
-        total_ms = self._deaf_ms + duration_ms
-        self.deaf_s += total_ms // 1000
-        self._deaf_ms = total_ms % 1000
+    def join(self, later: "Hour") -> None:
+        self.ends_s, self.battery = later.ends_s, later.battery
+        self.stage = max(self.stage, later.stage)
+        self.deaf_s += later.deaf_s + (later.deaf_ms + 500) // 1000
+        for place, count in enumerate(later.counts):
+            self.counts[place] += count
+        for key, count in later.motion.items():
+            self._add(key, count)
 
     def note_battery(self, gauge: "Gauge") -> None:
         self.battery = [gauge.supply_mv, gauge.spent_mj, gauge.elapsed_s]
@@ -62,7 +66,7 @@ class Hour:
     def record(self, now_s: int, earlier: int) -> bytes:
         """`earlier` is the run's count before this hour. It tells a reader how many are gone."""
         length_s = min(now_s, self.ends_s) - self.start_s
-        deaf_s = min(self.deaf_s + (self._deaf_ms >= 500), length_s)
+        deaf_s = min(self.deaf_s + (self.deaf_ms + 500) // 1000, length_s)
         numbers = [self.start_s, length_s, deaf_s, self.stage] + self.battery + self.counts
         motion = b"".join([struct.pack("<HH", *pair) for pair in sorted(self.motion.items())])
         return record(HOUR, numbers) + wrapped(TALLY, struct.pack("<i", earlier) + motion)

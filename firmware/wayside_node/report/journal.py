@@ -30,7 +30,9 @@ _MAX_CALLBACK_UJ = const(100_000_000)
 _DAY_S = const(86_400)
 # A vehicle is told at most this long after it passed, besides the wait for its convoy.
 _LATE_S = const(120)
-_MOST_CLOSED = const(2)
+# Hours that wait to be written are joined beyond this many, though not a deaf one to a watched one
+# until there are twice as many.
+_MOST_CLOSED = const(3)
 
 
 class Journal:
@@ -49,10 +51,12 @@ class Journal:
         self.model_hash = "%08x" % model.crc
         self.last_error = ""
         self.writable = False
+        self.stage = FULL
         self.hour = Hour(len(model.classes), 0, FULL)
         # Hours that are over and not yet among the totals: a vehicle of theirs may still come.
         self.closed: list[Hour] = []
         self.hour_ends_s = HOUR_S  # when a flush is due for that reason
+        self.saved_s = 0  # the start of the last hour that a reader may have seen
         # Gives more records to save with the state.
         self.more_state: Callable[[], bytes] = bytes
         self._board = board
@@ -161,49 +165,82 @@ class Journal:
         if not self.writable:
             self.warn("supply", f"At {supply_mv} mV the flash is not written. Change the battery.")
 
+    def reach(self, stage: int) -> None:
+        """The node is at this stage from now on."""
+        self._turn_hour(self._meter.uptime_s)
+        self.stage = stage
+        self.hour.stage = max(self.hour.stage, stage)
+
+    def add_deaf(self, duration_ms: int) -> None:
+        """For this long, up to the meter's last charge, a new vehicle would have been missed."""
+        uptime_s = self._meter.uptime_s
+        if uptime_s >= self.hour.ends_s:
+            self.deaf_between(uptime_s - duration_ms // 1000, uptime_s)
+            duration_ms %= 1000
+        self.hour.deaf_ms += duration_ms
+
+    def deaf_between(self, from_s: int, to_s: int) -> None:
+        """Give each hour its share."""
+        self._turn_hour(from_s)
+        while to_s >= self.hour.ends_s:
+            hour = self.hour
+            if from_s <= hour.start_s:  # whole hours, which need only one record
+                hour.ends_s = to_s - (to_s - hour.ends_s) % HOUR_S
+            hour.deaf_s += hour.ends_s - from_s
+            from_s = hour.ends_s
+            self._turn_hour(from_s)
+        self.hour.deaf_s += to_s - from_s
+
     def _hour_of(self, vehicle: Vehicle) -> Hour:
         passed_s = vehicle.uptime_s
-        self._turn_hour(passed_s, vehicle.stage)
+        self._turn_hour(passed_s)
         for hour in reversed(self.closed + [self.hour]):
             if hour.start_s <= passed_s:
                 hour.ends_s = max(hour.ends_s, passed_s + 1)  # into hours that were skipped
                 break
         return hour
 
-    def _turn_hour(self, uptime_s: int, stage: int) -> None:
+    def _turn_hour(self, uptime_s: int) -> None:
         """Begin the hour that `uptime_s` is in, if the open one is over."""
-        hour = self.hour
+        hour, closed = self.hour, self.closed
         if uptime_s < hour.ends_s:
             return
-        skipped_s = (uptime_s - hour.ends_s) // HOUR_S * HOUR_S
-        start_s = hour.ends_s + skipped_s
-        if len(self.closed) >= _MOST_CLOSED:
-            hour.ends_s = start_s + HOUR_S  # nothing can be written, so it stays open
-            return
-        # Hours with no vehicle need no record, unless that is because the node was deaf.
-        if hour.deaf_s >= HOUR_S:
-            hour.ends_s = start_s
+        self._meter.post()
         hour.note_battery(self._meter.gauge)
-        self.closed.append(hour)
-        self.hour = Hour(len(self._classes), start_s, stage)
+        if hour.all_deaf():
+            hour.deaf_s, hour.deaf_ms = hour.ends_s - hour.start_s, 0
+        if closed and hour.start_s > self.saved_s and self._joins(hour):
+            closed[-1].join(hour)
+        else:
+            closed.append(hour)
+        # Hours that are skipped were watched and had no vehicle, so they need no record.
+        start_s = uptime_s - (uptime_s - hour.ends_s) % HOUR_S
+        self.hour = Hour(len(self._classes), start_s, self.stage)
+
+    def _joins(self, hour: Hour) -> bool:
+        last, waiting = self.closed[-1], len(self.closed)
+        if last.all_deaf() != hour.all_deaf():
+            return waiting >= 2 * _MOST_CLOSED
+        same = hour.all_deaf() and last.stage == hour.stage and last.ends_s == hour.start_s
+        return same or waiting >= _MOST_CLOSED
 
     def anchor(self, utc_s: int) -> None:
         """The next flush records that it is now this time. Hours then start on the hour."""
-        uptime_s, stage = self._meter.uptime_s, self.hour.stage
+        uptime_s = self._meter.uptime_s
         began_s = uptime_s - utc_s % HOUR_S
-        self._turn_hour(uptime_s, stage)
+        self._turn_hour(uptime_s)
         if self.hour.start_s < began_s:  # it would take in parts of two hours of the clock
             self.hour.ends_s = uptime_s
-            self._turn_hour(uptime_s, stage)
+            self._turn_hour(uptime_s)
         self.hour.ends_s = began_s + HOUR_S
         numbers = (uptime_s, utc_s // _DAY_S, utc_s % _DAY_S)
         self.log.anchor = self._unwritten_anchor = record(frames.ANCHOR, numbers)
 
-    def flush(self, stage: int, pacing: "list[int]") -> bool:
+    def flush(self, pacing: "list[int]") -> bool:
         """Write everything, and close the hour if it is over. False if that could not be done."""
         meter, log = self._meter, self.log
         uptime_s = meter.uptime_s
-        self._turn_hour(uptime_s, stage)
+        self._turn_hour(uptime_s)
         self.hour_ends_s = self.hour.ends_s
         if not self.writable:
             return False
@@ -223,7 +260,7 @@ class Journal:
         kept = log.flush(state + b"".join(records[done:]), totals)
         if kept:
             self._unwritten_anchor = b""
-            self.closed = self.closed[done:]
+            self.closed, self.saved_s = self.closed[done:], self.hour.start_s
             log.earlier = counts[done]
         meter.ledger.charge_cycles(FLASH, meter.cycles["flush"])
         meter.charge(FLASH)

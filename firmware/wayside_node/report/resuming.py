@@ -3,7 +3,6 @@
 import struct
 
 from wayside_node.compat import const
-from wayside_node.energy.effort import FULL
 from wayside_node.report.hour import HOUR_S, OTHER_COUNTS, Hour
 from wayside_node.store import frames, parsing
 
@@ -46,22 +45,24 @@ def reopen(journal: "Journal", records: "list[tuple[int, bytes]]", phase_s: int)
             log.anchor = frames.wrapped(kind, body)
     hour = hours[-1]
     hour.ends_s += HOUR_S - (hour.ends_s - phase_s) % HOUR_S
-    journal.hour, journal.closed = hour, hours[:-1]
+    journal.hour, journal.closed, journal.saved_s = hour, hours[:-1], hour.start_s
     log.resume()
 
 
-def pass_time(journal: "Journal", from_s: int, to_s: int, deaf: bool) -> None:
+def pass_time(journal: "Journal", from_s: int, to_s: int, deaf: bool, stage: int) -> None:
     """The node was off between these uptimes. Hours that were simply quiet leave no record."""
-    hour = journal.hour
+    hour, battery = journal.hour, journal.hour.battery
+    journal.stage = stage
     # The vehicle that woke it may have passed just before the hour turned.
-    turn_s = to_s - (0 if deaf else _BOOT_S)
-    if turn_s >= hour.ends_s:
+    turn_s = to_s - _BOOT_S
+    if deaf:
+        journal.deaf_between(from_s, to_s)
+        for each in journal.closed:
+            if each.start_s >= hour.start_s:
+                each.battery = battery  # the supply has not been read yet
+    elif turn_s >= hour.ends_s:
         start_s = turn_s - (turn_s - hour.ends_s) % HOUR_S
-        if deaf:
-            hour.deaf_s += start_s - from_s
-            hour.ends_s = from_s = start_s
         journal.closed = [each for each in journal.closed + [hour] if not _is_empty(each)]
-        journal.hour = Hour(len(hour.counts) - OTHER_COUNTS, start_s, FULL)
+        journal.hour = Hour(len(hour.counts) - OTHER_COUNTS, start_s, stage)
         journal.hour.deaf_s = hour.deaf_s * _is_empty(hour)
-    journal.hour.deaf_s += (to_s - from_s) * deaf
     journal.hour_ends_s = journal.hour.ends_s
