@@ -66,7 +66,9 @@ def start_node(
     if stopped_by := _take(board, STOP_FILE):
         board.health.note(health.STOPPED)
         if stopped_by == "tool":
-            _restart_later(board)
+            from wayside_node.boards.alarm import restart_after
+
+            restart_after(_TOOL_MS)  # in case it has gone
         return None
     board.wait(board.maintenance_ms)
     board.start_watchdog()
@@ -93,17 +95,6 @@ def start_node(
 def unload_boot_code() -> None:
     for name in BOOT_ONLY:
         unload("wayside_node." + name)
-
-
-def _restart_later(board: "PortableBoard") -> None:
-    """In case the tool has gone. If it comes back, its soft reset stops the timer."""
-    from machine import Timer
-
-    try:
-        timer = Timer(-1)
-    except ValueError:  # a port with hardware timers only
-        timer = Timer(0)
-    timer.init(period=_TOOL_MS, callback=lambda _: board.restart())
 
 
 def _read_settings(path: str) -> Settings:
