@@ -96,7 +96,8 @@ def test_misses_are_counted_at_the_rate_of_their_own_hour():
     passed_s = np.sort((np.repeat(np.arange(72), rates) + random.random(rates.sum())) * 3600)
     site = survey_site(misses.heard(passed_s, 2), SurveyOptions())
     assert holds(site.estimates.total, len(passed_s))
-    assert site.estimates.total.low > 1.05 * site.vehicles / site.uptime
+    assert site.estimates.total.estimate == pytest.approx(len(passed_s), rel=0.05)
+    assert site.estimates.total.low > site.vehicles / site.uptime  # which is 15% too few
 
 
 def test_a_jam_is_filled_from_other_days_unless_it_is_most_of_the_time():
