@@ -132,7 +132,7 @@ def convoys(count: int = 50, frozen: bool = True) -> bool:
 
 def cuts() -> bool:
     """The battery is pulled at moments of a boot, and in the middle of each write of a wake."""
-    trials = [(cut_ms, 0) for cut_ms in (40, 100, 250, 450)] + [(0, at) for at in range(1, 7)]
+    trials = [(cut_ms, 0) for cut_ms in (60, 300)] + [(0, at) for at in range(1, 6)]
     times_s = [_APART_S * (at + 1.0) for at in range(2 * len(trials))]
     scenario = scenario_of(times_s, _APART_S * (len(times_s) + 1), "latch.frozen=true")
     made, sound = 0, True

@@ -7,7 +7,7 @@ import sys
 import time
 from collections import Counter
 from dataclasses import replace
-from functools import cache
+from functools import partial
 from typing import Any
 from unittest.mock import patch
 
@@ -31,6 +31,7 @@ NODES = {
 }
 _UNGOVERNED = "governor.enabled=false"
 _SHRINK = 40
+_YEAR_END_BYTES = 950_000  # 512 KB of vehicles, and the hours
 
 
 def mission(*overrides: str, voices: int | None = None) -> Outcome:
@@ -40,33 +41,10 @@ def mission(*overrides: str, voices: int | None = None) -> Outcome:
     return run(replace(scenario, examples=Examples(labels, voices=sounds)))
 
 
-@cache
-def _year() -> tuple[Outcome, float, list[tuple[Any, ...]]]:
-    """Its outcome, its CPU seconds, and each boot and each change of its flash."""
-    events: list[tuple[Any, ...]] = []
-
-    def noted(kind: type, method: str) -> Any:
-        real = getattr(kind, method)
-
-        def note(self: Any, *given: Any) -> Any:
-            events.append((method, *given))
-            return real(self, *given)
-
-        return patch.object(kind, method, note)
-
-    started_s = time.process_time()
-    with (
-        noted(Flash, "append"),
-        noted(Flash, "replace"),
-        noted(Flash, "remove"),
-        noted(SimLatch, "boot"),
-    ):
-        outcome = mission()
-    return outcome, time.process_time() - started_s, events
-
-
 def year() -> bool:
-    outcome, cpu_s, _ = _year()
+    started_s = time.process_time()
+    outcome = mission()
+    cpu_s = time.process_time() - started_s
     share = outcome.classified / outcome.vehicles
     print(
         f"Alive for {outcome.days_alive:.0f} days, with {outcome.charge_left:.0%} charge left. "
@@ -88,26 +66,34 @@ class _Counting(UserContext):
 
 
 def wear() -> bool:
-    """The year's writes go to littlefs as MicroPython sets it up, mounted anew at each wake."""
-    outcome, _, events = _year()
-    installed = node_files(installation(load(QUIET_ROAD)).model)
-    chip = _Counting(disk.pack_files(installed | {"data/.keep": b""}))
+    """A 20th of a year's writes go to littlefs, set up as in MicroPython and mounted at each wake.
+
+    The flash is as full as at the year's end, which leaves the fewest blocks to share the wear.
+    """
+    full = {"data/.keep": b"", "log": bytes(_YEAR_END_BYTES)}
+    chip = _Counting(disk.pack_files(node_files(installation(load(QUIET_ROAD)).model) | full))
     system = LittleFS(
         chip, block_size=disk.BLOCK_BYTES, block_count=disk.BLOCKS, read_size=32, prog_size=256,
         cache_size=1024, lookahead_size=32, block_cycles=100,
     )  # fmt: skip
-    for method, *given in events:
-        if method == "boot":
-            system.unmount()
-            system.mount()
-        elif method == "remove":
-            system.remove(f"data/{given[0]}")
-        else:
-            with system.open(f"data/{given[0]}", "ab" if method == "append" else "wb") as file:
-                file.write(given[1])
+
+    def also(kind: type, method: str, do: Any) -> Any:
+        real = getattr(kind, method)
+        return patch.object(kind, method, lambda *given: (do(*given), real(*given))[1])
+
+    def write(mode: str, flash: Flash, name: str, data: bytes) -> None:
+        with system.open(f"data/{name}", mode if name in flash.files else "wb") as file:
+            file.write(data)
+
+    with (
+        also(Flash, "append", partial(write, "ab")),
+        also(Flash, "replace", partial(write, "wb")),
+        also(SimLatch, "boot", lambda _: (system.unmount(), system.mount())),
+    ):
+        outcome = mission("mission.days=18.25", _UNGOVERNED, voices=4)
     print(
-        f"{outcome.wakes:,} wakes erased {chip.erases.total():,} blocks, and none of them more "
-        f"than {max(chip.erases.values()):,} times."
+        f"In a year, {20 * outcome.wakes:,} wakes erase {20 * chip.erases.total():,} blocks, and "
+        f"none more than {20 * max(chip.erases.values()):,} times."
     )
     return True
 

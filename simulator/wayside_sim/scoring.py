@@ -42,6 +42,11 @@ def match(
     pairs = []
     # No pair spans a wider gap, so each run between such gaps is solved alone.
     for run in np.split(order, np.flatnonzero(np.diff(times_s[order]) > reach_s) + 1):
+        if len(run) <= 2:  # as most are, on a quiet road
+            first, last = sorted((int(run[0]), int(run[-1]))) if len(run) else (0, 0)
+            if first < len(true_s) <= last:
+                pairs.append((first, last - len(true_s)))
+            continue
         rows, columns = run[run < len(true_s)], run[run >= len(true_s)]
         apart = np.abs(times_s[rows, None] - times_s[columns]) / reach_s
         columns = columns - len(true_s)

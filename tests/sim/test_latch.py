@@ -2,15 +2,18 @@
 
 import json
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 
 from tests.support.missions import UNGOVERNED, simulation
 from tests.support.nodes import logged_in
-from wayside.errors import WaysideError
+from wayside.device.fit import check_expected_image
+from wayside.errors import WaysideError, WaysideWarning
 from wayside.logs.dating import with_utc
 from wayside.planning import prepare
-from wayside.settings import init, installation, load
+from wayside.settings import init, init_example, installation, load
+from wayside_node.settings import parse_settings
 from wayside_node.store.reader import read_log
 from wayside_sim.mission import flash, run
 from wayside_sim.mission.staging import road_of
@@ -126,7 +129,7 @@ def test_the_governor_keeps_its_balance_from_wake_to_wake():
 
 @pytest.mark.parametrize("mute_pin", [3, -1])
 def test_a_stuck_trigger_costs_little_and_is_time_deaf(mute_pin, writes):
-    scenario = on_road(replayed([1000], pass_s=DAY_S * 0.9), 1, "latch.waste_mw=0.02")
+    scenario = on_road(replayed([1000], pass_s=DAY_S * 0.9), 1.2, "latch.waste_mw=0.02")
     stated = json.loads(scenario.settings) | {"mute_pin": mute_pin}
     outcome = run(replace(scenario, settings=json.dumps(stated).encode()))
     assert outcome.energy_j["sleep"] + outcome.energy_j["awake"] < 25  # against 390 J if left on
@@ -199,3 +202,15 @@ def test_a_latch_that_cannot_work_is_refused(tmp_path, override, words):
 def test_a_latch_needs_a_clock(tmp_path):
     with pytest.raises(WaysideError, match=r"Set rtc\.chip"):
         load(init(tmp_path), ["latch.enabled=true"])
+
+
+def test_a_stock_board_is_told_from_the_frozen_one_that_was_planned(tmp_path):
+    path, stock = init_example(tmp_path, "quiet-road"), SimpleNamespace(frozen="")
+    one, two = (
+        installation(load(path, more)) for more in ([], ["audio.second_microphone_pin=28"])
+    )
+    assert (one.frozen, one.impossible) == (True, None)
+    with pytest.warns(WaysideWarning, match="not last as simulated"):
+        check_expected_image(stock, parse_settings(one.settings))
+    with pytest.raises(WaysideError, match="no RAM for two microphones"):
+        check_expected_image(stock, parse_settings(two.settings))
