@@ -19,7 +19,7 @@ from wayside_sim.runtimes import Pico
 from wayside_sim.sound import Counts, to_counts
 from wayside_sim.sound.counts import MID_RAIL
 
-FIRST_S = 340  # a busy stretch begins here
+FIRST_S = 342  # a busy stretch, with no vehicle at either end
 _SECOND_BLOCKS = 8
 _BOOT_MS = 5000
 
@@ -66,22 +66,23 @@ def _parity(counts: Counts, classifier: Classifier) -> None:
         soundfile.write(path, (counts.astype(np.int16) - MID_RAIL) * 16, RATE_HZ)
         options = CountOptions(SPACING_M, LANES_M["busy"], gain_db=0)
         expected = count(path, classifier, options).vehicles
-    with Pico(node_files(classifier.blob, settings_for(LANES_M["busy"]))) as pico:
+    # `count` gives every vehicle every SPODE, and by default a node leaves one that is settled.
+    settings = settings_for(LANES_M["busy"]) | {"settled_bits": 0}
+    with Pico(node_files(classifier.blob, settings)) as pico:
         play(pico, counts)
         pico.run(30_000, until="W1 boot")
         found = vehicles_in(pico.run(len(counts) * 1000 // RATE_HZ + 8000))
         status = status_of(pico)
-    fields = ("direction", "speed_kmh", "label", "confidence")
-    same = [[one[key] for key in fields] for one in found] == [list(one[1:]) for one in expected]
     output.say(
-        f"The Pico gave {len(found)} vehicles and `count` {len(expected)}, with "
-        f"{'the same' if same else 'DIFFERENT'} directions, speeds, labels and confidences. "
-        f"Blocks lost: {status['overruns']}. Free heap: {status['free_heap']:,} bytes."
+        f"The Pico gave {len(found)} vehicles and `count` {len(expected)}. Blocks lost: "
+        f"{status['overruns']}. Free heap: {status['free_heap']:,} bytes."
     )
-    if same:
-        times_ms = [1000 * one["uptime_s"] + one["ms"] for one in found]
-        offsets_ms = np.subtract(times_ms, [1000 * one.time_s for one in expected])
-        output.say(f"Their times agree to {np.ptp(offsets_ms) / 2:.0f} ms, but for the boot's.")
+    pairs = list(zip(found, expected, strict=True))
+    for key in ("direction", "speed_kmh", "label", "confidence"):
+        differing = [(a[key], getattr(b, key)) for a, b in pairs if a[key] != getattr(b, key)]
+        output.say(f"{key}: {differing or 'all the same'}")
+    offsets_ms = [1000 * (a["uptime_s"] - b.time_s) + a["ms"] for a, b in pairs]
+    output.say(f"Times agree to {np.ptp(offsets_ms) / 2:.0f} ms, but for the length of the boot.")
 
 
 def main(classifier: Classifier) -> None:
