@@ -79,10 +79,12 @@ class PassSource(Source):
             self.passes = Passes(*parts)
         else:
             from wayside_node.sweep import sound_map
-            from wayside_node.sweep.passes import SweptPasses
 
             make_map = getattr(kernel, "sweep", sound_map).SoundMap
             made = make_map(settings.audio.spacing_mm, len(front.channels) + 1)
+            # The map's large pieces come before more code cuts up the heap.
+            from wayside_node.sweep.passes import SweptPasses
+
             self.passes = SweptPasses(*parts, made, settings.audio, warn)
         self._thresholds = plan.margin_thresholds(model, plan.AFTER_WINDOWS)
         self._tally: "Tally | None" = None
@@ -96,6 +98,7 @@ class PassSource(Source):
         self._skips = 0  # blocks that were lost, or are to be drained
         self._ahead_ms = 0  # how far those have put the detector ahead of the last real block
         self._weighed = self._stale = False
+        self._new = True
         self._enter(_LISTENING if self._always else _CHECKING)
 
     def _enter(self, state: int) -> None:
@@ -170,6 +173,9 @@ class PassSource(Source):
             return False
         if self._stale:
             self._forget()
+        if self._new:
+            self._new = False
+            self.passes.make_room()
         self._sensors.open(2)
         blocks, found = 0, False
         while blocks < _AT_A_TIME and not (found or self._skips):

@@ -37,7 +37,7 @@ class Passes:
 
     A vehicle is known only seconds after it has passed, so each block's measures are kept until
     then. `measure` is the audio kernel's. Ages are in blocks before
-    the last, and nothing is allocated after `__init__`.
+    the last, and nothing is allocated after `make_room`.
     """
 
     def __init__(
@@ -57,9 +57,14 @@ class Passes:
         self.ago_ms = self.direction = self.speed_kmh = self.strength_percent = 0
         self._newest = self._oldest = self._count = 0
         self._levels = array("H", range(_KEPT))
-        blank = bytes(4 * layout.MEASURES)
-        self._room = [[array("i", blank) for _ in range(_KEPT)] for _ in channels]
+        self._room: list[list[array[int]]] = []
         self._kept: list[list[Any]] = [[None] * _KEPT for _ in channels]
+
+    def make_room(self) -> None:
+        """Call it before the first `hear`. By then the boot's code has left the heap."""
+        if not self._room:
+            blank = bytes(4 * layout.MEASURES)
+            self._room = [[array("i", blank) for _ in range(_KEPT)] for _ in self.channels]
 
     def saved(self) -> "list[int]":
         return [self.peaks.floor]

@@ -6,28 +6,28 @@ from wayside_node.audio.layout import BLOCK
 from wayside_node.compat import const
 from wayside_node.errors import WaysideError
 from wayside_node.sweep import layout
-from wayside_node.sweep.sound_map import SoundMap
+from wayside_node.sweep.sound_map import SoundMap, repeat
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-_DIGEST = const(7417924)
+_DIGEST = const(8734990)
 _SPACING_MM = const(300)
+_PATTERN = const(137)
 
 
 def digest(kernels: "Any") -> int:
     """Of what the kernels make of a block of noise, over a map that is full of it."""
-    noise, pattern = 1, array("H", range(137))
-    for n in range(len(pattern)):
-        noise = noise * 75 % 65537
-        pattern[n] = noise & 4095
-    block = array("H")
-    while len(block) < 2 * BLOCK:
-        block.extend(pattern)
+    block = array("H", range(2 * BLOCK))
     sound_map = SoundMap(_SPACING_MM, 2, kernels)
     picture = sound_map.picture
-    picture[:] = bytes(block)[: len(picture)]
+    noise = 1
+    for n in range(_PATTERN):
+        noise = noise * 75 % 65537
+        block[n], picture[n] = noise & 4095, noise & 255
+    repeat(block, _PATTERN)
+    repeat(picture, _PATTERN)
     sound_map.hear(block)
     sound_map.focus(layout.HALF_WINDOW, 1)
     found = sound_map.still(layout.RATES[5]) + sound_map.fit(layout.RATES[5], 99, 300)

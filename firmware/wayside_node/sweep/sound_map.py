@@ -14,6 +14,15 @@ if TYPE_CHECKING:
 _LEAST_REACH = const(9)  # fewer lags would say too little of a row's noise
 
 
+def repeat(items: "Any", length: int) -> None:
+    """Fill `items` with its first `length`, in place: a booting node has few large holes."""
+    view = memoryview(items)
+    while length < len(view):
+        more = min(length, len(view) - length)
+        view[length : length + more] = view[:more]
+        length += more
+
+
 class SoundMap:
     """Each block leaves its results in `state`. Nothing is allocated after `__init__`.
 
@@ -30,7 +39,9 @@ class SoundMap:
         state[layout.LANES], state[layout.SPAN] = lanes, span
         state[layout.REACH] = max(_LEAST_REACH, (span >> 2) + 3)
         columns = 2 * span + 1
-        self.picture = bytearray(bytes((layout.NEUTRAL,)) * (columns * layout.COLUMN))
+        self.picture = bytearray(columns * layout.COLUMN)
+        self.picture[0] = layout.NEUTRAL
+        repeat(self.picture, 1)
         self._totals = array("H", [(2 * layout.HALF_WINDOW + 1) * layout.NEUTRAL] * columns)
         self._curves = layout.curves(span)
         self._work = bytearray(self.kernels.WORK_BYTES)

@@ -85,6 +85,7 @@ class PassFinder:
             )
         else:
             self._passes = Passes(*parts)
+        self._passes.make_room()
         self._on_map = on_map
         self._rest = self._run = np.zeros((0, len(self._columns)), np.uint16)
         self._measures: dict[int, list[Any]] = {}  # of the run, by lane
