@@ -274,7 +274,7 @@ class LatchedNode(ClockedNode):
         if self._idle_at >= 0:
             note.idle_ms = ticks_since(self.meter.now, self._idle_at)
         if rest_s and not self._rang and self.stage != SHUTDOWN and self.journal.writable:
-            self.journal.warn("resting", "The trigger fires for nothing, and is muted for now.")
+            self.journal.warn("resting", "The trigger is muted. Raise its threshold, or waste_mw.")
         self.plan()
         note.patience, note.waste = self._patience.costs, self._waste.saved()
         note.pacing, note.source = self.pacing.carried(), self.source.saved()
