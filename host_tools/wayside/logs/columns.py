@@ -29,8 +29,11 @@ def cells_of(frame: pd.DataFrame) -> Columns:
     return {name: column.to_numpy() for name, column in frame.items()}
 
 
-def _texts(cells: NDArray[Any], as_text: Callable[[Any], str]) -> NDArray[Any]:
-    codes, distinct = pd.factorize(cells)
+def _texts(
+    cells: NDArray[Any], needed: NDArray[np.bool_], as_text: Callable[[Any], str]
+) -> NDArray[Any]:
+    codes = np.full(len(cells), -1)
+    codes[needed], distinct = pd.factorize(cells if needed.all() else cells[needed])
     return np.array([*map(as_text, distinct), ""], object)[codes]
 
 
@@ -54,19 +57,20 @@ def from_cells(
 ) -> Columns:
     """From a table's raw columns. If `checked`, a record that lacks a field raises Damaged."""
     nothing = np.full(size, np.nan)
-    columns: Columns = {"kind": _texts(cells.get("kind", nothing), str)}
-    kinds = {kind: columns["kind"] == kind for kind in FIELDS}
+    codes, distinct = pd.factorize(cells.get("kind", nothing))
+    present = np.array([*map(str, distinct), ""], object)
+    columns: Columns = {"kind": present[codes]}
+    kinds = {kind: (present == kind)[codes] for kind in FIELDS}
     faults = [(~np.any(list(kinds.values()), axis=0), "kind")]
     for name, having in _KINDS_WITH.items():
         needed = np.any([kinds[kind] for kind in having], axis=0)
         if name not in cells and name not in ADDED:
             faults.append((needed, name))
-        own = cells.get(name, nothing)[needed]
+        own = cells.get(name, nothing)
         if name in TEXTS:
-            columns[name] = np.full(size, "", object)
-            columns[name][needed] = _texts(own, as_text)
+            columns[name] = _texts(own, needed, as_text)
         elif name != "utc":
-            numbers = floats(own)
+            numbers = floats(own[needed])
             known = np.isfinite(numbers)
             if (wrong := np.isinf(numbers) if name in ADDED else ~known).any():
                 faults.append((np.isin(np.arange(size), np.flatnonzero(needed)[wrong]), name))
@@ -80,7 +84,7 @@ def from_cells(
     if (undated := np.isnan(columns["utc"])).any():
         faults.append((undated & (pd.notna(written) | ~columns["utc_uncertain"]), "utc"))
     for name in _TOTALS:
-        columns[name] = np.full(size, None)
+        columns[name] = np.empty(size, object)
         hours = cells.get(name, nothing)[kinds["hour"]]
         columns[name][kinds["hour"]] = [each if isinstance(each, dict) else {} for each in hours]
     found = [(int(rows.argmax()), name) for rows, name in faults if rows.any()]

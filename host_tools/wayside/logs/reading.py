@@ -27,10 +27,10 @@ from wayside.logs.columns import (
     take,
 )
 from wayside.logs.fields import COMMON, COUNT, FORMAT, MOTION, OWN, TEXTS, VERSION
-from wayside.tables.streams import open_bytes, text_lines
+from wayside.tables.streams import open_bytes, text_blocks
 from wayside.text import csv_cell
 
-_CHUNK_ROWS = 20_000
+_CSV_ROWS, _JSON_ROWS = 100_000, 20_000  # that are converted at a time
 _MOST_TITLE_ROWS = 20
 _HEAD_BYTES = 1 << 16
 _WORKBOOK = b"PK\3\4"
@@ -40,16 +40,16 @@ _KNOWN = {FORMAT, "run", *COMMON, *OWN}
 _CURE = "Give a file that `wayside log` wrote."
 
 
-def _lines(path: str | Path) -> Iterator[str]:
+def _blocks(path: str | Path) -> Iterator[str]:
     with open_bytes(path) as stream:
         if stream.read(4) != _WORKBOOK:
-            yield from text_lines(str(path), stream)
+            yield from text_blocks(str(path), stream)
             return
         try:
             sheet = pd.read_excel(stream, header=None, dtype=object, keep_default_na=False)
         except Exception:  # openpyxl lets through whatever its zip and XML parsers raise
             raise WaysideError(f"{path}: not a readable workbook. Save it as CSV.") from None
-        yield from io.StringIO(sheet.to_csv(header=False, index=False))
+        yield sheet.to_csv(header=False, index=False)
 
 
 def _is_json(line: str) -> bool:
@@ -73,28 +73,29 @@ def is_export(path: str | Path) -> bool:
         head = stream.read(_HEAD_BYTES)
     # The name that is looked for is ASCII, so there is no need to read on to learn the encoding.
     text = io.StringIO(head.replace(b"\0", b"").decode("ascii", "ignore"), None)
-    return bool(_find_start(_lines(path) if head.startswith(_WORKBOOK) else text)[0])
+    if head.startswith(_WORKBOOK):
+        text = io.StringIO(next(_blocks(path)))
+    return bool(_find_start(text)[0])
 
 
 def _unguarded(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and csv_cell(cell[1:]) == cell else cell
 
 
-def _gather(cells: Columns, names: dict[str, str]) -> NDArray[Any]:
-    """For each hour, the cells of these columns that are filled, under their new names."""
-    rows = np.flatnonzero(cells["kind"] == "hour").tolist()
-    gathered = np.full(len(cells["kind"]), None)
-    for row in rows:
-        gathered[row] = {}
+def _gather(cells: Columns, rows: NDArray[np.intp], names: dict[str, str]) -> NDArray[Any]:
+    """For each of these rows, the cells of these columns that are filled, under new names."""
+    gathered = np.empty(len(cells["kind"]), object)
+    gathered[rows] = [{} for _ in rows]
     for column, name in names.items():
         numbers = floats(cells[column][rows])
-        for row, number in zip(rows, numbers.tolist(), strict=True):
-            if not np.isnan(number):
-                gathered[row][name] = int(number) if np.isfinite(number) else None
+        filled = ~np.isnan(numbers)
+        counts = np.where(np.isfinite(numbers), numbers, -1)[filled].astype(np.int64)
+        for totals, count in zip(gathered[rows[filled]], counts.tolist(), strict=True):
+            totals[name] = count
     return gathered
 
 
-def _csv_chunks(header: str, lines: Iterator[str], foreign: list[str]) -> Iterator[Columns]:
+def _csv_chunks(header: str, blocks: Iterator[str], foreign: list[str]) -> Iterator[Columns]:
     separator = max("\t;|,", key=header.count)
     padded = f"{separator} " in header or f"kind {separator}" in header
     names: list[str] = []
@@ -106,8 +107,7 @@ def _csv_chunks(header: str, lines: Iterator[str], foreign: list[str]) -> Iterat
     motion = {name: name for name in names if MOTION.fullmatch(name)}
     others = [name for name in names if name not in {*_KNOWN, *counts, *motion}]
     content = io.BytesIO()
-    while text := "".join(islice(lines, _CHUNK_ROWS)):
-        content.write(text.encode())
+    content.writelines(map(str.encode, blocks))
     content.seek(0)
     for frame in pd.read_csv(
         content,
@@ -119,19 +119,21 @@ def _csv_chunks(header: str, lines: Iterator[str], foreign: list[str]) -> Iterat
         dtype=dict.fromkeys([*TEXTS, "utc", *others], object),
         keep_default_na=False,
         na_values=[""],
-        chunksize=_CHUNK_ROWS,
-        low_memory=False,
+        chunksize=_CSV_ROWS,
+        low_memory=True,  # twice as fast, since it works in pieces that fit the cache
     ):
         foreign += [n for n in others if not n.startswith("column ") or frame[n].notna().any()]
         cells = cells_of(frame)
         if (empty := pd.isna(cells[FORMAT])).any():
             cells = take(cells, ~(empty & pd.isna(cells["kind"])))
-        yield cells | {"counts": _gather(cells, counts), "motion": _gather(cells, motion)}
+        hours = np.flatnonzero(cells["kind"] == "hour")
+        totals = {"counts": _gather(cells, hours, counts), "motion": _gather(cells, hours, motion)}
+        yield cells | totals
 
 
-def _json_chunks(lines: Iterator[str], foreign: list[str]) -> Iterator[Columns]:
-    filled = (line for line in lines if not line.isspace())
-    while chunk := list(islice(filled, _CHUNK_ROWS)):
+def _json_chunks(blocks: Iterator[str], foreign: list[str]) -> Iterator[Columns]:
+    filled = (line for block in blocks for line in io.StringIO(block) if not line.isspace())
+    while chunk := list(islice(filled, _JSON_ROWS)):
         records = []
         for line in chunk:
             record = None
@@ -163,20 +165,23 @@ def _checked(path: str | Path, cells: Columns, as_text: Callable[[Any], str]) ->
 def read_export(path: str | Path, foreign: list[str] | None = None) -> Columns:
     """One file's records. What else it holds, such as a column of notes, is put in `foreign`."""
     foreign = [] if foreign is None else foreign
-    lines = _lines(path)
-    first, above = _find_start(lines)
+    blocks = _blocks(path)
+    head = io.StringIO(next(blocks, ""))
+    first, above = _find_start(head)
+    blocks = chain([head.read()], blocks)
     if above and not first:
         raise WaysideError(f"{path}: is not a Wayside log. {_CURE}")
     foreign += [line.strip() for line in above if not line.startswith("sep=")]
     chunks: Iterable[Columns] = ()
     if _is_json(first):
-        chunks = _json_chunks(chain([first], lines), foreign)
+        chunks = _json_chunks(chain([first], blocks), foreign)
     elif first:
-        chunks = _csv_chunks(first, lines, foreign)
+        chunks = _csv_chunks(first, blocks, foreign)
     parts: list[Columns] = []
     number = 1
     try:
         with warnings.catch_warnings(action="error", category=pd.errors.ParserWarning):
+            warnings.simplefilter("ignore", pd.errors.DtypeWarning)  # each cell is checked below
             for cells in chunks:
                 parts.append(_checked(path, cells, str if _is_json(first) else _unguarded))
                 number += len(cells[FORMAT])

@@ -1,9 +1,9 @@
 """What logs say passed at each site: every vehicle once, and what is gone or uncertain."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -134,6 +134,17 @@ def _classes(counts: Iterable[dict[str, int]], labels: NDArray[Any]) -> dict[str
     return places
 
 
+def _by_name(totals: NDArray[Any]) -> Iterator[tuple[str, NDArray[np.int32]]]:
+    """A column for each name in the hours' dictionaries."""
+    for name in dict.fromkeys(chain.from_iterable(totals)):
+        yield printable(name), np.array([each.get(name, 0) for each in totals], np.int32)
+
+
+def _take_away(totals: NDArray[Any], *places: NDArray[Any]) -> None:
+    flat = np.ravel_multi_index(places, totals.shape)
+    totals -= np.bincount(flat, minlength=totals.size).reshape(totals.shape)
+
+
 def _totals(hours: Columns, places: dict[str, int], width: int) -> tuple[NDArray[Any], ...]:
     """The hours' counts and speeds, shaped as in Periods."""
     size = len(hours["kind"])
@@ -141,19 +152,18 @@ def _totals(hours: Columns, places: dict[str, int], width: int) -> tuple[NDArray
     speeds = np.zeros((size, len(DIRECTIONS), SPEED_BINS), np.int32)
     for place, name in enumerate(RESULTS[BACKGROUND:]):
         counts[:, 0, place] = hours[name]
-    for at in range(size):
-        for name, count in hours["counts"][at].items():
-            counts[at, 0, OTHER_COUNTS + places[printable(name)]] += count
-        for name, count in hours["motion"][at].items():
-            if not (found := MOTION.fullmatch(printable(name))):
-                continue
-            direction = DIRECTIONS.index(found["direction"] or "")
-            if found["kmh"]:
-                speeds[at, direction, min(int(found["kmh"]), MOST_KMH) // SPEED_BIN_KMH] += count
-            elif found["result"]:
-                counts[at, direction, RESULTS.index(found["result"]) - BACKGROUND] += count
-            elif found["label"] in places:
-                counts[at, direction, OTHER_COUNTS + places[found["label"]]] += count
+    for name, count in _by_name(hours["counts"]):
+        counts[:, 0, OTHER_COUNTS + places[name]] += count
+    for name, count in _by_name(hours["motion"]):
+        if not (found := MOTION.fullmatch(name)):
+            continue
+        direction = DIRECTIONS.index(found["direction"] or "")
+        if found["kmh"]:
+            speeds[:, direction, min(int(found["kmh"]), MOST_KMH) // SPEED_BIN_KMH] += count
+        elif found["result"]:
+            counts[:, direction, RESULTS.index(found["result"]) - BACKGROUND] += count
+        elif found["label"] in places:
+            counts[:, direction, OTHER_COUNTS + places[found["label"]]] += count
     counts[:, 0] -= counts[:, 1:].sum(axis=1)
     return counts, speeds
 
@@ -193,10 +203,10 @@ def _site(c: Columns, gone: int) -> Site:
     rest, rest_speeds = _totals(hours, places, OTHER_COUNTS + len(classes))
     place = np.where(result == CLASSIFIED, OTHER_COUNTS + label, result - BACKGROUND)
     covered, real = cover.hour >= 0, result != BACKGROUND
-    np.subtract.at(rest, (cover.hour[covered], (direction * real)[covered], place[covered]), 1)
+    _take_away(rest, cover.hour[covered], (direction * real)[covered], place[covered])
     timed = covered & real & (speed_kmh > 0)
     speed_bin = speed_kmh[timed].clip(0, MOST_KMH) // SPEED_BIN_KMH
-    np.subtract.at(rest_speeds, (cover.hour[timed], direction[timed], speed_bin), 1)
+    _take_away(rest_speeds, cover.hour[timed], direction[timed], speed_bin)
 
     more = _unrecorded(hours, singles, np.flatnonzero(~covered), cover.before)
     starts_s, lengths_s, unsure = np.array(more, float).reshape(-1, 3).T

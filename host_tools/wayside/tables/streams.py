@@ -9,13 +9,13 @@ import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
 from wayside.errors import WaysideError
 
 MAX_LINE_CHARS = 1 << 20
+_BLOCK_CHARS = 1 << 18
 _SAMPLE = 100_000_000  # bytes; so many, because the only accent may be on the last line
 _COMPRESSED: dict[bytes, Any] = {b"\x1f\x8b": gzip, b"BZh": bz2, b"\xfd7zXZ\0": lzma}
 # Given every code page to choose from, a detector misreads small files that have few accents.
@@ -45,8 +45,8 @@ def open_bytes(path: str | Path) -> Iterator[IO[bytes]]:
         raise WaysideError(f"{path}: the archive is damaged or cut off. Copy it again.") from None
 
 
-def text_lines(source: str, stream: IO[bytes]) -> Iterator[str]:
-    """The lines from the start of `stream`, each ending in a plain newline."""
+def text_blocks(source: str, stream: IO[bytes]) -> Iterator[str]:
+    """The text from the start of `stream`, many whole lines at a time, with plain newlines."""
     import chardet
 
     stream.seek(0)
@@ -57,19 +57,18 @@ def text_lines(source: str, stream: IO[bytes]) -> Iterator[str]:
     stream.seek(0)
     text = io.TextIOWrapper(stream, encoding)
     try:
-        for line in iter(partial(text.readline, MAX_LINE_CHARS + 1), ""):
-            if len(line) > MAX_LINE_CHARS and line[-1] != "\0":
+        while block := text.read(_BLOCK_CHARS) + text.readline(MAX_LINE_CHARS + 1):
+            last_chars = len(block) - 1 - block.rfind("\n", 0, -1)
+            if last_chars > MAX_LINE_CHARS and block[-1] != "\0":
                 raise WaysideError(
                     f"{source}: a line is longer than {MAX_LINE_CHARS:,} characters, the limit. "
                     "Write one row to a line."
                 )
             # DOS ends a file with Ctrl-Z, and a logger that lost power pads it with zeros.
-            line = line.rstrip("\x1a\0")
-            garbled = not line.isascii() and encoding == "Windows-1252" and _GARBLED.search(line)
-            if garbled or "\0" in line:
+            block = block.rstrip("\x1a\0")
+            if "\0" in block or (encoding == "Windows-1252" and _GARBLED.search(block)):
                 raise UnicodeError
-            if line:
-                yield line
+            yield block
     except UnicodeError:
         raise WaysideError(
             f"{source}: not a text file, or its encoding is mixed or broken. Save it as UTF-8."
@@ -77,6 +76,12 @@ def text_lines(source: str, stream: IO[bytes]) -> Iterator[str]:
     finally:
         if not stream.closed:
             text.detach()  # or it would close the caller's stream
+
+
+def text_lines(source: str, stream: IO[bytes]) -> Iterator[str]:
+    """The same text, a line at a time."""
+    for block in text_blocks(source, stream):
+        yield from io.StringIO(block)
 
 
 def read_lines(path: str | Path) -> Iterator[str]:
