@@ -13,6 +13,7 @@ from wayside.settings.power import DAY_S
 from wayside_sim.mission import Outcome
 
 _MOST_NODES = 7  # that a chart tells apart
+_MOST_DOTS = 200  # on a line. More would run together, and each is slow to draw
 
 
 def add_health(page: Page, logs: Sequence[NodeLog], predicted: Outcome | None) -> None:
@@ -53,12 +54,14 @@ def _drain(logs: Sequence[NodeLog], predicted: Outcome | None) -> Figure:
         hours = log.on_last_battery
         days = [hour["elapsed_s"] / DAY_S for hour in hours]
         spent_kj = [hour["spent_mj"] / 1e6 for hour in hours]
-        left.plot(days, spent_kj, ".-", ms=2, label=charts.label(log.name))
-        right.plot(days, [hour["supply_mv"] / 1000 or np.nan for hour in hours], ".-", ms=2)
+        volts = [hour["supply_mv"] / 1000 or np.nan for hour in hours]
+        every = len(hours) // _MOST_DOTS + 1
+        left.plot(days, spent_kj, ".-", ms=2, markevery=every, label=charts.label(log.name))
+        right.plot(days, volts, ".-", ms=2, markevery=every)
     if predicted:
-        at, _, volts, _, believed_j = zip(*predicted.timeline, strict=True)
+        at, _, voltages, _, believed_j = zip(*predicted.timeline, strict=True)
         left.plot(at, np.array(believed_j) / 1000, "k--", lw=1, label="predicted")
-        right.plot(at, volts, "k--", lw=1)
+        right.plot(at, voltages, "k--", lw=1)
     left.set(xlabel="days on the battery", ylabel="energy counted, kJ")
     right.set(xlabel="days on the battery", ylabel="volts measured")
     left.legend(fontsize="small")
