@@ -59,12 +59,16 @@ class Passes:
         self._levels = array("H", range(_KEPT))
         self._room: list[list[array[int]]] = []
         self._kept: list[list[Any]] = [[None] * _KEPT for _ in channels]
+        self._add_room()
 
     def make_room(self) -> None:
-        """Call it before the first `hear`. By then the boot's code has left the heap."""
-        if not self._room:
-            blank = bytes(4 * layout.MEASURES)
-            self._room = [[array("i", blank) for _ in range(_KEPT)] for _ in self.channels]
+        """Call it before the first `hear`. A second sensor fits only once the boot is over."""
+        while len(self._room) < len(self.channels):
+            self._add_room()
+
+    def _add_room(self) -> None:
+        blank = bytes(4 * layout.MEASURES)
+        self._room.append([array("i", blank) for _ in range(_KEPT)])
 
     def saved(self) -> "list[int]":
         return [self.peaks.floor]
