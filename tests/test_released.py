@@ -17,6 +17,7 @@ from wayside.learn.curve import read_curve
 from wayside.logs.exports import read_exports
 from wayside.modelfile.confusion import read_confusion
 from wayside.moved import MODULES
+from wayside_node.audio.passes import half_window_of
 from wayside_node.console.protocol import decode
 from wayside_node.latch.note import read_note
 from wayside_node.settings import parse_settings
@@ -90,6 +91,7 @@ SAMPLES = {
     "model-v1.wsm": (modelfile.load, "0e06b6a00ef3"),
     "names-1.txt": (names, "b54b1cc73da7"),
     "node-v1.toml": (settings.load, "c2031462a6af"),
+    "passes-1.wsm": (lambda path: half_window_of(modelfile.load(path).model) == 8, "63c67f0ba6d3"),
     "reads-1.model": (modelfile.load, "394ecb778a6b"),
 }
 
