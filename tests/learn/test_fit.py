@@ -67,7 +67,7 @@ def test_neighbouring_floats_and_huge_values_are_cut_apart(method):
 @pytest.mark.parametrize("max_bytes", [400, 700, 1500, 4000])
 def test_a_capped_model_fits_and_says_what_it_gave_up(method, entry_bits, max_bytes):
     dataset = mixed_dataset(rows=900, numeric=9)
-    ensemble = fit(dataset, method, max_bytes, entry_bits)
+    ensemble = fit(dataset, method, max_bytes, entry_bits, rehearse=False)
     assert max_bytes / 3 < len(quantize(ensemble, dataset, entry_bits)) <= max_bytes
     told = " ".join(ensemble.given_up)
     assert f"Kept {len(ensemble.spodes)} of 12 SPODEs" in told
