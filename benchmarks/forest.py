@@ -16,12 +16,11 @@ STEPS = 200
 if __name__ == "__main__":
     datasets = [dataset for _, dataset in uci.datasets(parts()["development"])]
     options = StudyOptions((*SCHEDULERS, "random"), (STEPS,), folds=5)
-    for depth in (8, None):
-        forest = RandomForestClassifier(30, max_depth=depth, random_state=0)
-        study = compare(datasets, options, members=trees(forest))
-        standing = study.standing(STEPS, "error")
-        say(f"\nDepth {depth}: {summary.setting(study)}\n{summary.ends(study)}")
-        say_table(*summary.standings_table(study, [standing]))
-        say(str(standing.friedman))
-        if gain := summary.gain_table(study):
-            say_table(*gain)
+    forest = RandomForestClassifier(30, max_depth=8, random_state=0)
+    study = compare(datasets, options, members=trees(forest))
+    standing = study.standing(STEPS, "error")
+    say(f"{summary.setting(study)}\n{summary.ends(study)}")
+    say_table(*summary.standings_table(study, [standing]))
+    say(str(standing.friedman))
+    if gain := summary.gain_table(study):
+        say_table(*gain)
