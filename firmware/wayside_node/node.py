@@ -56,7 +56,6 @@ class Node:
 
     woke = False  # whether this boot goes on with the last, after the latch had switched it off
     _saved: "Any" = None  # the saved state, if it had to be read before the node was made
-    late_ms = 0  # how long before it was noticed the next vehicle will have passed
 
     def __init__(
         self,
@@ -90,6 +89,7 @@ class Node:
         self._attending = False
         self.trigger = Trigger(board, settings, journal.warn, meter.now)
         self.early_wakes = 0
+        self.late_ms = 0  # how long before it was noticed the next vehicle will have passed
         self.started_utc_s = 0  # when the uptime was 0, once it has been told the time
         self._commands: Any = None
         self._readings = array("i", [0] * model.attribute_count)
@@ -160,15 +160,16 @@ class Node:
         source = self.source
         if self._fired:
             self._fired = False
-            meter.count_wake()
+            self.gauge.wakes += not self.gauge.on_usb
         meter.charge(AWAKE)
         asked = self.effort.stage != COUNTING or self._always
         outcome = source.sense(self._readings, self.effort) if asked else COUNTED
         elapsed_ms = meter.charge(self._sensing_use)
-        if not (source.active and source.listening):
-            self.journal.add_deaf(elapsed_ms)
         if not source.active:
+            self.journal.add_deaf(elapsed_ms)
             self.trigger.hold_off(meter.now)
+        elif not source.listening:
+            self.journal.add_deaf(elapsed_ms)
         if outcome != NOTHING:
             self._arrive(outcome, asked)
 
@@ -298,18 +299,20 @@ class Node:
         if duration_ms <= 0:
             self.board.feed()
             return
-        listening = self._attending and self.trigger.armed
-        wake = listening and self._interrupt is not None
-        self.board.sleep(duration_ms, wake)
-        slept_ms = meter.charge(SLEEP)
-        if not listening:
-            self.journal.add_deaf(awake_ms + slept_ms)
-        if wake and slept_ms < duration_ms - 2 and not (self._woken() or self.board.on_usb()):
-            self.early_wakes += 1
+        if not (self._attending and self.trigger.armed):
+            self.board.sleep(duration_ms, False)
+            self.journal.add_deaf(awake_ms + meter.charge(SLEEP))
+            return
+        self.board.sleep(duration_ms, self._interrupt is not None)
+        if meter.charge(SLEEP) < duration_ms - 2 and self._interrupt and not self._woken():
+            self.early_wakes += not self.board.on_usb()
 
     def _until_due_ms(self, most_ms: int, now: int) -> int:
         due_ms = (self._due_s - self.meter.uptime_s) * 1000 - self.meter.ms
-        most_ms = min(most_ms, due_ms, self.board.sleep_slice_ms)
+        if due_ms < most_ms:
+            most_ms = due_ms
+        if (due_ms := self.board.sleep_slice_ms) < most_ms:
+            most_ms = due_ms
         if self._attending and (due_ms := self.trigger.wait_ms(now)) < most_ms:
             most_ms = due_ms
         if self.convoy.vehicles and (due_ms := self.convoy.wait_ms(now)) < most_ms:

@@ -52,6 +52,8 @@ class PortableBoard(Board):
         self._settings = settings
         self._serial = Serial()
         self.write = self._serial.write  # type: ignore[method-assign]
+        # A board finds these here three times as fast as in the base class.
+        self.on_result, self.sleep_slice_ms = None, SLEEP_SLICE_MS
         self._watchdog: Any = None
         self._trigger: Any = None
         self._inputs: Any = None
@@ -59,6 +61,7 @@ class PortableBoard(Board):
         self._led: Any = None
         self._rails: dict[str, Any] = {}
         self._latched = self._armed = False
+        self._handler = self._latch  # bound once, since each binding takes room in the heap
         self._loud = settings.trigger_high
         self._edge = 0  # which one wakes the board, if any does
         # Where USB cannot be sensed, whoever started the board may be about to type.
@@ -239,7 +242,7 @@ class PortableBoard(Board):
     def _arm(self, armed: bool) -> None:
         if self._edge:
             self._armed = armed
-            self._on_edge(self._trigger, self._latch if armed else None, self._edge)
+            self._on_edge(self._trigger, self._handler if armed else None, self._edge)
 
     def _on_edge(self, pin: "Any", handler: "Any", edge: int) -> None:
         pin.irq(handler, edge)

@@ -40,6 +40,9 @@ class Energy:
 
     def add(self, price_nj: int, times: int = 1) -> None:
         """Add `times` of `price_nj`. A microwatt for a millisecond is a nanojoule."""
+        if times == 1 and price_nj < _NJ_PER_J - self.nanojoules:  # as nearly always
+            self.nanojoules += price_nj
+            return
         while times and price_nj:
             part = _NJ_PER_J // price_nj  # as many as keep the product small
             if part > times:

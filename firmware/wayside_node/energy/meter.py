@@ -12,11 +12,11 @@ if TYPE_CHECKING:
 
 # The node's own work, on the emulated Pico: `python -m benchmarks.node_cycles` measures them.
 CYCLES = {
-    "wake": 222_000,
-    "vehicle": 375_000,
-    "convoy": 218_000,
-    "heartbeat": 2_464_000,
-    "flush": 1_935_000,
+    "wake": 192_000,
+    "vehicle": 334_000,
+    "convoy": 222_000,
+    "heartbeat": 2_451_000,
+    "flush": 1_937_000,
 }
 # Counted work may run ahead of the clock by this much before the difference is forgotten.
 _MOST_OWED_MS = const(100)
@@ -55,9 +55,6 @@ class Meter:
         else:
             self._unposted_ms[use] += elapsed_ms - self.ledger.take_worked_ms()
         return elapsed_ms
-
-    def count_wake(self) -> None:
-        self.gauge.wakes += not self.gauge.on_usb
 
     def count_vehicle(self) -> None:
         self.gauge.detections += not self.gauge.on_usb

@@ -1,6 +1,6 @@
 """When to sense: on a pin, by polling or on a timer, and never twice for one vehicle."""
 
-from wayside_node.compat import const, ticks_since
+from wayside_node.compat import TICKS_MASK, const, ticks_since
 from wayside_node.energy.effort import UNLIMITED
 
 TYPE_CHECKING = False
@@ -40,7 +40,7 @@ class Trigger:
             if settings.wake == "timer" and ticks_since(now, self._fired_at) < settings.poll_ms:
                 return False
         elif not self.armed:
-            return ticks_since(now, self._checked_at) >= self._check_ms and self._check(now)
+            return (now - self._checked_at) & TICKS_MASK >= self._check_ms and self._check(now)
         elif not self._board.triggered():
             return False
         self._fired_at = now
@@ -64,7 +64,7 @@ class Trigger:
         if self._check_ms < _LEAST_CHECK_MS:
             self._check_ms = _LEAST_CHECK_MS
         if not self.stuck:
-            if ticks_since(now, self._sensed_at) < settings.holdoff_ms:
+            if (now - self._sensed_at) & TICKS_MASK < settings.holdoff_ms:
                 return False
             if ticks_since(now, self._fired_at) < settings.stuck_ms:
                 # That may have been the latch of a vehicle that has just gone: ask again.
@@ -83,7 +83,7 @@ class Trigger:
         """How long the node may sleep before it asks again."""
         settings = self._settings
         if not self.armed:
-            return self._check_ms - ticks_since(now, self._checked_at)
+            return self._check_ms - ((now - self._checked_at) & TICKS_MASK)
         if settings.wake == "timer":
             return settings.poll_ms - ticks_since(now, self._fired_at)
         if settings.wake == "pin":
