@@ -98,22 +98,24 @@ def wear() -> bool:
     return True
 
 
-def life() -> bool:
+def life(traffic: tuple[int, ...] = (20, 100, 500, 2000)) -> bool:
     """At full effort, on cells a 40th the size that lose their charge 40 times as fast."""
     cell = prepare(load(QUIET_ROAD)).installation.power.pack.cell
     small = (
         f"battery.capacity_mah={cell.capacity_mah / _SHRINK}",
         f"battery.self_discharge_per_year={cell.self_discharge_per_year * _SHRINK}",
-        "mission.days=40",
         "traffic.rhythm=flat",
         _UNGOVERNED,
     )
     print("| Vehicles a day |", *(f"{name} |" for name in NODES))
-    for per_day in (20, 100, 500, 2000):
+    for per_day in traffic:
+        mission_days = min(40, 3000 / per_day)  # longer than it lives
         print(f"| {per_day:,} |", end="")
         for node in NODES.values():
-            stated = (*small, node, f"traffic.vehicles_per_day={per_day}")
+            road = (f"traffic.vehicles_per_day={per_day}", f"mission.days={mission_days}")
+            stated = (*small, node, *road)
             runs = [mission(*stated, f"truth.currents={by}", voices=4) for by in (1, 2)]
+            assert not any(outcome.survived for outcome in runs)
             days = [outcome.days_alive * _SHRINK for outcome in runs]
             print(" {:.0f} ({:.0f}) |".format(*days), end="", flush=True)
         print()
