@@ -63,7 +63,7 @@ def measure(folder: Path) -> dict[str, Score]:
             passed_s = np.sort(passed_s + random.random(len(rows)) * (passed_s % 1 == 0))
             site = survey_site(heard(passed_s, busy_s), SurveyOptions())
             real.add(site.estimates.total, site.vehicles, len(rows), len(rows))
-    for seed, (a_day, pass_s) in enumerate(product((100, 300, 1000, 3000), (3, 5, 7))):
+    for seed, (a_day, pass_s) in enumerate(product((100, 300, 1000, 3000), (3, 5, 7)), 100):
         settings = (
             *(f"mission.days={min(4, 1000 / a_day):.2f}", "governor.enabled=false"),
             *(f"traffic.vehicles_per_day={a_day}", f"traffic.pass_s={pass_s}"),

@@ -222,5 +222,5 @@ def test_a_governed_node_that_always_listens_follows_its_supply(tmp_path):
         pico.ask("flush")
         seen_mv = {round(beat["supply_mv"] - 20, -1) for beat in pico.logged("heartbeat")}
         assert seen_mv - {-20} == {2900, 2700}
-        assert status["spent_mj"] == pytest.approx(5 * 80, rel=0.2)
+        assert status["spent_mj"] == pytest.approx(5 * planned.power.draw.idle_mw, rel=0.2)
         assert status["overruns"] == 0

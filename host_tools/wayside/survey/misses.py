@@ -42,8 +42,6 @@ def while_busy(traffic: Traffic, hours: Intervals, random: Generator) -> Floats:
     each_s = busy_s.sum() / len(traffic.vehicles)
     multiple, spread = (np.interp(each_s, _BUSY_S, column) for column in (_MULTIPLE, _SPREAD))
     expected = rates @ busy_s * multiple * random.lognormal(0, spread, DRAWS)
-    # A vehicle that is still in range when the node can hear again is counted after all.
-    expected *= np.minimum(1, random.random(DRAWS) / _CAUGHT_LATE)
 
     # Where vehicles come in convoys, the hour's rate says too little. The followers that were
     # heard show how common convoys are. Those hidden may be none, or about as many again.
@@ -56,6 +54,8 @@ def while_busy(traffic: Traffic, hours: Intervals, random: Generator) -> Floats:
         beyond = random.gamma(followers + 0.5, size=DRAWS) - _ORDINARY_BUNCHING * by_chance
         hidden = random.gamma(*_HIDDEN, DRAWS) * multiple / _MULTIPLE[-1]
         expected += beyond.clip(0) / chances * vehicles.sum() * hidden
+    # A vehicle that is still in range when the node can hear again is counted after all.
+    expected *= np.minimum(1, random.random(DRAWS) / _CAUGHT_LATE)
     return scattered(expected, _IN_CONVOYS, random)
 
 
