@@ -6,15 +6,10 @@ import subprocess
 import sys
 import tempfile
 import time
-from pathlib import Path
 
 from wayside.planning import prepare
-from wayside.planning.efforts import try_efforts
-from wayside.reports import charts, mission_charts
-from wayside.reports.mission import at_full_effort
 from wayside.settings import init, load
 from wayside.shipped import shipped
-from wayside_sim.files import write_atomically
 
 BUSY_ROAD = shipped("models") / "busy-road.toml"
 MONTH = ("mission.days=30", "battery.cell=alkaline-d", "battery.series=3", "battery.parallel=4")
@@ -68,27 +63,11 @@ def months() -> None:
             print(f"| {rate:,} a day, {title} | {vehicles:,} | {seconds:.1f} | {megabytes:.0f} |")
 
 
-def picture(path: Path) -> None:
-    """Two charts of the busy road's report, side by side."""
-    simulation = prepare(load(BUSY_ROAD))
-    outcome = simulation.run()
-    drawn, (left, right) = charts.figure(1, 2)
-    mission_charts.draw_charge(left, outcome, at_full_effort(simulation, outcome))
-    mission_charts.draw_efforts(right, try_efforts(simulation, 0), outcome)
-    drawn.suptitle(
-        "A busy road on two AAA cells (simulated, with made-up vehicles)", size="medium"
-    )
-    write_atomically(path, charts.render(drawn, "png"))
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--picture", type=Path, help="only draw this: docs/busy-road.png")
     parser.add_argument("--month", nargs=2, help=argparse.SUPPRESS)
     options = parser.parse_args()
-    if options.picture:
-        picture(options.picture)
-    elif options.month:
+    if options.month:
         one_month(*options.month)
     else:
         quiet_lives()

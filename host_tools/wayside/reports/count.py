@@ -52,7 +52,7 @@ def count_page(counted: Count, truth: Sequence[Crossing] | None = None) -> Page:
     found = {true for true, _ in match(times_s, [one.time_s for one in counted.vehicles])}
     marks = [(time_s, index in found) for index, time_s in enumerate(times_s)]
     for sound_map in counted.maps:
-        page.chart(*_strip(counted, sound_map, marks))
+        page.chart(*strip(counted, sound_map, marks))
     return page
 
 
@@ -80,9 +80,7 @@ def _over_time(counted: Count) -> tuple[Any, str]:
     return drawn, f"Vehicles in each {interval_s // 60} min of the recording."
 
 
-def _strip(
-    counted: Count, sound_map: SoundMap, marks: list[tuple[float, bool]]
-) -> tuple[Any, str]:
+def strip(counted: Count, sound_map: SoundMap, marks: list[tuple[float, bool]]) -> tuple[Any, str]:
     drawn, axes = charts.figure(height_in=2.3)
     rows, start_s = sound_map.rows.astype(float), sound_map.start_s
     first_s = start_s // STRIP_S * STRIP_S
