@@ -162,12 +162,15 @@ class Node:
             self._fired = False
             self.gauge.wakes += not self.gauge.on_usb
         meter.charge(AWAKE)
+        listened = source.active
         asked = self.effort.stage != COUNTING or self._always
         outcome = source.sense(self._readings, self.effort) if asked else COUNTED
         elapsed_ms = meter.charge(self._sensing_use)
         if not source.active:
             self.journal.add_deaf(elapsed_ms)
             self.trigger.hold_off(meter.now)
+            if listened and source.parts_vehicles and not self.board.triggered():
+                self.trigger.armed = True
         elif not source.listening:
             self.journal.add_deaf(elapsed_ms)
         if outcome != NOTHING:

@@ -182,7 +182,7 @@ def test_the_commands_take_a_folder(folder, tmp_path, wayside):
     assert wayside("train", folder, "-o", model, "--max-bytes", 12_000, *options).status == 0
     assert model.stat().st_size <= 12_000
     # The model, not a flag, now says how the files are read.
-    trained_on = load_recordings(folder, options=AudioOptions(BOTH.channels, -3))
+    trained_on = load_recordings(folder, options=AudioOptions(BOTH.channels, -3, window_ms=2048))
     assert (
         recording_rows(load(model), folder)[1] == trained_on.columns_for(load(model).attributes)
     ).all()

@@ -139,10 +139,15 @@ def test_a_stuck_trigger_costs_little_and_is_time_deaf(mute_pin, writes):
     assert outcome.counted_twice < 10  # until it is known to be stuck, as on a plain node
 
 
-def test_a_vehicle_that_comes_just_as_the_listening_ends_is_heard(listening):
+@pytest.mark.parametrize("latched", [True, False])
+def test_a_vehicle_that_comes_just_as_the_listening_ends_is_heard(listening, latched, tmp_path):
     times_s = [500 * at + later_s for at in (1, 2, 3) for later_s in (0, 5.3 + at / 10)]
-    outcome = run(listening(replayed(times_s, pass_s=5), 0.02, stop="exact", listen_ms=5000))
-    assert outcome.count("missed") == 0
+    scenario = listening(replayed(times_s, pass_s=5), 0.02, stop="exact", listen_ms=5000)
+    if not latched:
+        stated = (UNGOVERNED, "effort.stop=exact", "effort.listen_ms=5000")
+        plain = prepare(load(init(tmp_path), stated)).scenario()
+        scenario = replace(plain, road=scenario.road, days=scenario.days)
+    assert run(scenario).count("missed") == 0
 
 
 def test_rain_is_muted_and_logged(listening, writes):

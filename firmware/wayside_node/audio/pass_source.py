@@ -56,6 +56,7 @@ class PassSource(Source):
     """
 
     slack_ms = 60
+    parts_vehicles = True
 
     def __init__(
         self,

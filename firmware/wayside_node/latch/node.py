@@ -124,7 +124,6 @@ class LatchedNode(ClockedNode):
         extra_uj = boot_ms * (boot_uw // 1000) + CLOSING_MS * (settings.awake_uw // 1000)
         self._patience = Patience(extra_uj, settings, note.patience if note else [])
         self._waste = Waste(settings, self.gauge, note.waste if note else [])
-        self._finds_passes = settings.audio.detector == "passes" and b"FRNT" in self.model.sections
         self._tell = self.journal.vehicle
         self.journal.vehicle = self._tell_vehicle  # type: ignore[method-assign]
         if settings.backlog_pins and not board.sampling_early:
@@ -168,12 +167,8 @@ class LatchedNode(ClockedNode):
             self._idle_at = -1
         if self.board.sampling_early and self.effort.stage < COUNTING:
             self.late_ms = 0  # its sound says when it passed
-        listened = self.source.active
         super()._sense()
         self.late_ms = 0
-        if listened and self._finds_passes and not (self.source.active or self.board.triggered()):
-            # That detector hears no vehicle twice, so a hold-off could only lose the next one.
-            self.trigger.armed = True
 
     def _tell_vehicle(self, vehicle: "Vehicle") -> None:
         # What is only counted may be rain, if the last trigger that was listened to was.

@@ -25,6 +25,8 @@ class Source:
 
     active = False
     slack_ms = 20
+    # Whether it hears no vehicle twice, so that a hold-off could only lose the next one.
+    parts_vehicles = False
     # Whether a vehicle that came now would be noticed. It matters only while `active`.
     listening = True
     # Of the vehicle last sensed: how many attributes were read, and how long it was listened to.
