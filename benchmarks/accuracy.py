@@ -1,6 +1,6 @@
 """Accuracy on the 60 tables and the street frames, what quantizing costs, and time against Weka.
 
-python -m benchmarks.accuracy [quantized] [tuned] [street] [unread] [weka]
+python -m benchmarks.accuracy [quantized] [tuned] [spodes] [street] [unread] [weka]
 """
 
 import compileall
@@ -9,6 +9,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -23,7 +24,7 @@ from wayside.learn.cap import DEFAULT_MAX_BYTES
 from wayside.learn.fit import fit
 from wayside.learn.folds import folds
 from wayside.learn.reference import probabilities
-from wayside.training import DataOptions, TrainOptions, load_data
+from wayside.training import DataOptions, TrainOptions, fit_tables, load_data, reserve_bytes
 
 WEKA_JAR = "/usr/share/java/weka.jar"
 STREET = DataOptions(ignore=("freesound_id", "licence", "second"), group="recordist")
@@ -95,6 +96,22 @@ def tuned() -> None:
         "Agrees",
     )
     _over_tables(header, measure)
+
+
+def spodes() -> None:
+    """Error in floats with every SPODE that fits, whether or not it helps, and with none."""
+
+    def measure(dataset: Dataset) -> list[float]:
+        options, wrong = TrainOptions(), np.zeros(2)
+        reserve = reserve_bytes(dataset, options, DataOptions())
+        for train, test in folds(dataset):
+            whole = fit_tables(dataset.take(train), options, reserve, rehearse=False).ensemble
+            x = dataset.take(test).columns_for(whole.attributes)
+            for place, ensemble in enumerate((whole, replace(whole, spodes=()))):
+                wrong[place] += (probabilities(ensemble, x).argmax(1) != dataset.y[test]).sum()
+        return (wrong / len(dataset)).tolist()
+
+    _over_tables(("Every SPODE", "Its NB"), measure)
 
 
 def street() -> None:
@@ -188,7 +205,7 @@ def weka() -> None:
 
 
 if __name__ == "__main__":
-    for measurement in (quantized, tuned, street, unread, weka):
+    for measurement in (quantized, tuned, spodes, street, unread, weka):
         if measurement.__name__ in sys.argv[1:] or not sys.argv[1:]:
             say(f"\n{measurement.__name__}")
             measurement()
