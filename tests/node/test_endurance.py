@@ -149,13 +149,14 @@ def test_free_heap_is_level_over_100_000_vehicles():
 
 @pytest.mark.pico
 def test_free_heap_is_level_over_1000_vehicles_on_the_pico():
-    with Appliance(log_kb=16, gap_ms=200, hold_ms=1500, quiet_ms=20) as pico:
-        pico.boot()
+    often = {"heartbeat_s": 32, "flush_s": 33}
+    with Appliance(log_kb=16, gap_ms=200, hold_ms=1500, quiet_ms=20, **often) as pico:
+        pico.on_battery()  # and it stays there, since unplugging would give it a new heap
         free = []
         for _ in range(5):
-            pico.set_usb("closed")  # unplugging would give it a new heap
-            status = pico.vehicles(200, 150).wait(500).on_usb().ask("status", "status")
-            free.append(status["free_heap"])
+            pico.vehicles(200, 150).wait(70_000)
+            free.append(pico.logged("heartbeat")[-1]["free_heap"])
         print(free)
+        status = pico.on_usb().ask("status", "status")
         assert (status["detections"], status["last_error"]) == (1000, "")
         assert min(free[2:]) > min(free[:2]) - 256
