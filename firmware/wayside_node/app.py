@@ -1,6 +1,7 @@
 """The appliance: boot the node, keep it running, and let the tools in."""
 
 import gc
+import sys
 
 from wayside_node.boards import health
 from wayside_node.compat import const, ticks_since
@@ -29,9 +30,11 @@ def main(settings_path: str = "settings.json", model_path: str = "model.bin") ->
 
     board, settings, problem = boot.open_board(settings_path)
     node = None
+    shed = False
     try:
         node = boot.start_node(board, settings, problem, model_path)
-        boot.unload_boot_code()
+        shed = boot.may_shed(node)
+        boot.unload_boot_code(shed)
         del boot
         if on_booted:
             on_booted()
@@ -41,6 +44,11 @@ def main(settings_path: str = "settings.json", model_path: str = "model.bin") ->
         _hand_over(board, node)
     except health.Unplugged:
         _leave_usb(board, node)
+    finally:
+        # What is imported at the REPL must be whole, so it is loaded afresh.
+        for name in list(sys.modules) if shed else ():
+            if name.startswith("wayside_node"):
+                del sys.modules[name]
 
 
 def _run(board: "PortableBoard", node: "Node") -> None:

@@ -5,7 +5,7 @@ import sys
 
 from wayside_node.boards import health
 from wayside_node.boards.names import kind_of
-from wayside_node.compat import const, ticks_since, unload
+from wayside_node.compat import MICROPYTHON, const, ticks_since, unload
 from wayside_node.errors import WaysideError
 from wayside_node.faults import CRASH_FILE, STOP_FILE, describe
 from wayside_node.settings import Settings, parse_settings
@@ -33,7 +33,11 @@ BOOT_ONLY = (
     "engine.schedulers",
     "sensing.plan",
     "audio.choice",
+    "audio.thumb",
+    "audio.spectrum_thumb",
+    "audio.measures_thumb",
     "boot.loading",
+    "boot.shedding",
     "boot",
 )
 _BLINK_MS = const(150)
@@ -92,9 +96,23 @@ def start_node(
     return node
 
 
-def unload_boot_code() -> None:
+def may_shed(node: "Node | None") -> bool:
+    """Whether to delete the boot's functions from the modules that stay, too."""
+    # Frozen code takes no heap, a user's code may call any of them, and a wake is short of time.
+    kept_for = "wayside_frozen wayside_user wayside_node.predict".split()
+    wanted = any(name in sys.modules for name in kept_for)
+    return MICROPYTHON and not wanted and node is not None and not node.woke
+
+
+def unload_boot_code(shed: bool = False) -> None:
+    if shed:
+        from wayside_node.boot import shedding
+
+        shedding.shed()
     for name in BOOT_ONLY:
         unload("wayside_node." + name)
+    if MICROPYTHON:
+        globals().clear()  # or a stale word on the stack may keep all of this module alive
 
 
 def _read_settings(path: str) -> Settings:
