@@ -34,7 +34,7 @@ def main(settings_path: str = "settings.json", model_path: str = "model.bin") ->
     try:
         node = boot.start_node(board, settings, problem, model_path)
         shed = boot.may_shed(node)
-        boot.unload_boot_code(shed)
+        boot.unload_boot_code(node if shed else None)
         del boot
         if on_booted:
             on_booted()

@@ -104,11 +104,11 @@ def may_shed(node: "Node | None") -> bool:
     return MICROPYTHON and not wanted and node is not None and not node.woke
 
 
-def unload_boot_code(shed: bool = False) -> None:
-    if shed:
+def unload_boot_code(shed_from: "Node | None" = None) -> None:
+    if shed_from:
         from wayside_node.boot import shedding
 
-        shedding.shed()
+        shedding.shed(shed_from.model)
     for name in BOOT_ONLY:
         unload("wayside_node." + name)
     if MICROPYTHON:

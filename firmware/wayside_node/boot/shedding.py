@@ -2,6 +2,10 @@
 
 import sys
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from wayside_node.model import Model
+
 # Functions and classes that only the boot calls, in modules that stay. Each line is a module, or
 # a class in it, and then the names. It is one text, since short strings stay in RAM for ever.
 # A test checks that no code of a running node, or of a command, uses one of them.
@@ -44,10 +48,13 @@ store.log __getattr__
 store.segments:Segments __init__
 store.storage:Storage __init__
 """
+_BOOT_ONLY_SECTIONS = b"HEAD CLAS NAME LEVL ATTR EDGE PRNT GOLD CALB INFO CURV"
 
 
-def shed() -> None:
+def shed(model: "Model") -> None:
     """Let go of them. No second node can then be made from the modules that are loaded."""
+    for tag in _BOOT_ONLY_SECTIONS.split():
+        model.sections.pop(tag, None)
     for line in BOOT_ONLY_NAMES.strip().split("\n"):
         names = line.split()
         module, _, kind = names.pop(0).partition(":")
