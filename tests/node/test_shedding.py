@@ -8,7 +8,7 @@ import pytest
 from tests.support import ROOT
 from tests.support.runtimes import require
 from wayside.device.build import firmware_sources
-from wayside.device.heap import node_files, status_of
+from wayside.device.heap import node_files
 from wayside_node.boot import BOOT_ONLY
 from wayside_node.boot.shedding import BOOT_ONLY_NAMES
 from wayside_node.console.protocol import decode
@@ -79,8 +79,8 @@ def test_commands_work_afterwards_and_the_repl_gets_whole_modules():
         for command in ("scheduler rr", "time 1800000000", "battery new", "bench"):
             pico.write(command + "\n")
             said = pico.run(30_000, until="W1 ok") + pico.run(1000, until="\n")
+            assert "exception" not in said
             assert decode(said.splitlines()[-1])[1]["command"] == command.split()[0]
-        assert status_of(pico)["last_error"] == ""
         classes = pico.execute(
             "from wayside_node.model import Model\nprint(Model(None, 'street.wsm').classes)"
         )

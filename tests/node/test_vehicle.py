@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 
 from tests.support.nodes import Bench, small_model
 from wayside_node.sensing.source import SENSED, Source
-from wayside_node.vehicle import FIELDS, LOG_BYTES, NAMES, Vehicle
+from wayside_node.vehicle import LOG_BYTES, Vehicle
+from wayside_node.vehicle_fields import FIELDS, NAMES
 
 LOG_FORMAT = Path(__file__).parents[2] / "docs" / "log-format.md"
 

@@ -99,7 +99,7 @@ def start_node(
 def may_shed(node: "Node | None") -> bool:
     """Whether to delete the boot's functions from the modules that stay, too."""
     # Frozen code takes no heap, a user's code may call any of them, and a wake is short of time.
-    kept_for = "wayside_frozen wayside_user wayside_node.predict".split()
+    kept_for = ("wayside_frozen", "wayside_user", "wayside_node.predict")
     wanted = any(name in sys.modules for name in kept_for)
     return MICROPYTHON and not wanted and node is not None and not node.woke
 

@@ -10,7 +10,7 @@ from wayside_node.report.hour import HOUR_S, Hour
 from wayside_node.store import frames
 from wayside_node.store.frames import record
 from wayside_node.store.log import BATCH_BYTES, Log
-from wayside_node.vehicle import NAMES, Vehicle, in_words
+from wayside_node.vehicle import Vehicle
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -64,6 +64,7 @@ class Journal:
         self._classes = model.classes
         self._meter = meter
         self._make_room = make_room
+        self._fields: Any = None
         self._unwritten_anchor = b""
         self._warned: dict[str, list[int]] = {}
         identity = [board.unique_id, settings.name, self.model_hash, model.classes]
@@ -86,6 +87,8 @@ class Journal:
         self.announce(cause, kernels)
 
     def announce(self, cause: str, kernels: str) -> None:
+        if self._board.on_result or self._board.listened_to():
+            self._load_fields()  # now, so that the first vehicle does not wait for it
         if self._board.listened_to():
             more = [("cause", cause), ("kernels", kernels), ("classes", self._classes)]
             self.send("boot", self.identity() + more)
@@ -117,12 +120,20 @@ class Journal:
         if self._board.on_result or self._board.listened_to():
             self._tell(vehicle)
 
+    def _load_fields(self) -> "Any":
+        from wayside_node import vehicle_fields  # a node on its battery may never need it
+
+        self._fields = vehicle_fields
+        return vehicle_fields
+
     def _tell(self, vehicle: Vehicle) -> None:
         board = self._board
         callback = board.on_result
-        fields = in_words({name: getattr(vehicle, name) for name in NAMES}, self._classes)
+        table = self._fields or self._load_fields()
+        numbers = {name: getattr(vehicle, name) for name in table.NAMES}
+        fields = table.in_words(numbers, self._classes)
         if board.listened_to():
-            self.send("vehicle", [(name, fields[name]) for name in NAMES])
+            self.send("vehicle", [(name, fields[name]) for name in table.NAMES])
         if callback:
             board.feed()
             self._meter.charge(AWAKE)

@@ -6,15 +6,8 @@ import struct
 from wayside_node.energy.effort import STAGE_NAMES
 from wayside_node.report.hour import OTHER_COUNTS, SPEED, SPEED_BIN_KMH
 from wayside_node.store import frames, parsing
-from wayside_node.vehicle import (
-    DIRECTIONS,
-    FIELDS,
-    LOG_BYTES,
-    RESULTS,
-    SHORT_LOG_BYTES,
-    in_words,
-    named,
-)
+from wayside_node.vehicle import DIRECTIONS, LOG_BYTES, RESULTS, SHORT_LOG_BYTES
+from wayside_node.vehicle_fields import FIELDS, in_words, named
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -2,7 +2,7 @@
 
 import re
 
-from wayside_node import vehicle
+from wayside_node import vehicle_fields
 
 VERSION = 1
 FORMAT = "wayside_log"  # the first column or key, which holds the version
@@ -12,7 +12,7 @@ TEXTS = {
     *("firmware", "kernels", "cause", "code", "text"),
 }
 _ANSWER = ("label", "confidence", "result")
-_DETAILS = [name for name in vehicle.NAMES if name not in COMMON + _ANSWER]
+_DETAILS = [name for name in vehicle_fields.NAMES if name not in COMMON + _ANSWER]
 # Each kind's own fields. They are the CSV's columns too, in this order, with ADDED after the rest.
 FIELDS = {
     "vehicle": " ".join([*_ANSWER, *_DETAILS]),
