@@ -206,7 +206,7 @@ def test_what_will_not_fit_is_refused_and_the_node_runs_on(wayside, node, tmp_pa
 def test_a_flash_with_no_room_for_the_log_is_used_only_when_asked(wayside, node):
     files = installed(node, "old")
     taken = sum(len(content) // 4088 + 1 for content in files.values())
-    with running(files | {"mine.bin": bytes((352 - taken - 20) * 4088)}) as (_, port):
+    with running(files | {"mine.bin": bytes((352 - taken - 23) * 4088)}) as (_, port):
         flash = ("flash", node, "--port", port)
         assert "too little for the mission's" in wayside(*flash).err
         assert "its log will lose records" in wayside(*flash, "--short-log").out
