@@ -65,3 +65,12 @@ def test_simulate_charges_for_reading_tables_that_the_heap_cannot_hold(monkeypat
     assert paged.energy_j["flash"] > resident.energy_j["flash"]
     monkeypatch.setitem(fit._HEAP_BYTES, "pico", 100_000)
     assert any("0 KB beside the firmware" in caution for caution in road.cautions)
+
+
+def test_two_microphones_fit_a_stock_pico_only_without_a_geophone():
+    two = Settings({"audio": {"second_microphone_pin": 28}, "stop": "exact"})
+    street = load(shipped("models") / "street.wsm").model
+    both = load(shipped("models") / "synthetic.wsm").model
+    assert fit.stays_in_ram(street, two)
+    assert "Two microphones" in fit.shortage(both, two)
+    assert not fit.shortage(both, two, fit.heap_of(two, True))

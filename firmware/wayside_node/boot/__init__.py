@@ -37,7 +37,7 @@ BOOT_ONLY = (
     "audio.spectrum_thumb",
     "audio.measures_thumb",
     "boot.loading",
-    "boot.shedding",
+    "boot.shedding",  # these two stay last
     "boot",
 )
 _BLINK_MS = const(150)
@@ -105,11 +105,16 @@ def may_shed(node: "Node | None") -> bool:
 
 
 def unload_boot_code(shed_from: "Node | None" = None) -> None:
+    for name in BOOT_ONLY[:-2]:  # first, to make room for `shedding`
+        unload("wayside_node." + name)
     if shed_from:
-        from wayside_node.boot import shedding
+        try:
+            from wayside_node.boot import shedding
 
-        shedding.shed(shed_from.model)
-    for name in BOOT_ONLY:
+            shedding.shed(shed_from.model)
+        except MemoryError:
+            pass  # the node runs as well with what is left
+    for name in BOOT_ONLY[-2:]:
         unload("wayside_node." + name)
     if MICROPYTHON:
         globals().clear()  # or a stale word on the stack may keep all of this module alive

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 # Functions and classes that only the boot calls, in modules that stay. Each line is a module, or
 # a class in it, and then the names. It is one text, since short strings stay in RAM for ever.
 # A test checks that no code of a running node, or of a command, uses one of them.
-BOOT_ONLY_NAMES = """
+BOOT_ONLY_NAMES = """\
 audio.front_end:FrontEnd __init__ _decode
 audio.layout _hann
 audio.pass_source:PassSource __init__
@@ -46,8 +46,7 @@ settings parse_settings Input CostTable Budget
 store.log:Log __init__ load resume
 store.log __getattr__
 store.segments:Segments __init__
-store.storage:Storage __init__
-"""
+store.storage:Storage __init__"""
 _BOOT_ONLY_SECTIONS = b"HEAD CLAS NAME LEVL ATTR EDGE PRNT GOLD CALB INFO CURV"
 
 
@@ -55,7 +54,7 @@ def shed(model: "Model") -> None:
     """Let go of them. No second node can then be made from the modules that are loaded."""
     for tag in _BOOT_ONLY_SECTIONS.split():
         model.sections.pop(tag, None)
-    for line in BOOT_ONLY_NAMES.strip().split("\n"):
+    for line in BOOT_ONLY_NAMES.split("\n"):
         names = line.split()
         module, _, kind = names.pop(0).partition(":")
         if owner := sys.modules.get("wayside_node." + module):

@@ -23,9 +23,12 @@ _SLEEPS_FROM = {
 # Free on a bare board, with MicroPython 1.29. The Pico's is 1.25's, less what 1.29 should take;
 # the others are assumed. A portable board is taken for a Pico.
 _HEAP_BYTES = {"pico": 230_000, "pico_w": 180_000, "pico2": 470_000, "portable": 230_000}
-# The firmware's heap on the emulated Pico, as `heap.measure_boot` finds it, rounded up.
+# The firmware's heap on the emulated Pico as its boot ends, before it sheds the boot's functions.
 _STOCK_BYTES = (100_000, 125_000, 128_000)  # by the number of sound sensors
-_FROZEN_SAVES_BYTES = 50_000
+_PASSES_BYTES = 12_000
+_SECOND_MICROPHONE_BYTES = (0, 30_000, 60_000)  # the last is inferred: it fails in 230,000 bytes
+_FROZEN_SAVES_BYTES = {"level": 50_000, "passes": 80_000}  # at least, by the detector
+_SHED_BYTES = 8200  # free in a running node, but not while it boots
 _STOP_RULE_BYTES = 5000
 _CLOCK_BYTES, _LATCH_BYTES = 8000, 12_000
 _ATTRIBUTE_BYTES = 50
@@ -58,6 +61,9 @@ def _firmware_bytes(model: Model, settings: Settings) -> int:
     pool_bytes = 4 * workspace.size_words(model, settings.capacity)
     model_bytes = _ATTRIBUTE_BYTES * model.attribute_count + 4 * sum(model.bins)
     own_bytes = _STOCK_BYTES[sensors] + _STOP_RULE_BYTES * stops + _latch_bytes(settings)
+    if sensors and settings.audio.detector == "passes":
+        two = settings.audio.second_microphone_pin >= 0
+        own_bytes += _PASSES_BYTES + _SECOND_MICROPHONE_BYTES[sensors] * two
     return own_bytes + pool_bytes + model_bytes
 
 
@@ -68,7 +74,7 @@ def _latch_bytes(settings: Settings) -> int:
 
 def heap_of(settings: Settings, frozen: bool) -> int:
     """What a board of that kind has for a node, as `stays_in_ram` and `shortage` count it."""
-    return _HEAP_BYTES[settings.board] + _FROZEN_SAVES_BYTES * frozen
+    return _HEAP_BYTES[settings.board] + _FROZEN_SAVES_BYTES[settings.audio.detector] * frozen
 
 
 def stays_in_ram(model: Model, settings: Settings, heap_bytes: int | None = None) -> bool:
@@ -92,13 +98,15 @@ def shortage(model: Model, settings: Settings, heap_bytes: int | None = None) ->
         f"The model needs {-(-least_bytes // 1024):,} KB of RAM, and the board has "
         f"{room_bytes // 1024:,} KB beside the firmware. Train with a smaller --max-bytes, "
         "or lower the buffer's capacity."
-        + " Or lower latch.backlog_ms, or use `wayside freeze`."
-        * bool(settings.backlog_pins)
+        + " Or lower latch.backlog_ms, or use `wayside freeze`." * bool(settings.backlog_pins)
+        + " Two microphones may need `wayside freeze`, or a Pico 2."
+        * (settings.audio.second_microphone_pin >= 0)
     )
 
 
 def check_model(survey: Survey, model: Model, settings: Settings) -> None:
-    heap_bytes = survey.heap_bytes + _FROZEN_SAVES_BYTES * bool(survey.frozen)
+    saved_bytes = _FROZEN_SAVES_BYTES[settings.audio.detector] * bool(survey.frozen)
+    heap_bytes = survey.heap_bytes + saved_bytes
     if why := shortage(model, settings, heap_bytes):
         raise WaysideError(f"{why} Nothing was changed.")
 
@@ -144,7 +152,8 @@ def tell_of_paging(status: Mapping[str, Any], model: Model, settings: Settings) 
     text = paging_note(model)
     if stays_in_ram(model, settings):
         text += " `simulate` assumes RAM, so an allowance buys fewer SPODEs than it predicts."
-    if (most_kb := min(status["free_heap"] - _WORKING_BYTES, RESIDENT_BYTES) // 1024) > 0:
+    room_bytes = status["free_heap"] - _SHED_BYTES - _WORKING_BYTES
+    if (most_kb := min(room_bytes, RESIDENT_BYTES) // 1024) > 0:
         text += f" To keep them in RAM, train with --max-bytes {most_kb * 1024}."
     warn(text)
 
