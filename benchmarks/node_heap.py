@@ -18,22 +18,17 @@ STREET_MS, STREET_BYTES = 2000, 125 * 1024
 CUT_HEAPS = (230_000, 180_000)  # a Pico's with MicroPython 1.29, and a Pico W's; both assumed
 EXACT = "effort.stop=exact"
 POWERED = "sensors.microphone.power_pin=17"  # whose rise shows when the node listens
-PASSES = "audio.detector=passes"
-TWO_MICROPHONES = "audio.second_microphone_pin=28"
 
 
-def measure(classifier: Classifier | Path, *overrides: str, heap_bytes: int | None = None) -> Boot:
-    """Of a node.toml, or of a model with the default settings."""
+def measure(classifier: Classifier, *overrides: str, heap_bytes: int | None = None) -> Boot:
     with tempfile.TemporaryDirectory() as folder:
-        toml = classifier if isinstance(classifier, Path) else Path(folder, "node.toml")
-        if not isinstance(classifier, Path):
-            Path(folder, "model.bin").write_bytes(classifier.blob)
-            toml.write_text('model = "model.bin"\n')
-        node = installation(load_settings(toml, overrides))
-    return measure_boot(node.model, json.loads(node.settings), heap_bytes=heap_bytes)
+        Path(folder, "model.bin").write_bytes(classifier.blob)
+        Path(folder, "node.toml").write_text('model = "model.bin"\n')
+        settings = installation(load_settings(Path(folder, "node.toml"), overrides)).settings
+    return measure_boot(classifier.blob, json.loads(settings), heap_bytes=heap_bytes)
 
 
-def outcome(classifier: Classifier | Path, overrides: list[str], heap_bytes: int) -> str:
+def outcome(classifier: Classifier, overrides: list[str], heap_bytes: int) -> str:
     try:
         boot = measure(classifier, *overrides, heap_bytes=heap_bytes)
     except WaysideError:
@@ -49,26 +44,20 @@ def main() -> None:
     sound = train(synthetic_recordings(24), TrainOptions("paper", max_bytes=16_000)).classifier
     small = standard_model(standard_data(8))
     wide = train(standard_data(64), TrainOptions("paper", max_bytes=64 * 1024)).classifier
-    passes = load(shipped("models") / "synthetic-passes.wsm")
-    # With no clock to answer it the latched node stays on, and so has a heartbeat to read.
-    quiet_road = shipped("models") / "quiet-road.toml"
-    nodes: dict[str, tuple[Classifier | Path, list[str]]] = {
+    nodes = {
         "Table, 8 attributes, no governor": (small, ["governor.enabled=false"]),
         "Table, 8 attributes": (small, []),
         "Table, 64 attributes, exact stop": (wide, [EXACT]),
         "Street microphone": (street, []),
         "Street microphone, exact stop": (street, [EXACT]),
         "Microphone and geophone, exact stop": (sound, [EXACT]),
-        "Street microphone, pass detector": (street, [PASSES]),
-        "Two microphones": (street, [TWO_MICROPHONES]),
-        "Two microphones and geophone": (sound, [TWO_MICROPHONES]),
-        "Quiet road, latched, not frozen": (quiet_road, ["latch.frozen=false"]),
+        "Street microphone, pass detector": (street, ["audio.detector=passes"]),
+        "Two microphones": (street, ["audio.second_microphone_pin=28"]),
     }
     print("| Node | Firmware | Tables |", *(f"In {size:,} |" for size in CUT_HEAPS))
     print("|---" * 5 + "|")
     for name, (classifier, overrides) in nodes.items():
-        tables = (passes if isinstance(classifier, Path) else classifier).model.table_bytes
-        whole = measure(classifier, *overrides)
+        whole, tables = measure(classifier, *overrides), classifier.model.table_bytes
         if whole.paged:  # which must not pass for a saving
             raise SystemExit(f"{name}: the tables did not fit, and were paged.")
         cut = (f"{outcome(classifier, overrides, size)} |" for size in CUT_HEAPS)
