@@ -119,7 +119,7 @@ def test_a_cut_in_the_first_installation_leaves_a_blank_board_or_the_node():
 
 
 def test_a_model_too_large_for_two_copies_leaves_only_its_absence_between():
-    board = UnixBoard(users_files(), blocks=2 * code_blocks() + 45)
+    board = UnixBoard(users_files(), blocks=2 * code_blocks() + 49)
     assert not install(board, edition("old", 3, 80_000)).drops_old_model
     new = edition("new", 4, 80_000)
     assert update.plan_update(board, update.Survey.of(board), new).drops_old_model
