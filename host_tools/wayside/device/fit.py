@@ -153,7 +153,9 @@ def tell_of_paging(status: Mapping[str, Any], model: Model, settings: Settings) 
     if stays_in_ram(model, settings):
         text += " `simulate` assumes RAM, so an allowance buys fewer SPODEs than it predicts."
     room_bytes = status["free_heap"] - _SHED_BYTES - _WORKING_BYTES
-    if (most_kb := min(room_bytes, RESIDENT_BYTES) // 1024) > 0:
+    if room_bytes > 0:
+        # The cap is on the whole file, and only its tables need this room.
+        most_kb = min(room_bytes + model.file_bytes - model.table_bytes, RESIDENT_BYTES) // 1024
         text += f" To keep them in RAM, train with --max-bytes {most_kb * 1024}."
     warn(text)
 
