@@ -70,7 +70,7 @@ def test_a_capped_model_fits_and_says_what_it_gave_up(method, entry_bits, max_by
     ensemble = fit(dataset, method, max_bytes, entry_bits, rehearse=False)
     assert max_bytes / 3 < len(quantize(ensemble, dataset, entry_bits)) <= max_bytes
     told = " ".join(ensemble.given_up)
-    assert f"Kept {len(ensemble.spodes)} of 12 SPODEs" in told
+    assert f"room for {len(ensemble.spodes)} of 12 SPODEs" in told
     assert ("Left out" in told) == (len(ensemble.attributes) < 12)
     assert (answers(ensemble, dataset).argmax(axis=1) == dataset.y).mean() > 0.5
 

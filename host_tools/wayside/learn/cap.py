@@ -158,7 +158,7 @@ def given_up(
     if nominal := [column for column in coarser if not column.numeric]:
         losses.append(f"The rarer values of {named(nominal)} count as missing.")
     if spodes < spodes_wanted:
-        losses.append(f"Kept {spodes} of {spodes_wanted} SPODEs.")
+        losses.append(f"There is room for {spodes} of {spodes_wanted} SPODEs.")
     return tuple(losses)
 
 
