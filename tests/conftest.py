@@ -12,6 +12,11 @@ settings.load_profile("seeded")
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 
+def pytest_collection_modifyitems(items):
+    """The serial port's long tests go first, so that the run does not end waiting on one."""
+    items.sort(key=lambda item: item.path.name != "test_flash.py")
+
+
 @dataclass
 class Ran:
     status: int

@@ -140,6 +140,7 @@ def test_dead_and_clipping_microphones_and_a_stuck_trigger_are_named(node, waysi
     found = {finding["part"]: finding for finding in json.loads(ran.out)["findings"]}
     assert ran.status == 1
     assert {part: each["problem"] for part, each in found.items() if each["problem"]} == {
+        "heap": "too small",  # for three sensors and a latch, on stock MicroPython
         "microphone": "dead",
         "second microphone": "clipping",
         "geophone": "dead",
@@ -158,6 +159,7 @@ def test_slow_and_swapped_microphones_and_a_bypassed_latch_are_named(node):
         user = User(pico, late_samples=-ALONG_SAMPLES)
         checkup = check_board(parts, pico.serve(speed=4), ask=user)
     assert problems(checkup) == {
+        "heap": "too small",
         "microphone": "slow",
         "microphone pair": "swapped",
         "latch": "stuck",

@@ -11,6 +11,7 @@ from tests.support.runtimes import firmware_pico
 from wayside.bench import standard_data, standard_model
 from wayside.device.build import firmware_sources
 from wayside.device.fit import stays_in_ram
+from wayside.device.heap import node_files
 from wayside.modelfile import with_sections
 from wayside.training import TrainOptions, fit_tables
 from wayside_node.settings import Settings
@@ -158,7 +159,8 @@ def on_result(vehicle):
 
 
 def test_a_full_disk_stops_no_classifying():
-    files = {"ballast": bytes(1_230_000)}
+    installed_bytes = sum(map(len, node_files(small_model()[0].blob).values()))
+    files = {"ballast": bytes(1_375_000 - installed_bytes)}
     with Appliance(CONSTANT_SENSOR + FILL_THE_DISK, files=files, gap_ms=0, quiet_ms=20) as pico:
         pico.boot().vehicles(1, 8000).vehicles(45, 150)
         status = pico.ask("status", "status")

@@ -43,11 +43,12 @@ class Inputs:
     def read(self, sensor: str, attribute: int) -> int:
         name = self._names[attribute]
         if name in self._adcs:
-            adc, gain, offset = self._adcs[name]
-            return self._reading(attribute, (adc.read_u16() >> 4) * gain + offset)
-        if sensor not in self.values:
-            self.values[sensor] = self._ask(sensor, name)
-        return self._reading(attribute, self.values[sensor].get(name))
+            value = _measure(self._adcs[name])
+        else:
+            if sensor not in self.values:
+                self.values[sensor] = self._ask(sensor, name)
+            value = self.values[sensor].get(name)
+        return self._reading(attribute, value)
 
     def _ask(self, sensor: str, name: str) -> "Any":
         if not self._hooks.has("read_sensor"):
@@ -67,8 +68,19 @@ class Inputs:
             levels = self._levels[attribute] or []
             return levels.index(str(value)) if str(value) in levels else MISSING
         if not isinstance(value, (int, float)):
-            self._warn("user", f"read_sensor must give a number for {self._names[attribute]}.")
+            self._warn(
+                "user", "read_sensor must give a number for " + self._names[attribute] + "."
+            )
             return MISSING
-        scale = self._model.scales[attribute]
-        value = value * 10**scale if scale >= 0 else value / 10**-scale
-        return round(max(-MAX_READING, min(MAX_READING, value)))
+        return _scaled(value, self._model.scales[attribute])
+
+
+# These are apart so that no frame of a read is large enough to come from the heap, which is slow.
+def _measure(wire: "tuple[Any, float, float]") -> float:
+    adc, gain, offset = wire
+    return (adc.read_u16() >> 4) * gain + offset
+
+
+def _scaled(value: float, scale: int) -> int:
+    value = value * 10**scale if scale >= 0 else value / 10**-scale
+    return round(max(-MAX_READING, min(MAX_READING, value)))
