@@ -134,12 +134,9 @@ for mark in range(5000, 100_001, 5000):
     while node.convoy.detections < mark or node.convoy.vehicles:
         board.console = node.convoy.number % 10 == 0
         node.step()
-    free = []
-    for _ in range(3):  # a stale word on the stack can keep garbage through one collection
-        node.step()
-        gc.collect()
-        free.append(gc.mem_free())
-    print(max(free))
+    node.flush()  # or an hour that has just ended would still be waiting in RAM
+    gc.collect()
+    print(gc.mem_free())
 """
 
 
