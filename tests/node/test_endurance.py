@@ -130,11 +130,11 @@ SOAK = """
 board = BenchBoard(traffic(100_000, 1000), Storage("data"))
 board.write = lambda data, asked: True
 node = Node(board, Settings({"log_kb": 64, "totals_kb": 8}), model)
-for mark in range(5000, 100_001, 5000):
+# At the same minute of each hour, since the last hour stays in RAM for a while after it ends.
+for mark in range(2800, 100_001, 3600):
     while node.convoy.detections < mark or node.convoy.vehicles:
         board.console = node.convoy.number % 10 == 0
         node.step()
-    node.flush()  # or an hour that has just ended would still be waiting in RAM
     gc.collect()
     print(gc.mem_free())
 """
@@ -144,8 +144,8 @@ for mark in range(5000, 100_001, 5000):
 def test_free_heap_is_level_over_100_000_vehicles():
     free = list(map(int, on_unix(PRELUDE + SOAK, heap_bytes=PICO_HEAP_BYTES).split()))
     print(free)
-    assert len(free) == 20
-    assert min(free[10:]) > min(free[:10]) - 256
+    assert len(free) == 28
+    assert min(free[14:]) > min(free[:14]) - 256
 
 
 @pytest.mark.pico
