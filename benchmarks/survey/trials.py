@@ -10,7 +10,7 @@ import numpy as np
 from wayside.dataset import Dataset, Floats, Ints
 from wayside.modelfile import Classifier, confusion, with_sections
 from wayside.survey import Estimate, survey
-from wayside.training import TrainOptions, _held_out, fit_tables
+from wayside.training import TrainOptions, fit_tables, held_out_confusion
 from wayside.twin import Twin
 from wayside_node.engine.workspace import CERTAIN
 
@@ -24,7 +24,7 @@ def quickly_trained(dataset: Dataset, options: TrainOptions) -> Classifier:
     def fitted(rows: Dataset) -> Classifier:
         return fit_tables(rows, options, rehearse=False).classifier
 
-    held_out = _held_out(dataset, fitted, options.seed)
+    held_out = held_out_confusion(dataset, fitted, options.seed)
     assert held_out
     sections = {confusion.TAG: held_out.pack() or b""}
     return Classifier(with_sections(fitted(dataset).blob, sections, required=False))

@@ -213,7 +213,7 @@ def train(
             options.seed,
         )
         blob, notes = with_sections(blob, plan.sections, required=False), plan.notes
-    held_out = _held_out(dataset, refit, options.seed)
+    held_out = held_out_confusion(dataset, refit, options.seed)
     if section := held_out and held_out.pack(cap - len(blob) if cap else confusion.MOST_BYTES):
         blob = with_sections(blob, {confusion.TAG: section}, required=False)
     else:
@@ -226,7 +226,7 @@ def train(
     return Trained(classifier, tables.ensemble, tables.notes + notes)
 
 
-def _held_out(
+def held_out_confusion(
     dataset: Dataset, refit: Callable[[Dataset], Classifier], seed: int
 ) -> confusion.Confusion | None:
     """It asks for the very models that calibrate the margin stop, so it costs no more fits."""

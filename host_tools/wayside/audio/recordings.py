@@ -193,7 +193,7 @@ def _with_copies_together(
     warn(
         f"{paths[copy]}: is the same sound as {paths[first]}"
         f"{', in another class' * int(recordings.y[first] != recordings.y[copy])}. Remove one. "
-        f"Each of the {len(pairs)} copies is kept in the same fold as its original."
+        f"Copies ({len(pairs)} in all) are kept in the same fold as their originals."
     )
     return replace(recordings, groups=groups)
 
