@@ -12,7 +12,7 @@ from wayside.learn.margin import stop_section
 from wayside.modelfile import Classifier, load, with_sections
 from wayside.shipped import shipped
 from wayside.training import TrainOptions, train
-from wayside_node.audio import layout
+from wayside_node.audio import framing
 from wayside_node.sensing import plan
 from wayside_sim import runtimes
 from wayside_sim.sound import synthetic_background, synthetic_clips
@@ -65,21 +65,21 @@ def _whole_node(classifier: Classifier, stop: str) -> list[str]:
     """Cycles a second of all that a node on its battery does: with no vehicle, and within one."""
     road = synthetic_background(128)
     clip = synthetic_clips(3)[0][2]
-    road[64 * layout.BLOCK :][: len(clip)] = clip
+    road[64 * framing.BLOCK :][: len(clip)] = clip
     # Thresholds that are never reached, so that every window is weighed.
     never = stop_section(np.array([plan.NEVER]), plan.AFTER_WINDOWS, 0)
     blob = with_sections(classifier.blob, {b"STOP": never}, required=False)
     with runtimes.Pico(node_files(blob, {"wake": "always", "stop": stop})) as pico:
         for sensor, lane in enumerate(road.T):
-            pico.play(sensor, lane, layout.RATE_HZ, "stream")
+            pico.play(sensor, lane, framing.RATE_HZ, "stream")
         pico.run(30_000, until="W1 boot")
         pico.set_usb("unplugged")
         figures = []
         for blocks_before in (32, 20):
-            pico.run(blocks_before * layout.BLOCK_MS)
+            pico.run(blocks_before * framing.BLOCK_MS)
             before = pico.status().cycles
-            pico.run(_BLOCKS * layout.BLOCK_MS)
-            figures.append((pico.status().cycles - before) * 1000 // (_BLOCKS * layout.BLOCK_MS))
+            pico.run(_BLOCKS * framing.BLOCK_MS)
+            figures.append((pico.status().cycles - before) * 1000 // (_BLOCKS * framing.BLOCK_MS))
     return [f"{figure:,}" for figure in figures]
 
 

@@ -15,7 +15,7 @@ from wayside.device.heap import node_files
 from wayside.planning import Simulation, prepare
 from wayside.settings import init, init_example, load
 from wayside.shipped import shipped
-from wayside_node.audio.layout import RATE_HZ
+from wayside_node.audio.framing import RATE_HZ
 from wayside_node.settings import parse_settings
 from wayside_sim.mission import Examples, Scenario, run
 from wayside_sim.mission.roadside import site_of

@@ -14,10 +14,11 @@ from wayside.learn.folds import folds
 from wayside.modelfile import Classifier
 from wayside.training import TrainOptions, train
 from wayside_node.audio import detector
-from wayside_node.audio.layout import BLOCK_MS, MICROPHONE
+from wayside_node.audio.framing import BLOCK_MS, MICROPHONE
 from wayside_node.energy.ledger import Energy
 from wayside_node.settings import Options
-from wayside_sim.sound import Counts, twin
+from wayside_sim.sound import Counts
+from wayside_sim.twins import audio_twin
 
 # The comparator is set 4 dB over the rain's rms; that was chosen on the tuning half.
 TRIGGER_DB = 33.5
@@ -29,7 +30,7 @@ _HEADER = ("exactly one", "twice", "missed", "false an hour")
 def detect(counts: Counts) -> Floats:
     """Each vehicle's first and last loud moment, in seconds, with the default settings."""
     ear, spans, first, last = detector.Detector(Options()), [], 0, 0
-    levels = twin.level_cdb(twin.measure(counts, MICROPHONE), MICROPHONE)
+    levels = audio_twin.level_cdb(audio_twin.measure(counts, MICROPHONE), MICROPHONE)
     for block, level in enumerate(levels.tolist()):
         event = ear.hear(level)
         if event == detector.LOUD:

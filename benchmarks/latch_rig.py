@@ -11,7 +11,7 @@ import numpy as np
 from benchmarks.frozen import frozen_files
 from wayside.device.heap import node_files
 from wayside.logs.dating import with_utc
-from wayside_node.audio.layout import RATE_HZ
+from wayside_node.audio.framing import RATE_HZ
 from wayside_node.settings import NO_PIN, parse_settings
 from wayside_node.store.reader import read_log
 from wayside_sim.runtimes import Latch, Pico, Rtc

@@ -13,7 +13,7 @@ from wayside.cli import output
 from wayside.counting import CountOptions, count
 from wayside.device.heap import node_files, status_of
 from wayside.modelfile import Classifier, load
-from wayside_node.audio.layout import BLOCK_MS, RATE_HZ
+from wayside_node.audio.framing import BLOCK_MS, RATE_HZ
 from wayside_node.console.protocol import decode
 from wayside_sim.runtimes import Pico
 from wayside_sim.sound import Counts, to_counts

@@ -15,7 +15,7 @@ from benchmarks.pico2_board import Pico2
 from wayside import settings
 from wayside.device.heap import node_files
 from wayside.device.maintenance import DATA_FOLDER
-from wayside_node.audio.layout import RATE_HZ
+from wayside_node.audio.framing import RATE_HZ
 from wayside_node.console.protocol import decode
 from wayside_node.store.reader import read_log
 from wayside_sim.runtimes import Pico

@@ -8,14 +8,15 @@ from typing import Any
 import numpy as np
 
 from wayside.modelfile import Classifier
-from wayside_node.audio.layout import BLOCK_MS, MICROPHONE
+from wayside_node.audio.framing import BLOCK_MS, MICROPHONE
 from wayside_node.audio.source import AudioSource
 from wayside_node.board import Board, Stream
 from wayside_node.model import Model
 from wayside_node.node import Node
 from wayside_node.settings import Settings
 from wayside_sim.mission.flash import Flash
-from wayside_sim.sound import Counts, Playback, twin
+from wayside_sim.sound import Counts, Playback
+from wayside_sim.twins import audio_twin
 
 _BLOCK_US = 1000 * BLOCK_MS
 
@@ -33,7 +34,7 @@ class Roadside(Board):
         self.results: list[dict[str, Any]] = []
         self.switched: list[tuple[int, str, bool]] = []
         self.on_result = self.results.append
-        levels = twin.level_cdb(twin.measure(road[:, 0], MICROPHONE), MICROPHONE)
+        levels = audio_twin.level_cdb(audio_twin.measure(road[:, 0], MICROPHONE), MICROPHONE)
         self._end_us = len(levels) * _BLOCK_US
         self._loud_us = np.append(np.flatnonzero(levels > 100 * trigger_db) * _BLOCK_US, 1 << 60)
         self._playback = Playback([], lambda: self.now_us, self._pass, road)

@@ -12,7 +12,7 @@ from wayside.audio import AudioOptions
 from wayside.audio.clips import read_swing
 from wayside.audio.folder import labelled_files, sound_files
 from wayside.dataset import Ints
-from wayside_node.audio.layout import RATE_HZ
+from wayside_node.audio.framing import RATE_HZ
 from wayside_sim.sound.counts import Counts, to_counts
 
 STREET, RAIN = DATA / "vehicles/street", DATA / "vehicles/rain"

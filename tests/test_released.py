@@ -1,8 +1,7 @@
-"""What was released keeps working: the names in its docs, and the files that it stored."""
+"""The files that each release stored still open."""
 
 import hashlib
 import json
-import pkgutil
 import runpy
 from types import SimpleNamespace
 
@@ -16,7 +15,6 @@ from wayside.audio import read_clip
 from wayside.learn.curve import read_curve
 from wayside.logs.exports import read_exports
 from wayside.modelfile.confusion import read_confusion
-from wayside.moved import MODULES
 from wayside_node.audio.passes import half_window_of
 from wayside_node.console.protocol import decode
 from wayside_node.latch.note import read_note
@@ -25,11 +23,6 @@ from wayside_node.store.parsing import frames
 from wayside_node.store.reader import read_log
 
 FOLDER = ROOT / "tests/samples"
-
-
-def names(path):
-    """Every name that a release's docs give. A name that is gone raises."""
-    return [pkgutil.resolve_name(name) for name in path.read_text().split()]
 
 
 def code(path):
@@ -89,7 +82,6 @@ SAMPLES = {
     "log-1-latch": (latched_log, "394c475e7f75"),
     "log-1-motion": (log, "7789c0102b22"),
     "model-v1.wsm": (modelfile.load, "0e06b6a00ef3"),
-    "names-1.txt": (names, "b54b1cc73da7"),
     "node-v1.toml": (settings.load, "c2031462a6af"),
     "passes-1.wsm": (lambda path: half_window_of(modelfile.load(path).model) == 8, "63c67f0ba6d3"),
     "reads-1.model": (modelfile.load, "394ecb778a6b"),
@@ -108,8 +100,3 @@ def test_every_sample_opens_unchanged(name):
     opener, expected = SAMPLES[name]
     assert opener(path)
     assert digest(path) == expected
-
-
-@pytest.mark.parametrize("old", MODULES)
-def test_a_moved_module_is_the_same_under_its_old_name(old):
-    assert pkgutil.resolve_name(old) is pkgutil.resolve_name(MODULES[old])

@@ -14,8 +14,8 @@ from wayside.planning.replay import log_of
 from wayside.settings import load
 from wayside.shipped import shipped
 from wayside.survey import SurveyOptions, survey
+from wayside.survey.all_sites import survey_site
 from wayside.survey.traffic import COUNTED, HOUR_S, PERIOD, VEHICLE, Traffic
-from wayside.survey.whole import survey_site
 
 _BUSY_S = (0.5, 1, 2, 4, 7)
 

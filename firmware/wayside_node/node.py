@@ -7,8 +7,7 @@ from wayside_node.convoy import Convoy
 from wayside_node.energy.effort import COUNTING, FULL, SHUTDOWN, UNLIMITED, Pacing
 from wayside_node.energy.ledger import AWAKE, LISTEN, SENSORS, SLEEP
 from wayside_node.energy.meter import Meter
-from wayside_node.engine.pool import Pool
-from wayside_node.engine.schedulers import DEFAULT
+from wayside_node.engine.pool import DEFAULT, Pool
 from wayside_node.report.journal import Journal
 from wayside_node.sensing.source import COUNTED, NOTHING, SENSED
 from wayside_node.sensing.trigger import Trigger

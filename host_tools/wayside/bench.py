@@ -11,11 +11,11 @@ from wayside.device.build import firmware_tree
 from wayside.device.console import Console
 from wayside.device.heap import installed_heap
 from wayside.errors import WaysideError
-from wayside.learn.layout import Column
+from wayside.learn.attributes import Column
 from wayside.learn.paper import laplace_ensemble
 from wayside.modelfile import Classifier, quantize
 from wayside.modelfile.classifier import Readings
-from wayside_node.engine.schedulers import DEFAULT
+from wayside_node.engine.pool import DEFAULT
 from wayside_node.engine.selftest import FASTEST_FIRST
 from wayside_node.service.engine_bench import sample_rows
 from wayside_sim.runtimes import run_script

@@ -3,8 +3,8 @@ import pytest
 from benchmarks.detection import detect
 from benchmarks.scenes import scene, score
 from wayside_node.audio.detector import ENDED, Detector
-from wayside_node.audio.options import Options
 from wayside_node.errors import WaysideError
+from wayside_node.settings import Options
 
 QUIET, LOUD = [2000], [3200]
 

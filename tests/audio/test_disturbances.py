@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.appliance import TRIGGER, Appliance
 from tests.support.sound import clips, road, sound_model
-from wayside_node.audio.layout import BLOCK_MS, RATE_HZ
+from wayside_node.audio.framing import BLOCK_MS, RATE_HZ
 from wayside_sim.sound import synthetic_background
 
 pytestmark = pytest.mark.pico

@@ -13,16 +13,17 @@ from benchmarks.float_front_end import float_measures
 from tests.support.runtimes import RUNTIMES, run_firmware
 from tests.support.sound import clips, tone
 from wayside.audio.features import NAMES, codes_of, running_rows
-from wayside_node.audio import kernel, layout
+from wayside_node.audio import framing, kernel
 from wayside_node.audio import plain as plain_kernels
 from wayside_node.audio.channel import Channel
 from wayside_node.engine.kernels import FASTEST_FIRST
 from wayside_node.errors import WaysideError
-from wayside_sim.sound import to_counts, twin
+from wayside_sim.sound import to_counts
 from wayside_sim.sound.counts import to_swing
+from wayside_sim.twins import audio_twin
 
-N = np.arange(layout.BLOCK)
-SENSORS = [layout.MICROPHONE, layout.GEOPHONE]
+N = np.arange(framing.BLOCK)
+SENSORS = [framing.MICROPHONE, framing.GEOPHONE]
 
 
 def hard_blocks():
@@ -31,11 +32,11 @@ def hard_blocks():
     squares = [4095 * (N // half % 2) for half in (1, 2, 3, 32, 64, 128, 512)]
     edge = [N * 0, N * 0 + 4095, 4095 * (N == 128), 4095 * (N != 128), N % 2 + 15, N % 2 + 4079]
     noise = [random.integers(2047, 2050, N.size), 4095 * random.integers(0, 2, N.size)]
-    vehicle = clips()[0][0][12 * layout.BLOCK : 13 * layout.BLOCK, 0]
+    vehicle = clips()[0][0][12 * framing.BLOCK : 13 * framing.BLOCK, 0]
     return np.concatenate([*squares, *edge, *noise, vehicle]).astype(np.uint16)
 
 
-def features(counts, sensor=layout.MICROPHONE, measure=twin.measure):
+def features(counts, sensor=framing.MICROPHONE, measure=audio_twin.measure):
     row = running_rows([measure(counts, sensor)], [sensor])[-1]
     return dict(zip((NAMES[code][4:] for code in codes_of([sensor])), row.tolist(), strict=True))
 
@@ -47,7 +48,7 @@ def test_the_twin_equals_the_firmware_after_every_block(seed, decades, bias, sen
     wave = random.normal(size=3 * N.size) + 3 * tone(random.uniform(5, 4000), 0.384, level=1)
     counts = to_counts(bias - 2048 + wave * 10**decades)
     plain, channel = kernel.Kernel("plain"), Channel(sensor)
-    measures = twin.measure(counts, sensor)
+    measures = audio_twin.measure(counts, sensor)
     rows = running_rows([measures], [sensor])
     for block, expected, row in zip(counts.reshape(3, -1), measures, rows, strict=True):
         channel.add(plain, plain.measure(array("H", block), channel, True))
@@ -88,12 +89,12 @@ def test_every_kernel_equals_the_twin_and_the_best_allocates_nothing(runtime):
     assert chosen == names[0]
     for name, line in zip(names, lines, strict=True):
         rows = np.array(json.loads(line))
-        assert len(rows) == (4 if name == "plain" else 2 * len(counts) // layout.BLOCK)
+        assert len(rows) == (4 if name == "plain" else 2 * len(counts) // framing.BLOCK)
         for sensor in SENSORS:
             own = rows[sensor::2]
-            measures = twin.measure(counts[:, sensor], sensor)[: len(own)]
-            offered = layout.MEASURES + (np.array(codes_of([sensor])) & 63)
-            assert (own[:, : layout.MEASURES] == measures).all(), name
+            measures = audio_twin.measure(counts[:, sensor], sensor)[: len(own)]
+            offered = framing.MEASURES + (np.array(codes_of([sensor])) & 63)
+            assert (own[:, : framing.MEASURES] == measures).all(), name
             assert (own[:, offered] == running_rows([measures], [sensor])).all(), name
 
 
@@ -122,7 +123,7 @@ def test_no_table_entry_depends_on_the_width_of_floats():
 
 def test_a_minute_at_the_rails_keeps_every_total_a_small_integer():
     for sensor in SENSORS:
-        assert twin.measure(hard_blocks(), sensor).max() * 4 * layout.MAX_BLOCKS < 2**30
+        assert audio_twin.measure(hard_blocks(), sensor).max() * 4 * framing.MAX_BLOCKS < 2**30
 
 
 @pytest.mark.parametrize("sensor", SENSORS)
@@ -141,7 +142,10 @@ def test_features_are_close_to_those_of_numpys_fft(sensor):
 
 @pytest.mark.parametrize(
     ("sensor", "hz", "band"),
-    [(layout.MICROPHONE, 1156.25, "band_1031_1312hz"), (layout.GEOPHONE, 46.875, "band_47_55hz")],
+    [
+        (framing.MICROPHONE, 1156.25, "band_1031_1312hz"),
+        (framing.GEOPHONE, 46.875, "band_47_55hz"),
+    ],
 )
 def test_a_tone_has_its_textbook_features(sensor, hz, band):
     found = features(to_counts(tone(hz, 1.024, level=1000) + 300), sensor)

@@ -19,8 +19,8 @@ from wayside.errors import WaysideError
 from wayside.modelfile import Classifier, load, with_sections
 from wayside.shipped import shipped
 from wayside.training import TrainOptions, fit_tables
+from wayside_node.audio.framing import BLOCK, BLOCK_MS, SENSORS
 from wayside_node.audio.front_end import FrontEnd
-from wayside_node.audio.layout import BLOCK, BLOCK_MS, SENSORS
 from wayside_node.energy.ledger import FEATURES, Energy
 from wayside_node.model import Model
 from wayside_node.sensing.plan import AFTER_WINDOWS, margin_thresholds

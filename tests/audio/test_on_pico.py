@@ -17,7 +17,7 @@ from wayside.modelfile import load
 from wayside.shipped import shipped
 from wayside.training import TrainOptions, train
 from wayside.twin import Twin
-from wayside_node.audio.layout import BLOCK, BLOCK_MS, RATE_HZ
+from wayside_node.audio.framing import BLOCK, BLOCK_MS, RATE_HZ
 from wayside_sim.runtimes import Pico
 from wayside_sim.sound import synthetic_background
 

@@ -12,7 +12,7 @@ from wayside.device.heap import node_files, status_of
 from wayside.modelfile import load
 from wayside.shipped import shipped
 from wayside.twin import Twin
-from wayside_node.audio.layout import BLOCK, RATE_HZ
+from wayside_node.audio.framing import BLOCK, RATE_HZ
 from wayside_sim.runtimes import Pico
 from wayside_sim.sound.passes import PassFinder
 
@@ -26,7 +26,7 @@ from wayside_node.energy.ledger import Ledger
 from wayside_node.engine.kernels import load
 from wayside_node.model import Model
 from wayside_node.settings import Settings
-from wayside_node.sweep import selftest
+from wayside_node.audio.sweep import selftest
 
 class Tape(Board):
     overruns, left, block, file = 0, BLOCKS, array("H", range(3072)), open("road", "rb")
@@ -57,7 +57,8 @@ while tape.left >= 4:
     allocating += allocates(source, readings, effort, outcome)
     if outcome[0]:
         found.append([source.passes.speed_kmh, source.passes.strength_percent, list(readings)])
-name, viper = source.passes.sound_map.kernels.NAME, selftest.passes(None, load("sweep", "viper"))
+name = source.passes.sound_map.kernels.NAME
+viper = selftest.passes(None, load("audio.sweep", "viper"))
 print(json.dumps([found, allocating, name, viper, "wayside_node.audio.source" in sys.modules]))
 """
 

@@ -18,8 +18,8 @@ from wayside.recording import collection
 from wayside.recording.capture import decode_block
 from wayside.recording.labels import parse_labels
 from wayside.recording.recorder import Recorder
-from wayside.recording.whole import kept_whole
-from wayside_node.audio.layout import BLOCK, SENSORS
+from wayside.recording.stream_file import kept_whole
+from wayside_node.audio.framing import BLOCK, SENSORS
 from wayside_sim.runtimes import Pico
 
 COUNTS = np.random.default_rng(0).integers(1, 4095, (40 * BLOCK, 2)).astype(np.uint16)

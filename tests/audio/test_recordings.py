@@ -20,7 +20,7 @@ from wayside.errors import WaysideError, WaysideWarning
 from wayside.learn.folds import folds, inner_folds
 from wayside.modelfile import load
 from wayside_node.sensing.plan import AFTER_WINDOWS, margin_thresholds
-from wayside_sim.sound import twin
+from wayside_sim.twins import audio_twin
 
 BOTH = AudioOptions(("microphone", "geophone"))
 pytestmark = pytest.mark.filterwarnings("error::wayside.errors.WaysideWarning")
@@ -220,7 +220,7 @@ def test_parity_compares_features_from_samples(folder, tmp_path, wayside, monkey
     options = ("--runtime", runtime, "--scheduler", "mmif", "--clips", 1, "--rows", 4)
     ran = wayside("parity", tmp_path / "m.wsm", folder, *options, "--stop", "exact")
     assert (ran.status, ran.out.count("identical")) == (0, 2)
-    monkeypatch.setattr(twin, "_MANTISSAS", twin._MANTISSAS[::-1])
+    monkeypatch.setattr(audio_twin, "_MANTISSAS", audio_twin._MANTISSAS[::-1])
     ran = wayside("parity", tmp_path / "m.wsm", folder, *options)
     assert (ran.status, "car/00.wav, mic_" in ran.err) == (1, True)
 

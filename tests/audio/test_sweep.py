@@ -6,14 +6,15 @@ from scipy.linalg import solve_toeplitz
 from scipy.signal import lfilter
 
 from tests.support.passes import CONVOY, car, find, road
-from wayside_node.audio.layout import BLOCK, RATE_HZ
-from wayside_node.sweep import layout, plain
-from wayside_node.sweep.sound_map import SoundMap
-from wayside_sim.sound import sweep_twin, to_counts
+from wayside_node.audio.framing import BLOCK, RATE_HZ
+from wayside_node.audio.sweep import grid, plain
+from wayside_node.audio.sweep.sound_map import SoundMap
+from wayside_sim.sound import to_counts
 from wayside_sim.sound.counts import to_swing
 from wayside_sim.sound.passes import PassFinder
 from wayside_sim.sound.road import Mover, Site, Still, render
 from wayside_sim.sound.voices import Voice
+from wayside_sim.twins import sweep_twin
 
 APART = ((4, "right", 50), (8, "left", 60), (12, "right", 45))
 
@@ -120,11 +121,11 @@ def test_swapped_microphones_are_noticed_by_the_lanes_and_then_give_no_direction
 def test_the_filter_is_the_least_squares_predictor_of_the_steps():
     steps = lfilter([1], [1, -0.9, 0.6], np.random.default_rng(0).normal(0, 30, 400))
     lagged = np.array([steps[lag:] @ steps[: len(steps) - lag] for lag in range(5)])
-    state = [0] * layout.STATE_SIZE
-    state[layout.LAGGED : layout.FILTER] = [layout.WORD_BIAS + round(x / 2) for x in lagged] * 2
+    state = [0] * grid.STATE_SIZE
+    state[grid.LAGGED : grid.FILTER] = [grid.WORD_BIAS + round(x / 2) for x in lagged] * 2
     plain.whiten(state)
     lagged[0] *= 65 / 64
-    shares = (np.array(state[layout.FILTER :][:4]) - layout.WORD_BIAS) / 1024
+    shares = (np.array(state[grid.FILTER :][:4]) - grid.WORD_BIAS) / 1024
     assert shares == pytest.approx(-solve_toeplitz(lagged[:4], lagged[1:]), abs=0.01)
 
 
@@ -142,9 +143,9 @@ def test_the_twin_equals_the_plain_kernels(spacing_mm, lanes):
             each.hear(block) if block else each.skip()
             state = each.state.tolist()
             each.focus(30, 1)
-            found = [state[at : at + 3] for at in (layout.PEAKS, layout.PEAKS + 3) if state[at]]
+            found = [state[at : at + 3] for at in (grid.PEAKS, grid.PEAKS + 3) if state[at]]
             questions = each.still(166), each.fit(100, 50, 200)
-            seen.append((state[layout.ACTIVITY : layout.PEAKS], found, questions))
+            seen.append((state[grid.ACTIVITY : grid.PEAKS], found, questions))
         assert seen[0] == seen[1]
         peaks += len(seen[0][1])
     assert peaks

@@ -12,8 +12,8 @@ from tests.support.nodes import small_model
 from tests.support.runtimes import require
 from wayside import settings
 from wayside.checkup import check_board, sensors
-from wayside.checkup.hearing import Heard, Wire
 from wayside.checkup.probe import Block
+from wayside.checkup.sampling import Heard, Wire
 from wayside.cli import output
 from wayside.device.console import Console
 from wayside.device.heap import node_files

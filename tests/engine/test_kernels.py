@@ -10,7 +10,7 @@ from tests.support.runtimes import RUNTIMES, require, run_firmware
 from wayside.answering import PoolOptions, first_difference
 from wayside.answering.firmware import answer_with_firmware
 from wayside_node import compat, model
-from wayside_node.audio import layout
+from wayside_node.audio import framing
 from wayside_node.audio import plain as audio
 from wayside_node.energy import ledger
 from wayside_node.engine import pool, workspace
@@ -141,7 +141,7 @@ REPEATS = {
     "engine/workspace": vars(model) | vars(compat),
     "model/__init__": vars(model_layout),
     "predict": vars(workspace) | vars(model) | vars(model_layout) | vars(compat) | vars(pool),
-    **{f"audio/{name}": vars(layout) | vars(audio) for name in ("viper", "kernel")},
+    **{f"audio/{name}": vars(framing) | vars(audio) for name in ("viper", "kernel")},
     **{f"sensing/{name}": vars(sensing) for name in ("viper", "tally")},
 }
 

@@ -9,11 +9,11 @@ from wayside.audio import Recordings
 from wayside.dataset import Attribute, Dataset
 from wayside.errors import WaysideError
 from wayside.learn import tuned
+from wayside.learn.attributes import ranked_columns
 from wayside.learn.cap import Cap
 from wayside.learn.curve import read_curve
 from wayside.learn.fit import fit
 from wayside.learn.folds import inner_folds
-from wayside.learn.layout import ranked_columns
 from wayside.learn.reference import probabilities
 from wayside.modelfile import load
 from wayside.modelfile.confusion import read_confusion

@@ -12,7 +12,7 @@ from wayside.device.heap import node_files
 from wayside.errors import WaysideError
 from wayside.logs.dating import with_utc
 from wayside.logs.sites import sites_of
-from wayside_node.audio.layout import BLOCK_MS, RATE_HZ
+from wayside_node.audio.framing import BLOCK_MS, RATE_HZ
 from wayside_node.store.reader import read_log
 from wayside_sim.runtimes import disk
 

@@ -13,7 +13,8 @@ from tests.support.models import mixed_dataset, paper_model
 from tests.support.runtimes import RUNTIMES, run_firmware
 from wayside.answering import PoolOptions, classify
 from wayside.errors import WaysideError
-from wayside.modelfile import Classifier, load, size_bytes, with_sections
+from wayside.learn.size import size_bytes
+from wayside.modelfile import Classifier, load, with_sections
 from wayside.modelfile.summary import summary
 from wayside_node.engine.selftest import choose_kernels
 

@@ -29,7 +29,7 @@ NOT_AFTERWARDS = {
 # The same word, for something else.
 NAMESAKES = {
     *(("store.log", "names"), ("store.segments", "names"), ("audio.peaks", "_begin")),
-    *(("service.engine_bench", "scale"), ("sweep.sound_map", "scale")),
+    *(("service.engine_bench", "scale"), ("audio.sweep.sound_map", "scale")),
 }
 
 

@@ -10,15 +10,15 @@ from wayside.modelfile import load
 from wayside.shipped import shipped
 from wayside_node.audio import plain
 from wayside_node.audio.choice import source_for
-from wayside_node.audio.layout import BLOCK, BLOCK_MS
+from wayside_node.audio.framing import BLOCK, BLOCK_MS
 from wayside_node.board import Stream
 from wayside_node.model import Model
 from wayside_node.node import Node
 from wayside_node.settings import Settings
-from wayside_sim.sound import sweep_twin, twin
 from wayside_sim.sound.passes import PassFinder
 from wayside_sim.sound.road import Mover, Site, render
 from wayside_sim.sound.synthetic import synthetic_voices
+from wayside_sim.twins import audio_twin, sweep_twin
 
 LANES_M = Site().lanes_m
 PAIR = {"second_microphone_pin": 28, "right_lane_mm": 5000, "left_lane_mm": 8500}
@@ -57,7 +57,7 @@ class Verge(Roadside, Stream):
     def __init__(self, counts, trigger_db=30, lost=()):
         super().__init__(counts, trigger_db)
         self._counts, self._lost, self.blocks_heard = counts, lost, 0
-        self._measures = [twin.measure(lane, 0).tolist() for lane in counts.T]
+        self._measures = [audio_twin.measure(lane, 0).tolist() for lane in counts.T]
 
     def boot(self, **settings):
         model, stated = Model(io.BytesIO(classifier().blob)), Settings(settings)

@@ -8,7 +8,7 @@ import soundfile
 from wayside import audio
 from wayside.audio.recordings import from_clips
 from wayside.training import TrainOptions, train
-from wayside_node.audio.layout import BLOCK, SENSORS
+from wayside_node.audio.framing import BLOCK, SENSORS
 from wayside_sim.sound import synthetic_background, synthetic_clips, to_counts
 from wayside_sim.sound.counts import to_swing
 

@@ -14,7 +14,7 @@ from wayside.errors import WaysideError
 from wayside.modelfile import Classifier, load, with_sections
 from wayside.modelfile.confusion import TAG, Confusion
 from wayside.survey import SurveyOptions, survey
-from wayside.survey.whole import survey_site
+from wayside.survey.all_sites import survey_site
 
 SAMPLE = load(ROOT / "tests/samples/confusion-1.wsm")
 NAMES = np.array(SAMPLE.classes)

@@ -2,7 +2,7 @@
 
 from array import array
 
-from wayside_node.audio import layout
+from wayside_node.audio import framing
 from wayside_node.compat import const
 
 TYPE_CHECKING = False
@@ -32,21 +32,21 @@ class Channel:
     def __init__(self, sensor: int, lane: int = 0, lanes: int = 1) -> None:
         self.sensor, self.lane, self.lanes = sensor, lane, lanes
         self.first = lane  # where its samples are taken from, which a spare microphone may change
-        self.fold = layout.FOLDS[sensor]
-        self.frames = layout.BLOCK // layout.FRAME // self.fold
-        self.route, self.edges = layout.route(sensor), layout.EDGES[sensor]
-        self.measures = array("i", bytes(4 * layout.MEASURES))
-        self.totals = array("i", bytes(4 * layout.TOTALS_SIZE))
+        self.fold = framing.FOLDS[sensor]
+        self.frames = framing.BLOCK // framing.FRAME // self.fold
+        self.route, self.edges = framing.route(sensor), framing.EDGES[sensor]
+        self.measures = array("i", bytes(4 * framing.MEASURES))
+        self.totals = array("i", bytes(4 * framing.TOTALS_SIZE))
         self.blocks = 0  # set it to zero to begin another vehicle
         self.loudest = 0
-        self._means = array("i", bytes(4 * layout.BANDS))
+        self._means = array("i", bytes(4 * framing.BANDS))
         self._mean = -1  # of those means, once they are worked out
         self._kernel: "Any" = None  # now, since a new attribute may allocate
 
     def add(self, kernel: "Kernel", measures: "array[int]") -> None:
         kernel.accumulate(measures, self.totals, self.blocks)
-        if self.blocks == 0 or measures[layout.LEVEL] > self.loudest:
-            self.loudest = measures[layout.LEVEL]
+        if self.blocks == 0 or measures[framing.LEVEL] > self.loudest:
+            self.loudest = measures[framing.LEVEL]
         self.blocks += 1
         self._mean = -1
         self._kernel = kernel
@@ -73,39 +73,39 @@ class Channel:
                 self._average_bands()
             if number < CEPSTRUM:
                 return self._means[number - SHAPE] - self._mean
-            return self._kernel.cepstrum(self._means, layout.HANN, number - CEPSTRUM + 1)
+            return self._kernel.cepstrum(self._means, framing.HANN, number - CEPSTRUM + 1)
         totals = self.totals
         frames = self.frames * self.blocks
         if number >= CHANGE:
-            return self._moved(layout.BAND + 4 * (number - CHANGE), 4)
+            return self._moved(framing.BAND + 4 * (number - CHANGE), 4)
         if number >= FLUX:
-            return totals[layout.FLUX + number - FLUX] // (12 * self.blocks)
+            return totals[framing.FLUX + number - FLUX] // (12 * self.blocks)
         if number >= SPREAD:
-            return totals[layout.SPREAD + number - SPREAD] // (4 * frames)
+            return totals[framing.SPREAD + number - SPREAD] // (4 * frames)
         if number == CENTROID:
-            return totals[layout.CENTROID] // frames * 125 * self.frames // 512
+            return totals[framing.CENTROID] // frames * 125 * self.frames // 512
         if number == CROSSINGS:
-            return totals[layout.CROSSINGS] * 125 // (16 * self.blocks)
+            return totals[framing.CROSSINGS] * 125 // (16 * self.blocks)
         if number == LEVEL_CHANGE:
-            return self._moved(layout.LEVEL, 1)
-        level = totals[layout.LEVEL] // frames
+            return self._moved(framing.LEVEL, 1)
+        level = totals[framing.LEVEL] // frames
         if number == CREST:
-            return totals[layout.PEAK] // frames - level + layout.FRAME_CDB
+            return totals[framing.PEAK] // frames - level + framing.FRAME_CDB
         if number == SWELL:
             return self.loudest // self.frames - level
-        return level - layout.FRAME_CDB
+        return level - framing.FRAME_CDB
 
     def _moved(self, first: int, count: int) -> int:
         """How far so many measures move from block to block, on average."""
         total = 0
         for at in range(count):
-            total += self.totals[layout.MOVED + first + at]
+            total += self.totals[framing.MOVED + first + at]
         count *= max(1, self.frames * (self.blocks - 1))
         return total // count
 
     def _average_bands(self) -> None:
         means, totals, frames = self._means, self.totals, self.frames * self.blocks
-        first = layout.BAND
-        for band in range(layout.BANDS):
+        first = framing.BAND
+        for band in range(framing.BANDS):
             means[band] = totals[first + band] // frames
         self._mean = sum(means) >> 4

@@ -1,7 +1,6 @@
 """Cutting a stream of block levels into vehicles, against a floor that follows the background."""
 
-from wayside_node.audio.layout import BLOCK_MS
-from wayside_node.audio.layout import blocks_in as blocks_in
+from wayside_node.audio.framing import BLOCK_MS, blocks_in
 from wayside_node.compat import const
 
 TYPE_CHECKING = False

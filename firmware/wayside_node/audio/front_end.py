@@ -2,7 +2,7 @@
 
 import struct
 
-from wayside_node.audio import layout
+from wayside_node.audio import framing
 from wayside_node.audio.channel import CENTROID, FEATURES, Channel
 from wayside_node.compat import const
 from wayside_node.model import MAX_READING, MISSING, ModelError
@@ -30,7 +30,7 @@ class FrontEnd:
         self._decode(model)
         used = sorted({code >> SENSOR_SHIFT for code in self.codes})
         self.channels = [Channel(sensor, lane, len(used)) for lane, sensor in enumerate(used)]
-        self.spectral = [False] * len(layout.SENSORS)
+        self.spectral = [False] * len(framing.SENSORS)
         for code in self.codes:
             if code & 63 >= CENTROID:
                 self.spectral[code >> SENSOR_SHIFT] = True
@@ -49,9 +49,9 @@ class FrontEnd:
         version, self.unsure_percent, self.background, rate_hz, block, self.gain_cdb, count = head
         self.file_channels = data[HEAD_BYTES : HEAD_BYTES + count]
         self.codes = data[HEAD_BYTES + count :]
-        sensors = len(layout.SENSORS)
+        sensors = len(framing.SENSORS)
         if not (
-            (version, rate_hz, block) == (VERSION, layout.RATE_HZ, layout.BLOCK)
+            (version, rate_hz, block) == (VERSION, framing.RATE_HZ, framing.BLOCK)
             and self.unsure_percent <= 100
             and -1 <= self.background < model.class_count
             and len(self.codes) == model.attribute_count

@@ -2,9 +2,9 @@
 
 from array import array
 
-from wayside_node.audio import layout
+from wayside_node.audio import framing
 from wayside_node.audio.channel import Channel
-from wayside_node.audio.layout import HANN, MANTISSA_CDB
+from wayside_node.audio.framing import HANN, MANTISSA_CDB
 from wayside_node.compat import const
 
 # The words of a frame's state that the caller sets. `plain` explains them all.
@@ -27,7 +27,7 @@ class Kernel:
         self._scan, self._fft, self._bands = kernels.scan, kernels.fft, kernels.bands
         self._finish, self.accumulate = kernels.finish, kernels.accumulate
         self.cepstrum = kernels.cepstrum
-        self._work = array("i", range(layout.FRAME))
+        self._work = array("i", range(framing.FRAME))
         self._state = array("i", bytes(4 * _STATE_SIZE))
 
     def measure(self, block: "array[int]", channel: Channel, spectral: bool) -> "array[int]":
@@ -37,7 +37,7 @@ class Kernel:
         state[_STRIDE] = channel.lanes
         state[_FOLD] = channel.fold
         state[_FRAMES_DONE] = 0
-        state[_BANDS_USED] = layout.BANDS if spectral else 0
+        state[_BANDS_USED] = framing.BANDS if spectral else 0
         while state[_FRAMES_DONE] < channel.frames:
             self._scan(block, self._work, HANN, state)
             if spectral:

@@ -1,6 +1,6 @@
 """Every vehicle of a convoy, each from the sound about its passing."""
 
-from wayside_node.audio import layout, prices
+from wayside_node.audio import framing, prices
 from wayside_node.audio.front_end import FrontEnd
 from wayside_node.audio.kernel import choose_kernel
 from wayside_node.audio.passes import EMPTY_AFTER, Passes, half_window_of
@@ -79,12 +79,12 @@ class PassSource(Source):
         if not paired:
             self.passes = Passes(*parts)
         else:
-            from wayside_node.sweep import sound_map
+            from wayside_node.audio.sweep import sound_map
 
             make_map = getattr(kernel, "sweep", sound_map).SoundMap
             made = make_map(settings.audio.spacing_mm, len(front.channels) + 1)
             # The map's large pieces come before more code cuts up the heap.
-            from wayside_node.sweep.passes import SweptPasses
+            from wayside_node.audio.sweep.passes import SweptPasses
 
             self.passes = SweptPasses(*parts, made, settings.audio, warn)
         self._thresholds = plan.margin_thresholds(model, plan.AFTER_WINDOWS)
@@ -156,7 +156,7 @@ class PassSource(Source):
         """How long the effort lets it listen for each vehicle."""
         if effort.stage >= COUNTING:
             return 0
-        return min(layout.blocks_in(effort.listen_ms), self._sensors.affordable(effort.sensor_uj))
+        return min(framing.blocks_in(effort.listen_ms), self._sensors.affordable(effort.sensor_uj))
 
     def _wake(self, effort: "Effort") -> bool:
         """False if the effort pays for no listening, so that the trigger is only counted."""
@@ -196,7 +196,7 @@ class PassSource(Source):
         sensors.next_block()
         lost = sensors.overruns - lost
         if lost or self._ahead_ms:
-            self._skips, self._ahead_ms = min(lost, EMPTY_AFTER), -lost * layout.BLOCK_MS
+            self._skips, self._ahead_ms = min(lost, EMPTY_AFTER), -lost * framing.BLOCK_MS
         self.passes.hear(sensors.block)
 
     def _account(self, blocks: int) -> None:
@@ -217,7 +217,7 @@ class PassSource(Source):
     def _skip(self) -> bool:
         while self._skips:
             self._skips -= 1
-            self._ahead_ms += layout.BLOCK_MS
+            self._ahead_ms += framing.BLOCK_MS
             self.passes.skip(self._state == _DRAINING)
             if self.passes.take():
                 return True
@@ -227,7 +227,7 @@ class PassSource(Source):
         """Whether the listening ends with this block."""
         peaks = self.passes.peaks
         # The trigger's state in a backlog is not known.
-        triggered = self._board.triggered() or self._sensors.behind_ms > layout.BLOCK_MS
+        triggered = self._board.triggered() or self._sensors.behind_ms > framing.BLOCK_MS
         self._left_blocks -= 1
         if self._state == _CHECKING:
             if not (triggered and self._wake(effort)) and self._left_blocks <= 0:
@@ -251,7 +251,7 @@ class PassSource(Source):
         self._weighed = True
         self._read(readings, self.passes.peaks.gone_by, self.passes.half_window)
         tally = self._weigh(readings)
-        windows = self._front.channels[0].blocks // layout.WINDOW_BLOCKS
+        windows = self._front.channels[0].blocks // framing.WINDOW_BLOCKS
         windows = min(windows, len(self._thresholds))
         return windows > 0 and tally.lead >= self._thresholds[windows - 1]
 
@@ -268,7 +268,7 @@ class PassSource(Source):
 
     def _read(self, readings: "array[int]", age: int, half_window: int) -> None:
         blocks = self.passes.gather(self._sensors.kernel, age, half_window)
-        self.listened_ms = blocks * layout.BLOCK_MS
+        self.listened_ms = blocks * framing.BLOCK_MS
         self.reads = self._front.read(readings)
         self._ledger.charge_cycles(FEATURES, prices.READING_CYCLES, self.reads)
 
@@ -277,6 +277,6 @@ class PassSource(Source):
         if self._state == _LISTENING and not self.passes.brief:
             self._left_blocks = allowed
         allowed = min(self.passes.half_window, (allowed + 1) // 2)
-        self._read(readings, self.passes.ago_ms // layout.BLOCK_MS, allowed)
+        self._read(readings, self.passes.ago_ms // framing.BLOCK_MS, allowed)
         self._sensors.report_clipping()
         return SENSED if self.reads else COUNTED

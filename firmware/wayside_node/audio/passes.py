@@ -2,7 +2,7 @@
 
 from array import array
 
-from wayside_node.audio import layout, prices
+from wayside_node.audio import framing, prices
 from wayside_node.audio.peaks import Peaks, loudness
 from wayside_node.compat import const
 
@@ -67,7 +67,7 @@ class Passes:
             self._add_room()
 
     def _add_room(self) -> None:
-        blank = bytes(4 * layout.MEASURES)
+        blank = bytes(4 * framing.MEASURES)
         self._room.append([array("i", blank) for _ in range(_KEPT)])
 
     def saved(self) -> "list[int]":
@@ -100,7 +100,7 @@ class Passes:
         """Whether there is another vehicle. If so, the fields describe it."""
         age = self.peaks.take()
         if age:
-            self.ago_ms = age * layout.BLOCK_MS + layout.BLOCK_MS // 2
+            self.ago_ms = age * framing.BLOCK_MS + framing.BLOCK_MS // 2
             self.direction = self.speed_kmh = 0
             self.strength_percent = self.peaks.strength_percent(self.level_at(age))
         return age > 0

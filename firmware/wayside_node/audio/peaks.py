@@ -1,6 +1,6 @@
 """Parting vehicles with one microphone, at the peaks of the sound."""
 
-from wayside_node.audio import layout
+from wayside_node.audio import framing
 from wayside_node.compat import const
 
 TYPE_CHECKING = False
@@ -26,7 +26,7 @@ def loudness(measures: "array[int]", channel: "Channel") -> int:
     """A block's level in cdB, where tyres are loud and wind is not. A mean of logarithms is
     hardly moved by a tone."""
     if channel.sensor:  # the geophone
-        return measures[layout.LEVEL]
+        return measures[framing.LEVEL]
     total = measures[_TYRE_BAND] + measures[_TYRE_BAND + 1] + measures[_TYRE_BAND + 2]
     total += measures[_TYRE_BAND + 3] + measures[_TYRE_BAND + 4] + measures[_TYRE_BAND + 5]
     return (total + measures[_TYRE_BAND + 6]) // 28

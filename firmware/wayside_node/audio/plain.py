@@ -4,7 +4,7 @@ A frame is scaled to 12 bits before the FFT, so that quiet sounds keep their pre
 FFT needs no scaling of its own: values stay under 2^18, and products within 2^30.
 """
 
-from wayside_node.audio import layout
+from wayside_node.audio import framing
 from wayside_node.compat import const
 
 TYPE_CHECKING = False
@@ -101,7 +101,7 @@ def _log_cdb(power: int, mantissas: "array[int]") -> int:
     while power < 64:
         power <<= 1
         octaves -= 1
-    return layout.OCTAVE_CDB * octaves + mantissas[power - 64]
+    return framing.OCTAVE_CDB * octaves + mantissas[power - 64]
 
 
 def finish(state: "array[int]", mantissas: "array[int]", edges: bytes, out: "array[int]") -> None:
@@ -109,12 +109,12 @@ def finish(state: "array[int]", mantissas: "array[int]", edges: bytes, out: "arr
     frame, bands = state[FRAMES_DONE], state[BANDS_USED]
     state[FRAMES_DONE] = frame + 1
     if frame == 0:
-        for i in range(layout.MEASURES):
+        for i in range(framing.MEASURES):
             out[i] = 0
-    out[layout.LEVEL] += _log_cdb(state[ENERGY], mantissas)
-    out[layout.PEAK] += _log_cdb(state[PEAK_SQUARED], mantissas)
-    out[layout.CROSSINGS] += state[SIGN_CHANGES]
-    out[layout.CLIPPED] += state[LOWEST] < 16 or state[HIGHEST] > 4079
+    out[framing.LEVEL] += _log_cdb(state[ENERGY], mantissas)
+    out[framing.PEAK] += _log_cdb(state[PEAK_SQUARED], mantissas)
+    out[framing.CROSSINGS] += state[SIGN_CHANGES]
+    out[framing.CLIPPED] += state[LOWEST] < 16 or state[HIGHEST] > 4079
     total = moment = 0
     for band in range(bands):
         at = POWERS + 2 * band
@@ -123,13 +123,13 @@ def finish(state: "array[int]", mantissas: "array[int]", edges: bytes, out: "arr
         total += power
         moment += (power >> 8) * (edges[band] + edges[band + 1] - 1)
         log = _log_cdb(power, mantissas)
-        out[layout.SPREAD + (band >> 2)] += log - _log_cdb(strongest, mantissas)
-        log += 2 * layout.OCTAVE_CDB * (11 - state[HEADROOM])
-        out[layout.BAND + band] += log
+        out[framing.SPREAD + (band >> 2)] += log - _log_cdb(strongest, mantissas)
+        log += 2 * framing.OCTAVE_CDB * (11 - state[HEADROOM])
+        out[framing.BAND + band] += log
         if frame:
-            out[layout.FLUX + (band >> 2)] += abs(log - state[LAST_LOGS + band])
+            out[framing.FLUX + (band >> 2)] += abs(log - state[LAST_LOGS + band])
         state[LAST_LOGS + band] = log
-    out[layout.CENTROID] += moment // ((total >> 12) + 1)
+    out[framing.CENTROID] += moment // ((total >> 12) + 1)
 
 
 def accumulate(measures: "array[int]", totals: "array[int]", blocks: int) -> None:
@@ -137,17 +137,17 @@ def accumulate(measures: "array[int]", totals: "array[int]", blocks: int) -> Non
     if blocks == 0:
         for i in range(PREVIOUS):
             totals[i] = 0
-    for i in range(layout.MEASURES):
+    for i in range(framing.MEASURES):
         totals[i] += measures[i]
-    for i in range(layout.BAND + layout.BANDS):
+    for i in range(framing.BAND + framing.BANDS):
         if blocks:
-            totals[layout.MOVED + i] += abs(measures[i] - totals[PREVIOUS + i])
+            totals[framing.MOVED + i] += abs(measures[i] - totals[PREVIOUS + i])
         totals[PREVIOUS + i] = measures[i]
 
 
 def cepstrum(means: "array[int]", hann: "array[int]", order: int) -> int:
     """One term of the cosine transform of the bands' mean logarithms."""
     total = 0
-    for band in range(layout.BANDS):
+    for band in range(framing.BANDS):
         total += means[band] * (4096 - hann[4 * order * (2 * band + 1) & 255])
     return total >> 15

@@ -4,8 +4,8 @@ from array import array
 
 from wayside_node.audio.channel import FEATURES
 from wayside_node.audio.features_viper import features, pick
+from wayside_node.audio.framing import HANN
 from wayside_node.audio.front_end import FrontEnd
-from wayside_node.audio.layout import HANN
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

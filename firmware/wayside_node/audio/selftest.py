@@ -2,7 +2,7 @@
 
 from array import array
 
-from wayside_node.audio import layout
+from wayside_node.audio import framing
 from wayside_node.audio.channel import FEATURES, Channel
 from wayside_node.audio.kernel import Kernel
 from wayside_node.compat import const
@@ -17,9 +17,9 @@ _DIGEST = const(3917961)
 
 def swelling_noise() -> "array[int]":
     """A block that grows from a whisper to the rails."""
-    block = array("H", range(layout.BLOCK))
+    block = array("H", range(framing.BLOCK))
     noise = 1
-    for n in range(layout.BLOCK):
+    for n in range(framing.BLOCK):
         noise = noise * 75 % 65537
         block[n] = 2048 + ((noise - 32769) >> (13 - 3 * (n >> 8)))
     return block
@@ -29,7 +29,7 @@ def passes(_: None, kernels: "Any") -> bool:
     """Whether the totals of that noise, as each sensor, have the known digest."""
     kernel, block = Kernel(kernels.NAME), swelling_noise()
     digest = 0
-    for sensor in (layout.MICROPHONE, layout.GEOPHONE):
+    for sensor in (framing.MICROPHONE, framing.GEOPHONE):
         channel = Channel(sensor)
         for spectral in (False, True):
             channel.add(kernel, kernel.measure(block, channel, spectral))

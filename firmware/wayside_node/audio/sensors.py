@@ -1,8 +1,8 @@
 """The microphone and the geophone as hardware: their rails, their stream, and their faults."""
 
-from wayside_node.audio import layout, prices
+from wayside_node.audio import framing, prices
+from wayside_node.audio.framing import blocks_in
 from wayside_node.audio.kernel import choose_kernel
-from wayside_node.audio.layout import blocks_in
 from wayside_node.compat import const
 from wayside_node.energy.ledger import FEATURES, SENSORS
 
@@ -52,12 +52,12 @@ class Sensors:
         all_uw = sum(self._each_uw[channel.sensor] for channel in channels)
         awake_uw = ledger.price_nj(1000 * ledger.cpu_mhz)
         self._uj_per_ms = (awake_uw + all_uw + 999) // 1000
-        board.reserve_stream(self._pins, layout.RATE_HZ, layout.BLOCK)
+        board.reserve_stream(self._pins, framing.RATE_HZ, framing.BLOCK)
 
     def affordable(self, allowance_uj: int) -> int:
         """How many blocks that pays for, after the warm-up and with the processor awake."""
         duration_ms = allowance_uj // self._uj_per_ms - self._options.warm_up_ms
-        return max(0, duration_ms // layout.BLOCK_MS)
+        return max(0, duration_ms // framing.BLOCK_MS)
 
     def open(self, count: int) -> None:
         """Have up to `count` channels powered, and the stream running."""
@@ -68,8 +68,8 @@ class Sensors:
             early = self._board.sampling_early
             self._board.wait(0 if early else self._options.warm_up_ms)
             self._warming = 0
-            self._stream = self._board.open_stream(self._pins, layout.RATE_HZ, layout.BLOCK)
-            self._fresh = self._channels[0].sensor == layout.MICROPHONE
+            self._stream = self._board.open_stream(self._pins, framing.RATE_HZ, framing.BLOCK)
+            self._fresh = self._channels[0].sensor == framing.MICROPHONE
             # A stream that began with the power has the warm-up in it.
             for _ in range(blocks_in(self._options.warm_up_ms) if early else 0):
                 self._stream.next_block()
@@ -100,7 +100,7 @@ class Sensors:
             self._power_uw += self._each_uw[sensor] * (1 if on else -1)
             # The block that is filling began before the rail came on.
             self._warming = blocks_in(self._options.warm_up_ms) + 2
-            self._board.power(layout.SENSORS[sensor], on)
+            self._board.power(framing.SENSORS[sensor], on)
 
     def next_block(self) -> None:
         """Take the next block, or after a warm-up the first in which the microphone is settled."""
@@ -115,7 +115,7 @@ class Sensors:
             if dropped == _SETTLING_BLOCKS:
                 self._fault("settling", self._channels[0], "does not settle: check its bias")
             elif dropped:
-                took_ms = self._options.warm_up_ms + dropped * layout.BLOCK_MS
+                took_ms = self._options.warm_up_ms + dropped * framing.BLOCK_MS
                 self._fault("settling", self._channels[0], f"needs a warm_up_ms of {took_ms}")
 
     def _unsettled(self) -> bool:
@@ -149,7 +149,7 @@ class Sensors:
             self._warn("overrun", "samples were lost, because the node was busy for too long")
         if self._warming:
             self._warming -= 1
-        self._ledger.charge_time(SENSORS, self._power_uw, layout.BLOCK_MS * (1 + lost))
+        self._ledger.charge_time(SENSORS, self._power_uw, framing.BLOCK_MS * (1 + lost))
 
     def measure(self, channel: "Channel", spectral: bool) -> "array[int]":
         """A channel's measures of the last block."""
@@ -163,7 +163,7 @@ class Sensors:
 
     def heed(self, channel: "Channel", measures: "array[int]", blocks: int) -> None:
         """Warn of a silent channel. These measures stand for so many blocks."""
-        if measures[layout.LEVEL] >= (_DEAD_CDB + layout.FRAME_CDB) * channel.frames:
+        if measures[framing.LEVEL] >= (_DEAD_CDB + framing.FRAME_CDB) * channel.frames:
             self._flat_blocks[channel.lane] = 0
         elif self._flat_blocks[channel.lane] < _DEAD_BLOCKS:
             self._flat_blocks[channel.lane] += blocks
@@ -174,8 +174,8 @@ class Sensors:
         """Warn of a channel that reached a rail in over an eighth of the vehicle's frames."""
         for lane in range(len(self._channels)):
             channel = self._channels[lane]
-            if 0 < channel.blocks * channel.frames < 8 * channel.totals[layout.CLIPPED]:
+            if 0 < channel.blocks * channel.frames < 8 * channel.totals[framing.CLIPPED]:
                 self._fault("clipping", channel, "is clipping: lower its gain")
 
     def _fault(self, code: str, channel: "Channel", text: str) -> None:
-        self._warn(code, "the " + layout.SENSORS[channel.sensor] + " " + text)
+        self._warn(code, "the " + framing.SENSORS[channel.sensor] + " " + text)

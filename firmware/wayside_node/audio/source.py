@@ -1,7 +1,8 @@
 """A vehicle from the microphone and the geophone: one block of sound for each call of `sense`."""
 
-from wayside_node.audio import detector, layout, prices
-from wayside_node.audio.detector import Detector, blocks_in
+from wayside_node.audio import detector, framing, prices
+from wayside_node.audio.detector import Detector
+from wayside_node.audio.framing import blocks_in
 from wayside_node.audio.front_end import FrontEnd
 from wayside_node.audio.sensors import Sensors
 from wayside_node.compat import const
@@ -130,7 +131,7 @@ class AudioSource(Source):
             return COUNTED
         self._sensors.next_block()
         triggered = not self._always and self._board.triggered()
-        if self._state >= _WAITING and self._sensors.behind_ms > layout.BLOCK_MS:
+        if self._state >= _WAITING and self._sensors.behind_ms > framing.BLOCK_MS:
             triggered = not self._always  # the trigger's state in a backlog is not known
         if self._state < _WAITING:
             self._settle(triggered)
@@ -149,7 +150,7 @@ class AudioSource(Source):
         """Plan the next vehicle and power its sensors. False if there is nothing to listen for."""
         most = min(blocks_in(effort.listen_ms), self._sensors.affordable(effort.sensor_uj))
         self._allowed_blocks = most = (
-            0 if effort.stage >= COUNTING else min(most, layout.MAX_BLOCKS)
+            0 if effort.stage >= COUNTING else min(most, framing.MAX_BLOCKS)
         )
         exact = effort.stop == "exact" or (effort.stop == "margin" and not self._thresholds)
         self._turn_blocks = (most + 1) // 2 if exact and len(self._front.channels) > 1 else 0
@@ -188,7 +189,7 @@ class AudioSource(Source):
             spectral and self._state >= _HEARING and self._heard_blocks < self._allowed_blocks,
         )
         event = self.detector.hear(
-            self._measures[layout.LEVEL] // first.frames - layout.FRAME_CDB, triggered
+            self._measures[framing.LEVEL] // first.frames - framing.FRAME_CDB, triggered
         )
         if self.detector.length == 1:
             self._enter(_HEARING)
@@ -200,9 +201,9 @@ class AudioSource(Source):
 
     def _expecting(self, triggered: bool) -> bool:
         """Whether to go on waiting for the vehicle that the trigger announced."""
-        if self._waited_blocks >= max(self._allowed_blocks, layout.WINDOW_BLOCKS):
+        if self._waited_blocks >= max(self._allowed_blocks, framing.WINDOW_BLOCKS):
             return False
-        return self._waited_blocks < layout.WINDOW_BLOCKS or triggered
+        return self._waited_blocks < framing.WINDOW_BLOCKS or triggered
 
     def _gather(self, readings: "array[int]", effort: "Effort", loud: bool) -> int:
         """Take one more block of the vehicle, and report it if that is enough."""
@@ -240,10 +241,10 @@ class AudioSource(Source):
         elif (
             thresholds
             and effort.stop == "margin"
-            and not self._heard_blocks % layout.WINDOW_BLOCKS
+            and not self._heard_blocks % framing.WINDOW_BLOCKS
         ):
             tally = self._weigh(readings)
-            window = min(self._heard_blocks // layout.WINDOW_BLOCKS, len(thresholds)) - 1
+            window = min(self._heard_blocks // framing.WINDOW_BLOCKS, len(thresholds)) - 1
             settled = tally.lead >= thresholds[window]
         else:
             return False
@@ -266,7 +267,7 @@ class AudioSource(Source):
 
     def _report(self, readings: "array[int]") -> int:
         self._enter(_FOLLOWING)
-        self.listened_ms = self._heard_blocks * layout.BLOCK_MS
+        self.listened_ms = self._heard_blocks * framing.BLOCK_MS
         self._read(readings)
         self._sensors.report_clipping()
         return SENSED if self.reads else COUNTED

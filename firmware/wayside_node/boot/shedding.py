@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 # A test checks that no code of a running node, or of a command, uses one of them.
 BOOT_ONLY_NAMES = """\
 audio.front_end:FrontEnd __init__ _decode
-audio.layout _hann
+audio.framing _hann
 audio.pass_source:PassSource __init__
 audio.sensors:Sensors __init__
 audio.source:AudioSource __init__

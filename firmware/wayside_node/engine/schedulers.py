@@ -6,7 +6,6 @@ and list it in SCHEDULERS with the rule EXTERNAL.
 """
 
 from wayside_node.engine import workspace as ws
-from wayside_node.engine.pool import DEFAULT as DEFAULT
 from wayside_node.engine.workspace import cost_of_sum, gap, isqrt, least, total_weight, weight
 
 TYPE_CHECKING = False

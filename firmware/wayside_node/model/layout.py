@@ -1,7 +1,6 @@
 """The constants of the model file. docs/model-format.md gives it byte by byte."""
 
 from wayside_node.compat import const
-from wayside_node.model import entry_bytes as entry_bytes
 
 MAGIC = b"WAYS"
 VERSION = const(1)

@@ -2,7 +2,7 @@
 
 from array import array
 
-from wayside_node.audio import layout
+from wayside_node.audio import framing
 from wayside_node.audio.channel import FEATURES, Channel
 from wayside_node.audio.detector import Detector
 from wayside_node.audio.kernel import Kernel, choose_kernel
@@ -21,14 +21,14 @@ def audio_second(kernel: "Kernel | None" = None) -> "Callable[[], None]":
     """A function that takes BLOCKS of the microphone through the detector to every feature."""
     chosen = kernel or choose_kernel()
     block = swelling_noise()
-    channel, detector = Channel(layout.MICROPHONE), Detector(Options())
+    channel, detector = Channel(framing.MICROPHONE), Detector(Options())
     row = array("i", range(FEATURES))
 
     def run() -> None:
         channel.blocks = 0
         for _ in range(BLOCKS):
             measures = chosen.measure(block, channel, True)
-            detector.hear(measures[layout.LEVEL] // channel.frames - layout.FRAME_CDB)
+            detector.hear(measures[framing.LEVEL] // channel.frames - framing.FRAME_CDB)
             channel.add(chosen, measures)
         for number in range(FEATURES):
             row[number] = channel.feature(number)

@@ -2,7 +2,7 @@
 
 from array import array
 
-from wayside_node.audio import layout
+from wayside_node.audio import framing
 from wayside_node.audio.source import AudioSource
 from wayside_node.board import Board, Stream
 from wayside_node.energy.effort import Effort
@@ -22,7 +22,7 @@ class FileStream(Stream):
 
     def __init__(self, file: "Any", lanes: int) -> None:
         self._file = file
-        self._block = array("H", range(lanes * layout.BLOCK))
+        self._block = array("H", range(lanes * framing.BLOCK))
 
     def next_block(self) -> "array[int]":
         self._file.readinto(self._block)
@@ -48,7 +48,7 @@ def hear(
 ) -> "tuple[list[int], int, list[int]]":
     """The readings, the time listened, and the counted microjoules of features and deciding."""
     audio = {"min_vehicle_ms": 1, "max_vehicle_ms": 60_000}
-    listen_ms = blocks * layout.BLOCK_MS
+    listen_ms = blocks * framing.BLOCK_MS
     settings = Settings({"wake": "always", "stop": stop, "listen_ms": listen_ms, "audio": audio})
     ledger, effort = Ledger(), Effort(settings)
     source = AudioSource(_Deck(stream), model, ledger, settings, lambda *_: None, kernel)

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from wayside.dataset import Floats, Ints
 from wayside.errors import WaysideError, suggest
 from wayside_node.energy.effort import STOP_RULES
-from wayside_node.engine.pool import MAX_CAPACITY, NO_LIMIT
-from wayside_node.engine.schedulers import DEFAULT, SCHEDULERS
+from wayside_node.engine.pool import DEFAULT, MAX_CAPACITY, NO_LIMIT
+from wayside_node.engine.schedulers import SCHEDULERS
 
 Progress = Callable[[int, int], None]
 

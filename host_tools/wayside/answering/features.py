@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 
 from wayside.audio.folder import files_of
-from wayside.audio.hearing import Heard, with_twin
 from wayside.audio.model import front_end_of
+from wayside.audio.node_source import Heard, with_twin
 from wayside.audio.windows import read_window
 from wayside.modelfile import Classifier
-from wayside_node.audio.layout import BLOCK
+from wayside_node.audio.framing import BLOCK
 
 _PARITY_BLOCKS = 96  # 12 s of each clip, which fits a Pico's flash beside the model
 # Only numbers and a checked stop rule are formatted into this.

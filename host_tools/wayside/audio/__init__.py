@@ -2,18 +2,15 @@
 
 from wayside.audio.clips import AudioOptions, read_clip
 from wayside.audio.folder import is_sound
-from wayside.audio.hearing import stopped_rows
 from wayside.audio.model import load_clips, recording_rows, with_front_end
+from wayside.audio.node_source import stopped_rows
 from wayside.audio.recordings import Recordings, load_recordings, synthetic_recordings
 from wayside.audio.stopping import STOP_BYTES, with_margin_stop
-from wayside.moved import forward
 
 __all__ = [
     "STOP_BYTES",
     "AudioOptions",
     "Recordings",
-    "cut_recording",
-    "feature_parity",
     "is_sound",
     "load_clips",
     "load_recordings",
@@ -24,7 +21,3 @@ __all__ = [
     "with_front_end",
     "with_margin_stop",
 ]
-
-forward(
-    __name__, cut_recording="wayside.recording.labels", feature_parity="wayside.answering.features"
-)

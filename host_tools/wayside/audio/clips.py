@@ -16,7 +16,7 @@ from wayside.audio.traces import read_trace
 from wayside.audio.unfinished import mended
 from wayside.dataset import Floats
 from wayside.errors import WaysideError, suggest, warn
-from wayside_node.audio.layout import BLOCK, BLOCK_MS, RATE_HZ, SENSORS
+from wayside_node.audio.framing import BLOCK, BLOCK_MS, RATE_HZ, SENSORS
 from wayside_node.audio.passes import MOST_HALF_WINDOW
 from wayside_sim.sound.counts import MID_RAIL, Counts, to_counts
 

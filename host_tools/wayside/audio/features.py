@@ -6,18 +6,18 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from wayside_node.audio import channel, layout
+from wayside_node.audio import channel, framing
 from wayside_node.audio.front_end import SENSOR_SHIFT
 
 Rows = NDArray[np.int64]
 
-_ANGLES = 4 * np.outer(2 * np.arange(layout.BANDS) + 1, np.arange(1, 9)) % layout.FRAME
-_COSINES = 4096 - np.array(layout.HANN, dtype=np.int64)[_ANGLES]
+_ANGLES = 4 * np.outer(2 * np.arange(framing.BANDS) + 1, np.arange(1, 9)) % framing.FRAME
+_COSINES = 4096 - np.array(framing.HANN, dtype=np.int64)[_ANGLES]
 
 
 def _names(sensor: int) -> dict[int, str]:
-    bin_hz = layout.RATE_HZ / layout.FOLDS[sensor] / layout.FRAME
-    edges = [round(edge * bin_hz) for edge in layout.EDGES[sensor]]
+    bin_hz = framing.RATE_HZ / framing.FOLDS[sensor] / framing.FRAME
+    edges = [round(edge * bin_hz) for edge in framing.EDGES[sensor]]
     bands = [f"{low}_{high}hz" for low, high in pairwise(edges)]
     quarters = [f"{low}_{high}hz" for low, high in pairwise(edges[::4])]
     names = ["level", "swell", "level_change", "crest", "crossings", "centroid"]
@@ -26,13 +26,13 @@ def _names(sensor: int) -> dict[int, str]:
     # One frame a block has no flux, and a band of one bin no spread.
     constant = (channel.SPREAD, *range(channel.FLUX, channel.CHANGE)) if sensor else ()
     return {
-        sensor << SENSOR_SHIFT | number: f"{layout.SENSORS[sensor][:3]}_{name}"
+        sensor << SENSOR_SHIFT | number: f"{framing.SENSORS[sensor][:3]}_{name}"
         for number, name in enumerate(names)
         if number not in constant
     }
 
 
-NAMES = _names(layout.MICROPHONE) | _names(layout.GEOPHONE)
+NAMES = _names(framing.MICROPHONE) | _names(framing.GEOPHONE)
 """Each feature's attribute name, by the code that a model file stores."""
 
 
@@ -51,7 +51,7 @@ def running_rows(measures: Sequence[NDArray], sensors: Sequence[int]) -> Rows:
 
 
 def _features(measures: NDArray, sensor: int) -> Rows:
-    per_block = layout.BLOCK // layout.FRAME // layout.FOLDS[sensor]
+    per_block = framing.BLOCK // framing.FRAME // framing.FOLDS[sensor]
     measures = measures.astype(np.int64)
     totals = measures.cumsum(axis=0)
     moved = np.abs(np.diff(measures, axis=0, prepend=measures[:1])).cumsum(axis=0)
@@ -62,19 +62,19 @@ def _features(measures: NDArray, sensor: int) -> Rows:
     def of(table: Rows, first: int, count: int = 1) -> Rows:
         return table[:, first : first + count]
 
-    level = of(totals, layout.LEVEL) // frames
-    bands = of(totals, layout.BAND, layout.BANDS) // frames
+    level = of(totals, framing.LEVEL) // frames
+    bands = of(totals, framing.BAND, framing.BANDS) // frames
     return np.hstack(
         [
-            level - layout.FRAME_CDB,
-            np.maximum.accumulate(of(measures, layout.LEVEL)) // per_block - level,
-            of(moved, layout.LEVEL) // steps,
-            of(totals, layout.PEAK) // frames - level + layout.FRAME_CDB,
-            of(totals, layout.CROSSINGS) * 125 // (16 * blocks),
-            of(totals, layout.CENTROID) // frames * 125 * per_block // 512,
-            of(totals, layout.SPREAD, 4) // (4 * frames),
-            of(totals, layout.FLUX, 4) // (12 * blocks),
-            of(moved, layout.BAND, layout.BANDS).reshape(-1, 4, 4).sum(axis=2) // (4 * steps),
+            level - framing.FRAME_CDB,
+            np.maximum.accumulate(of(measures, framing.LEVEL)) // per_block - level,
+            of(moved, framing.LEVEL) // steps,
+            of(totals, framing.PEAK) // frames - level + framing.FRAME_CDB,
+            of(totals, framing.CROSSINGS) * 125 // (16 * blocks),
+            of(totals, framing.CENTROID) // frames * 125 * per_block // 512,
+            of(totals, framing.SPREAD, 4) // (4 * frames),
+            of(totals, framing.FLUX, 4) // (12 * blocks),
+            of(moved, framing.BAND, framing.BANDS).reshape(-1, 4, 4).sum(axis=2) // (4 * steps),
             bands - (bands.sum(axis=1, keepdims=True) >> 4),
             bands @ _COSINES >> 15,
         ]

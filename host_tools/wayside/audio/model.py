@@ -15,7 +15,7 @@ from wayside.dataset import Floats
 from wayside.errors import WaysideError
 from wayside.modelfile import Classifier, with_sections
 from wayside.tables.table import fold
-from wayside_node.audio import front_end, layout, passes
+from wayside_node.audio import framing, front_end, passes
 from wayside_node.audio.front_end import FrontEnd
 from wayside_sim.sound import BACKGROUND, Counts
 from wayside_sim.sound.counts import MID_RAIL
@@ -33,13 +33,13 @@ def with_front_end(blob: bytes, recordings: Recordings) -> bytes:
         front_end.VERSION,
         UNSURE_PERCENT,
         classes.index(BACKGROUND) if BACKGROUND in classes else -1,
-        layout.RATE_HZ,
-        layout.BLOCK,
+        framing.RATE_HZ,
+        framing.BLOCK,
         options.gain_cdb,
         len(options.file_channels),
     )
     channels = bytes(
-        front_end.UNUSED if name == SKIP else layout.SENSORS.index(name)
+        front_end.UNUSED if name == SKIP else framing.SENSORS.index(name)
         for name in options.file_channels
     )
     codes = bytes(code_of[attribute.name] for attribute in classifier.attributes)
@@ -58,12 +58,12 @@ def front_end_of(classifier: Classifier, path: Path) -> tuple[FrontEnd, AudioOpt
     front = FrontEnd(classifier.model)
     if not all(code in NAMES for code in front.codes):
         raise classifier.model.damaged("section FRNT")
-    used = {channel.sensor: layout.SENSORS[channel.sensor] for channel in front.channels}
+    used = {channel.sensor: framing.SENSORS[channel.sensor] for channel in front.channels}
     channels = [used.get(sensor, SKIP) for sensor in front.file_channels]
     while channels[-1] == SKIP:
         channels.pop()
     windowed = passes.TAG in classifier.model.sections
-    window_ms = 2 * layout.BLOCK_MS * passes.half_window_of(classifier.model) if windowed else 0
+    window_ms = 2 * framing.BLOCK_MS * passes.half_window_of(classifier.model) if windowed else 0
     return front, AudioOptions(tuple(channels), front.gain_cdb / 100, window_ms)
 
 
@@ -99,6 +99,6 @@ def load_clips(
     clips = []
     for name in names:
         counts = read_clip(folder / name, options)
-        clips.append(np.full((len(counts), len(layout.SENSORS)), MID_RAIL, dtype=np.uint16))
+        clips.append(np.full((len(counts), len(framing.SENSORS)), MID_RAIL, dtype=np.uint16))
         clips[-1][:, options.sensors] = counts
     return clips, labels

@@ -15,9 +15,10 @@ from wayside.audio.folder import indexed, labelled_files, stated_channels
 from wayside.audio.windows import about_passing
 from wayside.dataset import Attribute, Dataset, Floats, Ints
 from wayside.errors import warn
-from wayside_node.audio.layout import SENSORS, WINDOW_BLOCKS
-from wayside_sim.sound import synthetic_clips, twin
+from wayside_node.audio.framing import SENSORS, WINDOW_BLOCKS
+from wayside_sim.sound import synthetic_clips
 from wayside_sim.sound.counts import Counts, to_counts, to_swing
+from wayside_sim.twins import audio_twin
 
 Measure = Callable[[NDArray[Any], int], NDArray[Any]]
 """From one sensor's swing about zero, and which sensor it is, to blocks by measures."""
@@ -66,7 +67,7 @@ class Recordings(Dataset):
 
 
 def as_the_node(swing: NDArray[Any], sensor: int) -> NDArray[Any]:
-    return twin.measure(to_counts(swing), sensor)
+    return audio_twin.measure(to_counts(swing), sensor)
 
 
 def from_clips(
@@ -206,5 +207,7 @@ def synthetic_recordings(count: int, seed: int = 0, background: bool = False) ->
 
 def clip_row(clip: Counts, sensors: Sequence[int]) -> Rows:
     """A whole clip's features, in the order of `codes_of(sensors)`."""
-    measures = [twin.measure(lane, sensor) for lane, sensor in zip(clip.T, sensors, strict=True)]
+    measures = [
+        audio_twin.measure(lane, sensor) for lane, sensor in zip(clip.T, sensors, strict=True)
+    ]
     return running_rows(measures, sensors)[-1]

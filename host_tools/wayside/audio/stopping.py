@@ -11,7 +11,7 @@ from wayside.learn import margin
 from wayside.learn.folds import inner_folds
 from wayside.modelfile import Classifier, with_sections
 from wayside.twin import Twin
-from wayside_node.audio.layout import WINDOW_BLOCKS
+from wayside_node.audio.framing import WINDOW_BLOCKS
 from wayside_node.model import layout
 from wayside_node.sensing import plan
 

@@ -8,9 +8,10 @@ from numpy.typing import NDArray
 
 from wayside.audio.clips import AudioOptions, read_clip
 from wayside_node.audio.channel import Channel
-from wayside_node.audio.layout import BLOCK
+from wayside_node.audio.framing import BLOCK
 from wayside_node.audio.peaks import loudness
-from wayside_sim.sound import Counts, twin
+from wayside_sim.sound import Counts
+from wayside_sim.twins import audio_twin
 
 _SMOOTHING = (1, 2, 2, 2, 1)  # as in `Peaks.hear`
 _CHANNELS = (Channel(0), Channel(1))
@@ -31,5 +32,5 @@ def read_window(path: str | Path, options: AudioOptions) -> Counts:
     clip, sensor = read_clip(path, options), options.sensors[0]
     if not options.half_window:
         return clip
-    blocks = about_passing(twin.measure(clip[:, 0], sensor), sensor, options.half_window)
+    blocks = about_passing(audio_twin.measure(clip[:, 0], sensor), sensor, options.half_window)
     return clip[blocks.start * BLOCK : blocks.stop * BLOCK]

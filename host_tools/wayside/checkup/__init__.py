@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from wayside.checkup import firmware, hearing, power, sensors
+from wayside.checkup import firmware, power, sampling, sensors
 from wayside.checkup.findings import Checkup, Finding
 from wayside.checkup.probe import Probe
 from wayside.device.console import Console, NoNode
@@ -20,7 +20,7 @@ _ANSWER_S = 10
 _FLOATING_COUNTS = 1000  # between pulled down and pulled up
 
 
-def _floating(probe: Probe, wires: list[hearing.Wire]) -> set[int]:
+def _floating(probe: Probe, wires: list[sampling.Wire]) -> set[int]:
     """The pins that nothing drives. Only an RP2's ADC is known to read a pulled pin."""
     if not probe.adc:
         return set()
@@ -36,18 +36,18 @@ def _floating(probe: Probe, wires: list[hearing.Wire]) -> set[int]:
 def _check_sensors(
     probe: Probe,
     node: Settings,
-    wires: list[hearing.Wire],
+    wires: list[sampling.Wire],
     wait_s: float,
     ask: Callable[[str], None],
 ) -> list[Finding]:
-    trigger_pin = hearing.trigger_pin_of(node)
+    trigger_pin = sampling.trigger_pin_of(node)
     if not wires and trigger_pin == NO_PIN:
         return []
-    heard = hearing.listen(probe, node, wires, wait_s, ask)
+    heard = sampling.listen(probe, node, wires, wait_s, ask)
     floating = _floating(probe, wires)
     findings = [sensors.judge_sensor(wire, heard, wire.pin in floating) for wire in wires]
     both_work = not {finding.problem for finding in findings[:2]} & {"dead", "clipping"}
-    if wires[1:] and wires[1].name == hearing.SECOND_MICROPHONE and both_work:
+    if wires[1:] and wires[1].name == sampling.SECOND_MICROPHONE and both_work:
         spacing_m = node.audio.spacing_mm / 1000
         findings.insert(2, sensors.judge_pair(wires[0], wires[1], heard, spacing_m))
     if trigger_pin != NO_PIN:
@@ -65,7 +65,7 @@ def _check_wiring(
 ) -> list[Finding]:
     node = parse_settings(installation.settings)
     findings = [power.check_supply(probe, installation, node)]
-    findings += _check_sensors(probe, node, hearing.wires_of(installation, node), wait_s, ask)
+    findings += _check_sensors(probe, node, sampling.wires_of(installation, node), wait_s, ask)
     if not installation.sensing.audio:
         findings += firmware.judge_user_sensors(probe, installation, node, flashed)
     clock = power.check_clock(probe, node) if node.rtc else None

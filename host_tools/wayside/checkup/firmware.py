@@ -3,13 +3,13 @@
 from typing import Any
 
 from wayside.checkup.findings import Finding
-from wayside.checkup.hearing import table_sensors
 from wayside.checkup.probe import Probe
+from wayside.checkup.sampling import table_sensors
 from wayside.device import fit
 from wayside.device.update import Survey
 from wayside.errors import WaysideError
 from wayside.settings import Installation
-from wayside_node.engine.schedulers import DEFAULT
+from wayside_node.engine.pool import DEFAULT
 from wayside_node.settings import Settings
 from wayside_sim.runtimes import ScriptError
 

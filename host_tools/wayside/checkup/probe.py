@@ -15,7 +15,7 @@ from wayside.device.repl import Repl
 from wayside.errors import WaysideError
 from wayside.recording.capture import adc_of
 from wayside.shipped import shipped
-from wayside_node.audio.layout import BLOCK, RATE_HZ
+from wayside_node.audio.framing import BLOCK, RATE_HZ
 
 DARK_BLOCKS = 2  # sampled before the sensors are powered
 _PATIENCE_S = 60

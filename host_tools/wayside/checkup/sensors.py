@@ -4,9 +4,9 @@ import math
 
 from wayside.checkup import signals
 from wayside.checkup.findings import Finding, Verdict
-from wayside.checkup.hearing import GEOPHONE, Heard, Wire, joined
+from wayside.checkup.sampling import GEOPHONE, Heard, Wire, joined
 from wayside.checkup.signals import FRAME_MS, FULL_SCALE, Quiet, volts
-from wayside_node.audio.layout import RATE_HZ
+from wayside_node.audio.framing import RATE_HZ
 from wayside_node.settings import Settings
 
 _DEAD_COUNTS = 1.5  # rms, as the node judges it

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.signal import correlate
 
-from wayside_node.audio.layout import BLOCK, RATE_HZ
+from wayside_node.audio.framing import BLOCK, RATE_HZ
 
 Samples = NDArray[np.float64]
 

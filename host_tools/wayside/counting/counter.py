@@ -17,8 +17,8 @@ from wayside.counting.treble import without_treble
 from wayside.errors import warn
 from wayside.modelfile import Classifier
 from wayside.tables.table import fold
+from wayside_node.audio.framing import RATE_HZ
 from wayside_node.audio.front_end import FrontEnd
-from wayside_node.audio.layout import RATE_HZ
 from wayside_sim.scoring import WITHIN_S, Crossing, Scores, score
 from wayside_sim.sound.counts import MID_RAIL, to_counts
 from wayside_sim.sound.passes import Pass, PassFinder

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from wayside_node.audio.layout import BLOCK, FRAME, RATE_HZ
+from wayside_node.audio.framing import BLOCK, FRAME, RATE_HZ
 from wayside_sim.sound.voices import Swing
 
 _MOST_S = 600

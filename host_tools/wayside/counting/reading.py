@@ -9,7 +9,7 @@ import soxr
 
 from wayside.audio.clips import open_sound
 from wayside.errors import WaysideError, warn
-from wayside_node.audio.layout import RATE_HZ
+from wayside_node.audio.framing import RATE_HZ
 from wayside_sim.sound.counts import MID_RAIL
 from wayside_sim.sound.voices import Swing
 

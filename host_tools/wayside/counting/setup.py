@@ -14,7 +14,7 @@ from wayside.counting.reading import pieces
 from wayside.counting.treble import merged_from_hz, without_treble
 from wayside.errors import WaysideError, suggest, warn
 from wayside.modelfile import Classifier
-from wayside_node.audio.layout import SENSORS
+from wayside_node.audio.framing import SENSORS
 from wayside_sim.sound.counts import to_counts
 from wayside_sim.sound.passes import SPACING_M, PassFinder
 

@@ -5,7 +5,7 @@ That treble stands still between the microphones, and hides the sweep that the b
 
 import numpy as np
 
-from wayside_node.audio.layout import RATE_HZ
+from wayside_node.audio.framing import RATE_HZ
 from wayside_sim.sound.voices import Swing
 
 _FRAME = 32  # samples, for bands of 250 Hz

@@ -6,8 +6,8 @@ from typing import Any
 from wayside.device.ports import INSTALL_MICROPYTHON
 from wayside.device.update import Survey
 from wayside.errors import WaysideError, warn
+from wayside_node.audio.framing import BLOCK
 from wayside_node.audio.front_end import TAG, FrontEnd
-from wayside_node.audio.layout import BLOCK
 from wayside_node.boards.names import kind_of
 from wayside_node.engine import workspace
 from wayside_node.model import RESIDENT_BYTES, Model

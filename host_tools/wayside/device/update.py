@@ -14,7 +14,7 @@ from typing import Any, Protocol
 
 from wayside.errors import CheckFailed, WaysideError
 from wayside.shipped import shipped
-from wayside_node.audio.layout import BLOCK, RATE_HZ
+from wayside_node.audio.framing import BLOCK, RATE_HZ
 from wayside_node.settings import NO_PIN
 
 FOLDER = "wayside_app"

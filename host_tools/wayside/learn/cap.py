@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from wayside.errors import WaysideError
-from wayside.learn.layout import Column, bins_of
+from wayside.learn.attributes import Column, bins_of
 from wayside.learn.size import size_bytes
 from wayside_node.model import layout
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from wayside.dataset import Floats
 from wayside.errors import WaysideError
-from wayside.learn.layout import Column
+from wayside.learn.attributes import Column
 from wayside_node.engine.workspace import term_count
 from wayside_node.model import Model, entry_bytes
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from wayside.dataset import Floats
-from wayside.learn.layout import Column
+from wayside.learn.attributes import Column
 from wayside.learn.sample import Sample, Singles, on_diagonal
 from wayside.learn.weights import likeliest, log_loss
 

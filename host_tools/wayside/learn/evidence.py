@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wayside.dataset import Floats, Ints
+from wayside.learn.attributes import Column
 from wayside.learn.binning import Binned
-from wayside.learn.layout import Column
 from wayside.learn.sample import Sample, Singles
 
 _LEAK = 0.2  # of a numeric bin's count, to each neighbour

@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from wayside.dataset import Dataset
+from wayside.learn.attributes import Column, binned, ranked_columns, without_identifiers
 from wayside.learn.binning import Binned, spread_rows
 from wayside.learn.cap import Cap, given_up
 from wayside.learn.ensemble import Ensemble, Spode
-from wayside.learn.layout import Column, binned, ranked_columns, without_identifiers
 from wayside.learn.ordering import by_worth, most_informative
 
 _SAMPLE_ROWS = 20_000  # enough to choose SPODEs by

@@ -9,8 +9,8 @@ from scipy.sparse import csr_array
 from scipy.special import ndtri
 
 from wayside.dataset import Dataset, Floats, Ints
+from wayside.learn.attributes import Column
 from wayside.learn.binning import Binned
-from wayside.learn.layout import Column
 
 Singles = NDArray[np.float32]
 

@@ -4,7 +4,7 @@ import struct
 from collections.abc import Sequence
 
 from wayside.dataset import Attribute, Ints
-from wayside_node.model import layout
+from wayside_node.model import entry_bytes, layout
 
 GOLDEN_VECTORS = 3
 _OWN_SECTIONS = 10  # what `quantize` writes
@@ -35,6 +35,6 @@ def size_bytes(
         + 4 * edges
         + 4 * len(parent_rows)
         + 2
-        + (1 + int(sum(parent_rows))) * row_entries * layout.entry_bytes(len(classes), entry_bits)
+        + (1 + int(sum(parent_rows))) * row_entries * entry_bytes(len(classes), entry_bits)
         + GOLDEN_VECTORS * 4 * (len(attributes) + 2 * len(classes))
     )

@@ -8,6 +8,7 @@ from itertools import islice
 import numpy as np
 
 from wayside.dataset import Dataset, Floats, Ints
+from wayside.learn.attributes import Column, binned, bins_of, ranked_columns, without_identifiers
 from wayside.learn.binning import spread_rows
 from wayside.learn.cap import Cap, given_up, named
 from wayside.learn.cycles import within_cycles
@@ -15,7 +16,6 @@ from wayside.learn.ensemble import Ensemble, Spode
 from wayside.learn.entries import fitted_entries
 from wayside.learn.evidence import Evidence, Witness
 from wayside.learn.folds import inner_folds
-from wayside.learn.layout import Column, binned, bins_of, ranked_columns, without_identifiers
 from wayside.learn.ordering import best_first, most_informative
 from wayside.learn.sample import Sample, class_importance, row_importance
 from wayside.learn.selection import least_missed_first

@@ -2,6 +2,6 @@
 
 from wayside.modelfile.classifier import Classifier, load
 from wayside.modelfile.quantize import quantize
-from wayside.modelfile.sections import size_bytes, with_sections
+from wayside.modelfile.sections import with_sections
 
-__all__ = ["Classifier", "load", "quantize", "size_bytes", "with_sections"]
+__all__ = ["Classifier", "load", "quantize", "with_sections"]

@@ -6,7 +6,6 @@ from binascii import crc32
 from collections.abc import Iterable, Mapping
 
 from wayside.errors import WaysideError
-from wayside.learn.size import size_bytes as size_bytes
 from wayside_node.model import Container, layout
 
 MAX_NAME_BYTES = 1000

@@ -7,7 +7,7 @@ from wayside.learn.curve import read_curve
 from wayside.modelfile.classifier import Classifier
 from wayside.modelfile.held_out import held_out_rows
 from wayside_node.energy.ledger import Ledger
-from wayside_node.engine import prices, schedulers, workspace
+from wayside_node.engine import pool, prices, workspace
 from wayside_node.engine.workspace import BIT
 from wayside_node.model import layout
 
@@ -29,7 +29,7 @@ def summary(classifier: Classifier) -> dict[str, Any]:
     """What `wayside inspect --json` prints. RAM is for the tables and a pool of 16."""
     model = classifier.model
     ledger = Ledger()
-    step_cycles = prices.step_cycles(prices.CYCLES, model, schedulers.DEFAULT)
+    step_cycles = prices.step_cycles(prices.CYCLES, model, pool.DEFAULT)
     step_cycles += prices.page_cycles(prices.CYCLES, model)
     nb_uj = ledger.price_nj(prices.nb_cycles(prices.CYCLES, model)) / 1000
     step_uj = ledger.price_nj(step_cycles) / 1000

@@ -16,12 +16,12 @@ from wayside.errors import WaysideError
 from wayside.modelfile import Classifier
 from wayside.modelfile import load as load_model
 from wayside.planning.simulation import Progress, Simulation, prepare
-from wayside.recording.whole import as_pcm
+from wayside.recording.stream_file import as_pcm
 from wayside.settings import init, load
 from wayside.settings.governing import engine_prices_nj
 from wayside.shipped import shipped
 from wayside.training import TrainOptions, train
-from wayside_node.audio.layout import RATE_HZ
+from wayside_node.audio.framing import RATE_HZ
 from wayside_node.settings import Settings
 from wayside_sim.files import write_atomically
 from wayside_sim.mission import Outcome

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from wayside.planning.simulation import Progress, Simulation
-from wayside_node.audio.layout import BLOCK_MS, WINDOW_BLOCKS
+from wayside_node.audio.framing import BLOCK_MS, WINDOW_BLOCKS
 from wayside_node.sensing.costs import NO_SENSOR, Costs
 from wayside_node.sensing.plan import Plan
 from wayside_node.settings import parse_settings

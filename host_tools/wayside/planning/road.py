@@ -12,8 +12,8 @@ from wayside.audio import load_clips
 from wayside.device import update
 from wayside.errors import WaysideError
 from wayside.modelfile import Classifier
+from wayside_node.audio.framing import RATE_HZ
 from wayside_node.audio.front_end import FrontEnd
-from wayside_node.audio.layout import RATE_HZ
 from wayside_node.settings import NO_PIN, Settings, parse_settings
 from wayside_sim.mission.roadside import site_of
 from wayside_sim.runtimes import Pico

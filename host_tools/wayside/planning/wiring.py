@@ -3,7 +3,7 @@
 import time
 from typing import Any
 
-from wayside.checkup.hearing import trigger_pin_of, wires_of
+from wayside.checkup.sampling import trigger_pin_of, wires_of
 from wayside.settings import Installation
 from wayside_node.settings import NO_PIN, parse_settings
 from wayside_sim.runtimes import Latch, Pico, Rtc

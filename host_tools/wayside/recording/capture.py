@@ -12,7 +12,7 @@ import numpy as np
 from wayside.device import maintenance, ports
 from wayside.device.repl import Repl
 from wayside.errors import WaysideError
-from wayside_node.audio.layout import BLOCK, RATE_HZ
+from wayside_node.audio.framing import BLOCK, RATE_HZ
 from wayside_sim.sound import Counts
 
 Block = tuple[int, Counts]

@@ -16,7 +16,7 @@ from wayside.errors import WaysideError
 from wayside.tables.streams import read_lines
 from wayside.tables.table import fold
 from wayside.text import csv_cell, printable
-from wayside_node.audio.layout import BLOCK_MS
+from wayside_node.audio.framing import BLOCK_MS
 from wayside_sim.files import write_atomically
 
 UNDONE = ".undone"

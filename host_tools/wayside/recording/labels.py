@@ -10,7 +10,7 @@ from wayside.audio.clips import MAX_CLIP_S, AudioOptions, open_sound
 from wayside.errors import WaysideError, warn
 from wayside.recording.collection import UNDONE, Collection, check_rolls
 from wayside.recording.label_file import Label, parse_labels, read_labels
-from wayside_node.audio.layout import BLOCK_MS
+from wayside_node.audio.framing import BLOCK_MS
 
 __all__ = ["Label", "cut_recording", "parse_labels"]
 

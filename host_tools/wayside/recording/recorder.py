@@ -13,9 +13,9 @@ from wayside.audio.clips import SKIP, faults
 from wayside.errors import WaysideError
 from wayside.recording.capture import Block
 from wayside.recording.collection import UNDONE, Collection, check_class, check_rolls
-from wayside.recording.whole import as_pcm
+from wayside.recording.stream_file import as_pcm
 from wayside.tables.table import fold
-from wayside_node.audio.layout import BLOCK_MS, RATE_HZ
+from wayside_node.audio.framing import BLOCK_MS, RATE_HZ
 from wayside_sim.sound.counts import MID_RAIL
 
 CLASS_KEYS = "123456789"

@@ -8,8 +8,7 @@ from wayside.settings.reader import Deployment
 from wayside.settings.sensors import Sensing
 from wayside_node.energy.effort import UNLIMITED
 from wayside_node.energy.ledger import Ledger
-from wayside_node.engine.pool import Pool
-from wayside_node.engine.schedulers import DEFAULT
+from wayside_node.engine.pool import DEFAULT, Pool
 from wayside_node.settings import Budget, Settings
 
 _CURVE_STEPS = 20

@@ -7,7 +7,7 @@ from wayside.settings import schema
 from wayside.settings.profiles import OVERRIDDEN, Profile, profile
 from wayside.settings.reader import Deployment
 from wayside.settings.sensors import Sensing
-from wayside_node.audio.detector import blocks_in
+from wayside_node.audio.framing import blocks_in
 from wayside_node.audio.front_end import FrontEnd
 from wayside_node.settings import NO_PIN, Settings
 from wayside_node.settings_check import RANGES

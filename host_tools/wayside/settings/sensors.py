@@ -10,7 +10,7 @@ from wayside.settings import pins
 from wayside.settings.microphones import check_microphones, two_of
 from wayside.settings.profiles import OVERRIDDEN, Profile, profile
 from wayside.settings.reader import Deployment
-from wayside_node.audio import layout
+from wayside_node.audio import framing
 from wayside_node.audio.front_end import TAG, FrontEnd
 from wayside_node.sensing import costs as node_costs
 from wayside_node.sensing.plan import AFTER_READS, AFTER_WINDOWS, Plan, margin_thresholds
@@ -18,7 +18,7 @@ from wayside_node.settings import CostTable, Options
 from wayside_sim.mission import Rail
 
 _AUDIO_PARTS = {"microphone": "analog-mems", "geophone": "geophone-ina333"}
-_LEAST_LISTEN_MS = layout.WINDOW_BLOCKS * layout.BLOCK_MS
+_LEAST_LISTEN_MS = framing.WINDOW_BLOCKS * framing.BLOCK_MS
 
 
 @dataclass(frozen=True)
@@ -87,7 +87,7 @@ def _by_ear(deployment: Deployment, model: Classifier, board: Profile, listen_ms
     for key in ("costs", "inputs"):
         if getattr(values, key):
             raise deployment.refusal(key, "is for table models, and this one listens. Remove it.")
-    used = [layout.SENSORS[channel.sensor] for channel in FrontEnd(model.model).channels]
+    used = [framing.SENSORS[channel.sensor] for channel in FrontEnd(model.model).channels]
     for conflict in pins.conflicts(values, used):
         raise deployment.refusal(*conflict)
     check_microphones(deployment, used)
@@ -111,7 +111,7 @@ def _by_ear(deployment: Deployment, model: Classifier, board: Profile, listen_ms
         parts,
         rails,
         least_uj=power_mw * (warm_up_ms + least_ms),
-        full_uj=power_mw * (warm_up_ms + listen_ms + layout.BLOCK_MS),
+        full_uj=power_mw * (warm_up_ms + listen_ms + framing.BLOCK_MS),
         has_margin=margin_thresholds(model.model, AFTER_WINDOWS) is not None,
         waking_uj=dict.fromkeys(used, 1),
         least_listen_ms=least_ms,

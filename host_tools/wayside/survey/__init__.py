@@ -1,8 +1,8 @@
 """A traffic survey: counts, statistics and their errors, with no drawing."""
 
+from wayside.survey.all_sites import Survey, SurveyOptions, survey
 from wayside.survey.estimates import Estimate, Estimates
 from wayside.survey.intervals import Intervals
 from wayside.survey.site import SiteSurvey
-from wayside.survey.whole import Survey, SurveyOptions, survey
 
 __all__ = ["Estimate", "Estimates", "Intervals", "SiteSurvey", "Survey", "SurveyOptions", "survey"]

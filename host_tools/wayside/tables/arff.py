@@ -8,7 +8,7 @@ import numpy as np
 from wayside.errors import WaysideError, suggest
 from wayside.tables import cells
 from wayside.tables.columns import Heading, Row, gather
-from wayside.tables.layout import check_names
+from wayside.tables.sheet import check_names
 from wayside.tables.table import Table, check_size
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""

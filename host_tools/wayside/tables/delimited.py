@@ -9,7 +9,7 @@ from itertools import chain, islice
 from wayside.errors import WaysideError
 from wayside.tables import cells
 from wayside.tables.columns import Row
-from wayside.tables.layout import SAMPLE_ROWS, table_from_cells
+from wayside.tables.sheet import SAMPLE_ROWS, table_from_cells
 from wayside.tables.table import Table
 
 # In order of preference: "1,5;2,5" splits evenly at commas too, but nobody means that.

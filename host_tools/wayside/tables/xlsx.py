@@ -7,7 +7,7 @@ from typing import IO, Any
 
 from wayside.errors import WaysideError, warn
 from wayside.tables.columns import Row
-from wayside.tables.layout import SAMPLE_ROWS, table_from_cells
+from wayside.tables.sheet import SAMPLE_ROWS, table_from_cells
 from wayside.tables.table import Table, spell
 
 

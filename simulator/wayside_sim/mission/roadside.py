@@ -9,8 +9,8 @@ from typing import Any
 from wayside_node.audio import plain
 from wayside_node.audio.channel import Channel
 from wayside_node.audio.choice import source_for
+from wayside_node.audio.framing import BLOCK, BLOCK_MS, GEOPHONE, MICROPHONE, SENSORS
 from wayside_node.audio.front_end import FrontEnd
-from wayside_node.audio.layout import BLOCK, BLOCK_MS, GEOPHONE, MICROPHONE, SENSORS
 from wayside_node.board import Stream
 from wayside_node.energy.ledger import Ledger
 from wayside_node.model import Model
@@ -19,10 +19,10 @@ from wayside_sim.mission.board import NEVER_US, SimBoard
 from wayside_sim.mission.remembering import Remembering
 from wayside_sim.mission.scenario import Scenario
 from wayside_sim.mission.supply import Supply
-from wayside_sim.sound import sweep_twin, twin
 from wayside_sim.sound.counts import MID_RAIL, Counts
 from wayside_sim.sound.road import Site
 from wayside_sim.sound.scene import SAMPLE_US, Scene
+from wayside_sim.twins import audio_twin, sweep_twin
 from wayside_sim.world.traffic import Passage
 
 _BLOCK_US = 1000 * BLOCK_MS
@@ -155,7 +155,7 @@ class _Converter(Stream):
 
     def measure(self, block: "array[int]", channel: Channel, spectral: bool) -> Any:
         if channel.lane not in self._measures:
-            measured = twin.measure(self.run[:, channel.lane], channel.sensor)
+            measured = audio_twin.measure(self.run[:, channel.lane], channel.sensor)
             self._measures[channel.lane] = measured.tolist()
         return self._measures[channel.lane][self.index]
 

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
-from wayside_node.audio.layout import RATE_HZ
+from wayside_node.audio.framing import RATE_HZ
 from wayside_node.model import Model
 from wayside_node.settings import Settings
+from wayside_sim.mission.audio_board import HearingBoard
 from wayside_sim.mission.board import NEVER_US, SimBoard
-from wayside_sim.mission.hearing import HearingBoard
 from wayside_sim.mission.matching import MatchedScore
 from wayside_sim.mission.roadside import RoadsideBoard
 from wayside_sim.mission.scenario import Examples, Scenario

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from wayside_node.audio.layout import RATE_HZ
+from wayside_node.audio.framing import RATE_HZ
 from wayside_sim.sound.synthetic import SOUND_M_PER_S
 from wayside_sim.sound.voices import Swing
 

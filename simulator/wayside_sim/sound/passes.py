@@ -9,22 +9,22 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from wayside_node.audio import layout, plain
+from wayside_node.audio import framing, plain
 from wayside_node.audio.channel import Channel
+from wayside_node.audio.framing import BLOCK, BLOCK_MS, GEOPHONE, MICROPHONE
 from wayside_node.audio.front_end import FrontEnd
-from wayside_node.audio.layout import BLOCK, BLOCK_MS, GEOPHONE, MICROPHONE
 from wayside_node.audio.passes import EMPTY_AFTER, HALF_WINDOW, Passes, half_window_of
 from wayside_node.audio.peaks import OVER_ONE_COUNT_CDB
+from wayside_node.audio.sweep.grid import FRAME_MS
+from wayside_node.audio.sweep.passes import SweptPasses
 from wayside_node.errors import WaysideError
 from wayside_node.model import Model
 from wayside_node.settings import Options
 from wayside_node.settings_check import RANGES
-from wayside_node.sweep.layout import FRAME_MS
-from wayside_node.sweep.passes import SweptPasses
 from wayside_node.vehicle import DIRECTIONS
-from wayside_sim.sound import twin
 from wayside_sim.sound.counts import Counts
-from wayside_sim.sound.sweep_twin import SoundMap
+from wayside_sim.twins import audio_twin
+from wayside_sim.twins.sweep_twin import SoundMap
 
 SPACING_M = tuple(mm / 1000 for mm in RANGES["spacing_mm"])
 """The least and the most that the microphones may be apart."""
@@ -81,7 +81,7 @@ class PassFinder:
             self._passes: Passes = SweptPasses(*parts, self._map, options, self._warn)
             self.frame_s = FRAME_MS / 1000
             self.delays_ms = (
-                np.arange(-self._map.reach, self._map.reach + 1) * 1000 / layout.RATE_HZ
+                np.arange(-self._map.reach, self._map.reach + 1) * 1000 / framing.RATE_HZ
             )
         else:
             self._passes = Passes(*parts)
@@ -131,7 +131,7 @@ class PassFinder:
 
     def _measure(self, block: "array[int]", channel: Channel, spectral: bool) -> Any:
         if channel.first not in self._measures:
-            measured = twin.measure(self._run[:, channel.first], channel.sensor)
+            measured = audio_twin.measure(self._run[:, channel.first], channel.sensor)
             self._measures[channel.first] = measured.tolist()
         return self._measures[channel.first][self._blocks - self._first_block]
 

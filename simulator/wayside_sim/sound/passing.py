@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from wayside_node.audio.layout import BLOCK
+from wayside_node.audio.framing import BLOCK
 from wayside_sim.scoring import LEFT, RIGHT
 from wayside_sim.sound.counts import Counts, to_counts
 from wayside_sim.sound.road import SPEED_SPREAD, Mover, Rendered, Site, Still, pass_by, render

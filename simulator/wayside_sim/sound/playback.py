@@ -9,11 +9,11 @@ import numpy as np
 
 from wayside_node.audio import plain
 from wayside_node.audio.channel import Channel
-from wayside_node.audio.layout import BLOCK, BLOCK_MS
+from wayside_node.audio.framing import BLOCK, BLOCK_MS
 from wayside_node.board import Stream
-from wayside_sim.sound import twin
 from wayside_sim.sound.counts import Counts, to_counts, to_swing
 from wayside_sim.sound.synthetic import synthetic_background
+from wayside_sim.twins import audio_twin
 
 _BLOCK_US = 1000 * BLOCK_MS
 _READING_US = 10_000  # as on the board, a block about to be overwritten is lost
@@ -36,7 +36,7 @@ class _Track:
 
     def measures(self, block: int, sensor: int) -> Any:
         if sensor not in self._measures:
-            self._measures[sensor] = twin.measure(self.counts[:, sensor], sensor).tolist()
+            self._measures[sensor] = audio_twin.measure(self.counts[:, sensor], sensor).tolist()
         return self._measures[sensor][block]
 
 

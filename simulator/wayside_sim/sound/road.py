@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from wayside_node.audio.layout import RATE_HZ
+from wayside_node.audio.framing import RATE_HZ
 from wayside_sim.scoring import LEFT, RIGHT, Crossing
 from wayside_sim.sound import air
 from wayside_sim.sound.counts import Counts, to_counts

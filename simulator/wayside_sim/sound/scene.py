@@ -8,7 +8,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from wayside_node.audio.layout import RATE_HZ
+from wayside_node.audio.framing import RATE_HZ
 from wayside_sim.scoring import LEFT, RIGHT
 from wayside_sim.sound import air
 from wayside_sim.sound.counts import MID_RAIL, Counts

@@ -8,7 +8,7 @@ from itertools import cycle, islice
 import numpy as np
 from numpy.typing import NDArray
 
-from wayside_node.audio.layout import BLOCK, RATE_HZ
+from wayside_node.audio.framing import BLOCK, RATE_HZ
 from wayside_sim.sound.counts import Counts, to_counts
 from wayside_sim.sound.voices import LOOP, REFERENCE_M, Loop, Voice
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from wayside_node.audio.layout import RATE_HZ
+from wayside_node.audio.framing import RATE_HZ
 
 Swing = NDArray[np.float32]
 """Sound at 8 kHz, in counts about zero."""

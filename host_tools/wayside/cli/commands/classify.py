@@ -3,7 +3,8 @@ from typing import Annotated
 import typer
 
 from wayside.cli import options as o
-from wayside_node.engine.schedulers import DEFAULT, SCHEDULERS
+from wayside_node.engine.pool import DEFAULT
+from wayside_node.engine.schedulers import SCHEDULERS
 
 
 def command(

@@ -70,7 +70,7 @@ def command(
         from wayside.recording.capture import board_blocks
         from wayside.recording.keys import key_presses
         from wayside.recording.recorder import QUIT_KEY, SECOND_MICROPHONE, UNDO_KEY, Recorder
-        from wayside.recording.whole import kept_whole
+        from wayside.recording.stream_file import kept_whole
 
         wired = {"microphone": microphone_pin, "geophone": geophone_pin}
         used = [name for name in wired if name in audio.AudioOptions(sensors).file_channels]

@@ -40,7 +40,7 @@ def command(
     from dataclasses import replace
 
     from wayside.cli import output
-    from wayside.cli.understood import held_back, understood
+    from wayside.cli.data_summary import describe_data, held_back
     from wayside.errors import WaysideError, warn
     from wayside.training import load_data, train
 
@@ -51,7 +51,7 @@ def command(
     options = o.train_options(method, max_bytes, entry_bits, balance, costs, seed)
     with output.progress("Reading") as progress, held_back() as suspects:
         dataset = load_data(data, read_as, progress)
-    for line in understood(dataset, read_as):
+    for line in describe_data(dataset, read_as):
         output.note(line)
     with output.progress("Training") as progress:
         options = replace(

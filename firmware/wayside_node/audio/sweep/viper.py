@@ -4,7 +4,7 @@
 import micropython
 from micropython import const
 
-from wayside_node.sweep.rows_viper import scale, still, whiten  # noqa: F401
+from wayside_node.audio.sweep.rows_viper import scale, still, whiten  # noqa: F401
 
 NAME = "viper"
 WORK_BYTES = 520

@@ -10,10 +10,10 @@ import numpy as np
 from wayside.checkup.probe import DARK_BLOCKS, Block, Probe
 from wayside.checkup.signals import Quiet, Samples
 from wayside.settings import Installation
-from wayside_node.audio import layout
+from wayside_node.audio import framing
 from wayside_node.settings import NO_PIN, Settings
 
-MICROPHONE, GEOPHONE = layout.SENSORS
+MICROPHONE, GEOPHONE = framing.SENSORS
 SECOND_MICROPHONE = "second microphone"
 WARMING_MS = 2000  # at least; the stated warm-up if that is longer
 _QUIET_BLOCKS = 8
@@ -33,7 +33,7 @@ class Wire:
 
 def wires_of(installation: Installation, node: Settings) -> list[Wire]:
     if installation.sensing.audio:
-        pins = dict(zip(layout.SENSORS, node.audio.pins, strict=True))
+        pins = dict(zip(framing.SENSORS, node.audio.pins, strict=True))
         found = [(name, pins[name], name) for name in installation.sensing.rails]
         if node.audio.second_microphone_pin != NO_PIN:
             found.insert(1, (SECOND_MICROPHONE, node.audio.second_microphone_pin, MICROPHONE))

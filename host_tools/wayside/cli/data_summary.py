@@ -12,7 +12,7 @@ from wayside.tables.labelled import SuspectColumn
 from wayside.training import DataOptions
 
 
-def understood(dataset: Dataset, read_as: DataOptions) -> Iterator[str]:
+def describe_data(dataset: Dataset, read_as: DataOptions) -> Iterator[str]:
     sound = isinstance(dataset, Recordings)
     unit, origin = ("clips", "the folders") if sound else ("rows", f"column {dataset.target!r}")
     counts = np.bincount(dataset.y, minlength=len(dataset.classes))

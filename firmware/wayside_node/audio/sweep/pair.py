@@ -1,14 +1,14 @@
 """Whether two microphones can be trusted, by what their sound map and their vehicles show."""
 
+from wayside_node.audio.sweep.grid import ACTIVITY, REACH, RIDGE, RIDGE_LAG, TROUGH
 from wayside_node.compat import const
-from wayside_node.sweep.layout import ACTIVITY, REACH, RIDGE, RIDGE_LAG, TROUGH
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from array import array
     from collections.abc import Callable
 
-    from wayside_node.sweep.track import Track
+    from wayside_node.audio.sweep.track import Track
 
 SOUND = const(0)
 FIRST_DEAD = const(1)

@@ -1,9 +1,8 @@
 """The sweep's kernels in plain Python. They are the specification of the others."""
 
-from wayside_node.audio.layout import BLOCK
-from wayside_node.compat import const
-from wayside_node.sweep import layout
-from wayside_node.sweep.layout import (
+from wayside_node.audio.framing import BLOCK
+from wayside_node.audio.sweep import grid
+from wayside_node.audio.sweep.grid import (
     COLUMN,
     FILTER,
     HALF_WINDOW,
@@ -15,6 +14,7 @@ from wayside_node.sweep.layout import (
     ROWS,
     WORD_BIAS,
 )
+from wayside_node.compat import const
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -37,19 +37,19 @@ SKEW = const(1)
 
 def survey(block: "array[int]", work: bytearray, state: "array[int]") -> None:
     """Set LAGGED from the stretch of each microphone."""
-    lanes = state[layout.LANES]
+    lanes = state[grid.LANES]
     for second in range(2):
-        first = second * (lanes - 1) + layout.STRETCH_FIRST * lanes
+        first = second * (lanes - 1) + grid.STRETCH_FIRST * lanes
         for lag in range(ORDER + 1):
             total = WORD_BIAS
-            for n in range(layout.STRETCH - lag):
+            for n in range(grid.STRETCH - lag):
                 at = first + n * lanes
                 total += _step(block, at, lanes) * _step(block, at + lag * lanes, lanes)
             state[LAGGED + second * (ORDER + 1) + lag] = total
 
 
 def _step(block: "array[int]", at: int, lanes: int) -> int:
-    return max(-layout.MOST_STEP, min(layout.MOST_STEP, block[at] - block[at - lanes]))
+    return max(-grid.MOST_STEP, min(grid.MOST_STEP, block[at] - block[at - lanes]))
 
 
 def whiten(state: "array[int]") -> None:
@@ -58,10 +58,10 @@ def whiten(state: "array[int]") -> None:
     A flat spectrum gives a narrow ridge with weak side lobes, so a loud sound hides less.
     """
     second = LAGGED + ORDER + 1
-    state[layout.ACTIVITY] = state[LAGGED] - WORD_BIAS
-    state[layout.ACTIVITY + 1] = state[second] - WORD_BIAS
+    state[grid.ACTIVITY] = state[LAGGED] - WORD_BIAS
+    state[grid.ACTIVITY + 1] = state[second] - WORD_BIAS
     shift = 0
-    while (state[layout.ACTIVITY] + state[layout.ACTIVITY + 1]) >> shift >= 8192:
+    while (state[grid.ACTIVITY] + state[grid.ACTIVITY + 1]) >> shift >= 8192:
         shift += 1
     for lag in range(ORDER + 1):
         state[LAGGED + lag] = (state[LAGGED + lag] + state[second + lag] - 2 * WORD_BIAS) >> shift
@@ -81,7 +81,7 @@ def whiten(state: "array[int]") -> None:
 
 def signs(block: "array[int]", work: bytearray, state: "array[int]") -> None:
     """Keep in `work` whether each filtered step falls. No gain can change that."""
-    lanes = state[layout.LANES]
+    lanes = state[grid.LANES]
     for second in range(2):
         for n in range(1, BLOCK):
             at = second * (lanes - 1) + n * lanes
@@ -94,13 +94,13 @@ def signs(block: "array[int]", work: bytearray, state: "array[int]") -> None:
 
 def compare(work: bytearray, differing: "array[int]", state: "array[int]") -> None:
     """For each frame and lag, count the samples at which the two microphones' signs differ."""
-    reach = state[layout.REACH]
+    reach = state[grid.REACH]
     for frame in range(2):
         for lag in range(2 * reach + 1):
             count, other = 0, _SECOND_SIGNS + lag - reach
-            for n in range(frame * layout.FRAME, (frame + 1) * layout.FRAME):
+            for n in range(frame * grid.FRAME, (frame + 1) * grid.FRAME):
                 count += work[n] ^ work[other + n]
-            differing[frame * layout.MOST_LAGS + lag] = count
+            differing[frame * grid.MOST_LAGS + lag] = count
 
 
 def scale(differing: "array[int]", frame: int, state: "array[int]") -> None:
@@ -108,17 +108,17 @@ def scale(differing: "array[int]", frame: int, state: "array[int]") -> None:
 
     That is how the threshold follows the noise: a faint sweep in a faint row counts in full.
     """
-    lags, first = 2 * state[layout.REACH] + 1, frame * layout.MOST_LAGS
+    lags, first = 2 * state[grid.REACH] + 1, frame * grid.MOST_LAGS
     total = most = 0
-    least = layout.FRAME + 1
+    least = grid.FRAME + 1
     for lag in range(lags):
         count = differing[first + lag]
         total += count
         most = max(most, count)
         if count < least:
-            least, state[layout.RIDGE_LAG] = count, lag
+            least, state[grid.RIDGE_LAG] = count, lag
     mean = 4 * total // lags
-    state[layout.RIDGE], state[layout.TROUGH] = mean - 4 * least, max(0, 4 * most - 1024)
+    state[grid.RIDGE], state[grid.TROUGH] = mean - 4 * least, max(0, 4 * most - 1024)
     deviation = 0
     for lag in range(lags):
         deviation += abs(mean - 4 * differing[first + lag])
@@ -130,10 +130,10 @@ def scale(differing: "array[int]", frame: int, state: "array[int]") -> None:
 
 def paint(picture: bytearray, totals: "array[int]", state: "array[int]") -> None:
     """Make ROW the map's newest, and bring each column's background up to date."""
-    span, window = state[layout.SPAN], 2 * HALF_WINDOW + 1
-    newest = state[layout.NEWEST] = (state[layout.NEWEST] + 1) % ROWS
+    span, window = state[grid.SPAN], 2 * HALF_WINDOW + 1
+    newest = state[grid.NEWEST] = (state[grid.NEWEST] + 1) % ROWS
     for column in range(2 * span + 1):
-        quarters = 4 * state[layout.REACH] + column - span - SKEW
+        quarters = 4 * state[grid.REACH] + column - span - SKEW
         value = 64
         for k in range(4):
             value += CUBIC[quarters & 3][k] * state[ROW + (quarters >> 2) - 1 + k]
@@ -150,10 +150,10 @@ def trace(picture: bytearray, curves: bytearray, sums: "array[int]", state: "arr
     for leftward in range(2):
         at = 0
         while curves[at]:
-            total, row = layout.SUM_BIAS, state[layout.NEWEST] - curves[at + 1]
+            total, row = grid.SUM_BIAS, state[grid.NEWEST] - curves[at + 1]
             for n in range(curves[at]):
                 at += 2
-                column = 2 * state[layout.SPAN] - curves[at] if leftward else curves[at]
+                column = 2 * state[grid.SPAN] - curves[at] if leftward else curves[at]
                 value = picture[column * COLUMN + 1 + (row + n) % ROWS]
                 total += curves[at + 1] * (value - picture[column * COLUMN])
             at += 2
@@ -169,12 +169,12 @@ def rank(sums: "array[int]", frame: int, state: "array[int]") -> None:
     """
     for leftward in range(2):
         best = best_rate = 0
-        for rate in range(len(layout.RATES)):
-            total, strongest = 0, -layout.SUM_BIAS
-            weakest = next_weakest = layout.SUM_BIAS
+        for rate in range(len(grid.RATES)):
+            total, strongest = 0, -grid.SUM_BIAS
+            weakest = next_weakest = grid.SUM_BIAS
             for part in range(PARTS):
-                value = sums[(leftward * len(layout.RATES) + rate) * PARTS + part]
-                value -= layout.SUM_BIAS
+                value = sums[(leftward * len(grid.RATES) + rate) * PARTS + part]
+                value -= grid.SUM_BIAS
                 total += value
                 strongest = max(strongest, value)
                 next_weakest = min(next_weakest, max(weakest, value))
@@ -182,7 +182,7 @@ def rank(sums: "array[int]", frame: int, state: "array[int]") -> None:
             score = (3 * (total - strongest) + 4 * (weakest + next_weakest)) >> 6
             if score > best:
                 best, best_rate = score, rate
-        last, peak = layout.HISTORY + 3 * leftward, layout.PEAKS + 3 * leftward
+        last, peak = grid.HISTORY + 3 * leftward, grid.PEAKS + 3 * leftward
         if state[last + 2] and best <= state[last]:
             state[peak], state[peak + 1] = state[last], state[last + 1]
             state[peak + 2] = HALF_WINDOW + 2 - frame
@@ -194,8 +194,8 @@ def rank(sums: "array[int]", frame: int, state: "array[int]") -> None:
 
 def still(picture: bytearray, sines: bytes, state: "array[int]") -> int:
     """The strongest straight line across the middle of a curve, in 16ths of the map's units."""
-    span, rate = state[layout.SPAN], state[layout.RATE]
-    half, middle = min(HALF_WINDOW, 3072 // rate), state[layout.NEWEST] - state[layout.AGE]
+    span, rate = state[grid.SPAN], state[grid.RATE]
+    half, middle = min(HALF_WINDOW, 3072 // rate), state[grid.NEWEST] - state[grid.AGE]
     strongest = 0
     for column in range(span >> 2, 2 * span - (span >> 2) + 1, 2):
         total = weights = 0
@@ -210,17 +210,17 @@ def still(picture: bytearray, sines: bytes, state: "array[int]") -> int:
 
 def fit(picture: bytearray, sines: bytes, state: "array[int]") -> int:
     """The mean of the map along the steep parts of two axles' curves, in 64ths."""
-    span, rate = state[layout.SPAN], state[layout.RATE]
-    middle = state[layout.NEWEST] - state[layout.AGE]
+    span, rate = state[grid.SPAN], state[grid.RATE]
+    middle = state[grid.NEWEST] - state[grid.AGE]
     total, weights = 0, 1
     for axle in range(2):
         for row in range(-HALF_WINDOW, HALF_WINDOW + 1):
-            u = state[layout.FRONT_AXLE + axle] - layout.AXLE_BIAS + row * rate
+            u = state[grid.FRONT_AXLE + axle] - grid.AXLE_BIAS + row * rate
             if abs(u) < 2048:
                 sine = sines[(abs(u) + 16) >> 5]
                 weight = (52480 - sine * sine) >> 8  # it has fallen to nothing at u = 2
                 columns = (span * sine + 128) >> 8
-                column = span + columns if (u < 0) != state[layout.LEFTWARD] else span - columns
+                column = span + columns if (u < 0) != state[grid.LEFTWARD] else span - columns
                 total += weight * picture[column * COLUMN + 1 + (middle + row) % ROWS]
                 weights += weight
     return 64 * total // weights

@@ -3,22 +3,21 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from wayside_node.audio import layout
-from wayside_sim.sound.counts import Counts
+from wayside_node.audio import framing
 
 Words = NDArray[np.int32]
 
-_HANN = np.array(layout.HANN, dtype=np.int32)[:, None]
+_HANN = np.array(framing.HANN, dtype=np.int32)[:, None]
 _COS, _SIN = 4096 - _HANN[:128], _HANN[64:192] - 4096
-_MANTISSAS = np.array(layout.MANTISSA_CDB, dtype=np.int32)
-_PLACES = np.array(list(layout.places()))
+_MANTISSAS = np.array(framing.MANTISSA_CDB, dtype=np.int32)
+_PLACES = np.array(list(framing.places()))
 _BATCH_BLOCKS = 64  # few enough to stay in the processor's cache
 
 
-def measure(counts: Counts, sensor: int) -> Words:
+def measure(counts: NDArray[np.uint16], sensor: int) -> Words:
     """Blocks by measures, for one sensor's samples. A last, partial block is left out."""
-    blocks = counts[: len(counts) // layout.BLOCK * layout.BLOCK].reshape(-1, layout.BLOCK)
-    out = np.empty((len(blocks), layout.MEASURES), dtype=np.int32)
+    blocks = counts[: len(counts) // framing.BLOCK * framing.BLOCK].reshape(-1, framing.BLOCK)
+    out = np.empty((len(blocks), framing.MEASURES), dtype=np.int32)
     for first in range(0, len(blocks), _BATCH_BLOCKS):
         out[first : first + _BATCH_BLOCKS] = _measure(
             blocks[first : first + _BATCH_BLOCKS], sensor
@@ -28,38 +27,38 @@ def measure(counts: Counts, sensor: int) -> Words:
 
 def level_cdb(measures: Words, sensor: int) -> Words:
     """Each block's level over one count, as the detector hears it."""
-    frames = layout.BLOCK // layout.FRAME // layout.FOLDS[sensor]
-    return measures[:, layout.LEVEL] // frames - layout.FRAME_CDB
+    frames = framing.BLOCK // framing.FRAME // framing.FOLDS[sensor]
+    return measures[:, framing.LEVEL] // frames - framing.FRAME_CDB
 
 
-def _measure(blocks: Counts, sensor: int) -> Words:
+def _measure(blocks: NDArray[np.uint16], sensor: int) -> Words:
     # Frames run along the last axis, so that every step works on long, contiguous rows.
-    fold = layout.FOLDS[sensor]
-    folded = blocks.reshape(-1, layout.FRAME, fold).sum(axis=2, dtype=np.int32) // fold
+    fold = framing.FOLDS[sensor]
+    folded = blocks.reshape(-1, framing.FRAME, fold).sum(axis=2, dtype=np.int32) // fold
     samples = np.ascontiguousarray(folded.T)
-    out = np.zeros((layout.MEASURES, samples.shape[1]), dtype=np.int32)
-    out[layout.CLIPPED] = (samples.min(axis=0) < 16) | (samples.max(axis=0) > 4079)
+    out = np.zeros((framing.MEASURES, samples.shape[1]), dtype=np.int32)
+    out[framing.CLIPPED] = (samples.min(axis=0) < 16) | (samples.max(axis=0) > 4079)
     samples -= (samples.sum(axis=0, dtype=np.int32) + 128) >> 8
     peak = np.abs(samples).max(axis=0)
     headroom = np.minimum(11, 12 - np.frexp(peak)[1])
-    out[layout.LEVEL] = _log_cdb((samples * samples).sum(axis=0, dtype=np.int32))
-    out[layout.PEAK] = _log_cdb(peak * peak)
-    out[layout.CROSSINGS] = np.diff(samples < 0, axis=0, prepend=False).sum(axis=0)
+    out[framing.LEVEL] = _log_cdb((samples * samples).sum(axis=0, dtype=np.int32))
+    out[framing.PEAK] = _log_cdb(peak * peak)
+    out[framing.CROSSINGS] = np.diff(samples < 0, axis=0, prepend=False).sum(axis=0)
 
-    edges = np.frombuffer(layout.EDGES[sensor], dtype=np.uint8).astype(np.int32)
+    edges = np.frombuffer(framing.EDGES[sensor], dtype=np.uint8).astype(np.int32)
     bins = _powers((samples * _HANN) >> (14 - headroom), edges[-1])
     powers = np.add.reduceat(bins, edges[:-1] - 1, dtype=np.int32)
     moment = ((powers >> 8) * (edges[:-1] + edges[1:] - 1)[:, None]).sum(axis=0)
-    out[layout.CENTROID] = moment // ((powers.sum(axis=0) >> 12) + 1)
+    out[framing.CENTROID] = moment // ((powers.sum(axis=0) >> 12) + 1)
     logs = _log_cdb(powers)
     spread = logs - _log_cdb(np.maximum.reduceat(bins, edges[:-1] - 1))
-    out[layout.SPREAD : layout.SPREAD + 4] = spread.reshape(4, 4, -1).sum(axis=1)
-    logs += 2 * layout.OCTAVE_CDB * (11 - headroom)
-    out[layout.BAND : layout.BAND + layout.BANDS] = logs
+    out[framing.SPREAD : framing.SPREAD + 4] = spread.reshape(4, 4, -1).sum(axis=1)
+    logs += 2 * framing.OCTAVE_CDB * (11 - headroom)
+    out[framing.BAND : framing.BAND + framing.BANDS] = logs
 
-    by_block = out.reshape(layout.MEASURES, len(blocks), -1).sum(axis=2, dtype=np.int32)
+    by_block = out.reshape(framing.MEASURES, len(blocks), -1).sum(axis=2, dtype=np.int32)
     flux = np.abs(np.diff(logs.reshape(4, 4, len(blocks), -1), axis=3))
-    by_block[layout.FLUX : layout.FLUX + 4] = flux.sum(axis=(1, 3))
+    by_block[framing.FLUX : framing.FLUX + 4] = flux.sum(axis=(1, 3))
     return by_block.T
 
 
@@ -84,4 +83,4 @@ def _powers(windowed: Words, end: int) -> Words:
 
 def _log_cdb(power: Words) -> Words:
     fraction, exponent = np.frexp(power + 1.0)
-    return layout.OCTAVE_CDB * (exponent - 1) + _MANTISSAS[(fraction * 128).astype(np.intp) - 64]
+    return framing.OCTAVE_CDB * (exponent - 1) + _MANTISSAS[(fraction * 128).astype(np.intp) - 64]

@@ -11,16 +11,13 @@ from wayside.audio.windows import read_window
 from wayside.dataset import Floats
 from wayside.errors import WaysideError
 from wayside.modelfile import Classifier
-from wayside.moved import forward
-from wayside_node.audio.layout import BLOCK, SENSORS
+from wayside_node.audio.framing import BLOCK, SENSORS
 from wayside_node.model import MISSING
 from wayside_node.sensing.plan import AFTER_WINDOWS, margin_thresholds
 from wayside_node.service import tape
 from wayside_sim.sound import Counts, Playback
 
 Heard = tuple[list[int], int, list[int]]
-
-forward(__name__, feature_parity="wayside.answering.features")
 
 
 def with_twin(classifier: Classifier, clip: Counts, sensors: Sequence[int], stop: str) -> Heard:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from wayside.errors import WaysideError, warn
 from wayside.recording.capture import Block
-from wayside_node.audio.layout import BLOCK, BLOCK_MS, RATE_HZ
+from wayside_node.audio.framing import BLOCK, BLOCK_MS, RATE_HZ
 from wayside_sim.sound.counts import MID_RAIL, Counts
 
 

@@ -1,11 +1,11 @@
 """From the peaks of one direction's score to its vehicles, each with its speed."""
 
+from wayside_node.audio.sweep import grid
 from wayside_node.compat import const
-from wayside_node.sweep import layout
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from wayside_node.sweep.sound_map import SoundMap
+    from wayside_node.audio.sweep.sound_map import SoundMap
 
 # The map is in units of its own noise, so one threshold serves every road.
 THRESHOLD = const(1000)
@@ -35,7 +35,7 @@ class Track:
     def __init__(self, sound_map: "SoundMap", leftward: int, lane_mm: int) -> None:
         self._map, self.leftward, self._lane_mm = sound_map, leftward, lane_mm
         self._state = sound_map.state
-        self._peak = layout.PEAKS + 3 * leftward
+        self._peak = grid.PEAKS + 3 * leftward
         self._car_axle_u = min(700, 1024 * _HALF_WHEELBASE_MM // lane_mm) if lane_mm else 0
         self.found = False
         self.ago_ms = self.strength_percent = self.rate = self.speed_kmh = 0
@@ -66,7 +66,7 @@ class Track:
             self._fit()
         if over:
             self.found = True
-            self.ago_ms = (self._first_age + self._last_age + 1) * layout.FRAME_MS // 2
+            self.ago_ms = (self._first_age + self._last_age + 1) * grid.FRAME_MS // 2
             self.strength_percent = 100 * self.score // THRESHOLD
             self.rate = self._rate
             # A rate of 1 in a lane 1 mm away is 3.6 / 65536 km/h.
@@ -74,7 +74,7 @@ class Track:
             self.score = 0
 
     def _consider(self, score: int) -> None:
-        rate, age = layout.RATES[self._state[self._peak + 1]], self._state[self._peak + 2]
+        rate, age = grid.RATES[self._state[self._peak + 1]], self._state[self._peak + 2]
         if score < THRESHOLD + _STRONGEST_LINE * _STILL_SHARE:
             self._map.focus(age, self.leftward)
             self._fits += _STILL_FITS

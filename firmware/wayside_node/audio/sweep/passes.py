@@ -1,11 +1,11 @@
 """Passing vehicles with two microphones, or with one while the pair cannot be trusted."""
 
 from wayside_node.audio import prices
-from wayside_node.audio.layout import BLOCK_MS
+from wayside_node.audio.framing import BLOCK_MS
 from wayside_node.audio.passes import Passes
+from wayside_node.audio.sweep import pair
+from wayside_node.audio.sweep.track import Track
 from wayside_node.compat import const
-from wayside_node.sweep import pair
-from wayside_node.sweep.track import Track
 from wayside_node.vehicle import LEFT, MOST_KMH, RIGHT
 
 TYPE_CHECKING = False
@@ -14,8 +14,8 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
     from wayside_node.audio.channel import Channel
+    from wayside_node.audio.sweep.sound_map import SoundMap
     from wayside_node.settings import Options
-    from wayside_node.sweep.sound_map import SoundMap
 
 # Hours of plain noise will draw a faint curve now and then. So where the loudness stays within
 # 2 dB for two seconds, a curve must be clear.

@@ -8,14 +8,15 @@ from typing import Any
 import numpy as np
 
 from wayside_node.audio.channel import Channel
-from wayside_node.audio.layout import BLOCK, BLOCK_MS, SENSORS
+from wayside_node.audio.framing import BLOCK, BLOCK_MS, SENSORS
 from wayside_node.audio.source import AudioSource
 from wayside_node.board import Stream
 from wayside_sim.mission.board import SimBoard
 from wayside_sim.mission.scenario import Scenario
 from wayside_sim.mission.supply import Supply
-from wayside_sim.sound import Playback, twin
+from wayside_sim.sound import Playback
 from wayside_sim.sound.counts import MID_RAIL
+from wayside_sim.twins import audio_twin
 from wayside_sim.world.traffic import NO_VEHICLE, Passage
 
 
@@ -61,7 +62,9 @@ class _Failing:
         self.cepstrum = playback.cepstrum
         self._playback, self._board = playback, board
         flat = np.full(BLOCK, MID_RAIL, dtype=np.uint16)
-        self._silence = [twin.measure(flat, sensor)[0].tolist() for sensor in range(len(SENSORS))]
+        self._silence = [
+            audio_twin.measure(flat, sensor)[0].tolist() for sensor in range(len(SENSORS))
+        ]
 
     def measure(self, block: "array[int]", channel: Channel, spectral: bool) -> Any:
         if self._board.failed(SENSORS[channel.sensor]):

@@ -2,11 +2,11 @@
 
 from array import array
 
-from wayside_node.audio.layout import BLOCK
+from wayside_node.audio.framing import BLOCK
+from wayside_node.audio.sweep import grid
+from wayside_node.audio.sweep.sound_map import SoundMap, repeat
 from wayside_node.compat import const
 from wayside_node.errors import WaysideError
-from wayside_node.sweep import layout
-from wayside_node.sweep.sound_map import SoundMap, repeat
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -29,9 +29,9 @@ def digest(kernels: "Any") -> int:
     repeat(block, _PATTERN)
     repeat(picture, _PATTERN)
     sound_map.hear(block)
-    sound_map.focus(layout.HALF_WINDOW, 1)
-    found = sound_map.still(layout.RATES[5]) + sound_map.fit(layout.RATES[5], 99, 300)
-    for word in sound_map.state[: layout.PEAKS]:
+    sound_map.focus(grid.HALF_WINDOW, 1)
+    found = sound_map.still(grid.RATES[5]) + sound_map.fit(grid.RATES[5], 99, 300)
+    for word in sound_map.state[: grid.PEAKS]:
         found = (found * 31 + word) % 16_777_213
     return found + sum(sound_map.sums) + sum(picture)
 

@@ -8,15 +8,15 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from wayside_node.audio.layout import BLOCK
-from wayside_node.sweep import layout, plain, sound_map
-from wayside_node.sweep.layout import HALF_WINDOW, NEUTRAL, ORDER, PARTS, ROWS
+from wayside_node.audio.framing import BLOCK
+from wayside_node.audio.sweep import grid, plain, sound_map
+from wayside_node.audio.sweep.grid import HALF_WINDOW, NEUTRAL, ORDER, PARTS, ROWS
 
 Words = NDArray[np.int32]
 
 _WINDOW = 2 * HALF_WINDOW + 1
 _MARGIN = 32  # samples of zeros either side of a block's signs
-_RESULTS = slice(layout.ACTIVITY, layout.PEAKS + 6)
+_RESULTS = slice(grid.ACTIVITY, grid.PEAKS + 6)
 _PART_WEIGHTS = np.array([7, 7, 3, 3, 0], np.int32)
 _SKIPS_AT_ONCE = 8
 
@@ -35,7 +35,7 @@ def _interpolation(span: int, reach: int) -> NDArray[np.float32]:
 def _taps(span: int) -> tuple[NDArray[np.intp], Words, NDArray[np.intp], NDArray[np.float32]]:
     """Each tap's place in a window of the map, its weight, where each part's taps begin, and
     each column's weight in each part."""
-    table, taps = layout.curves(span), []
+    table, taps = grid.curves(span), []
     part = 0
     for leftward in range(2):
         at = 0
@@ -71,11 +71,11 @@ def correlate(pairs: NDArray[Any], reach: int) -> tuple[Words, Words]:
     """Frames by lags of differing signs, and each block's activity, from samples by two."""
     samples = pairs.T.astype(np.int32, order="C").reshape(2, -1, BLOCK)
     steps = samples[:, :, 1:] - samples[:, :, :-1]
-    stretch = steps[:, :, layout.STRETCH_FIRST - 1 :][:, :, : layout.STRETCH]
-    stretch = np.clip(stretch, -layout.MOST_STEP, layout.MOST_STEP)
+    stretch = steps[:, :, grid.STRETCH_FIRST - 1 :][:, :, : grid.STRETCH]
+    stretch = np.clip(stretch, -grid.MOST_STEP, grid.MOST_STEP)
     lagged = np.array(
         [
-            np.vecdot(stretch[:, :, lag:], stretch[:, :, : layout.STRETCH - lag])
+            np.vecdot(stretch[:, :, lag:], stretch[:, :, : grid.STRETCH - lag])
             for lag in range(ORDER + 1)
         ]
     )
@@ -91,7 +91,7 @@ def correlate(pairs: NDArray[Any], reach: int) -> tuple[Words, Words]:
     bits = np.bitwise_count(
         np.ascontiguousarray(np.packbits(shifted, axis=2)).view(np.uint64) ^ first
     )
-    differing = bits.reshape(len(bits), -1, 2, layout.FRAME // 64).sum(axis=3, dtype=np.int32)
+    differing = bits.reshape(len(bits), -1, 2, grid.FRAME // 64).sum(axis=3, dtype=np.int32)
     return differing.transpose(0, 2, 1).reshape(2 * len(bits), -1), lagged[0].T
 
 
@@ -100,7 +100,7 @@ class SoundMap(sound_map.SoundMap):
 
     def __init__(self, spacing_mm: int, lanes: int) -> None:
         super().__init__(spacing_mm, lanes, plain)
-        self.span, self.reach = self.state[layout.SPAN], self.state[layout.REACH]
+        self.span, self.reach = self.state[grid.SPAN], self.state[grid.REACH]
         self._lanes = lanes
         # The map less NEUTRAL, rows by columns: a ring's worth of the past, then the run.
         self._rows = np.zeros((ROWS, 2 * self.span + 1), np.int32)
@@ -115,7 +115,7 @@ class SoundMap(sound_map.SoundMap):
     def prepare(self, counts: NDArray[Any]) -> None:
         """Samples by lanes, in whole blocks."""
         differing, activity = correlate(counts[:, :: self._lanes - 1], self.reach)
-        self.correlations = (layout.FRAME // 2 - differing).astype(np.int16)
+        self.correlations = (grid.FRAME // 2 - differing).astype(np.int16)
         self._run(differing, activity)
         self._skipping = False
 
@@ -138,9 +138,9 @@ class SoundMap(sound_map.SoundMap):
     def focus(self, age: int, leftward: int) -> None:
         """Questions are rare, so the plain kernels answer them from a copy of the ring."""
         super().focus(age, leftward)
-        ring = np.frombuffer(self.picture, np.uint8).reshape(-1, layout.COLUMN)
+        ring = np.frombuffer(self.picture, np.uint8).reshape(-1, grid.COLUMN)
         ring[:, 1:] = self._rows[2 * self._done :][:ROWS].T + NEUTRAL
-        self.state[layout.NEWEST] = ROWS - 1
+        self.state[grid.NEWEST] = ROWS - 1
 
     def _run(self, differing: Words, activity: NDArray[Any]) -> None:
         past = slice(2 * self._done, 2 * self._done + ROWS)

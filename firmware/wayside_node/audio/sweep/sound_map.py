@@ -2,9 +2,9 @@
 
 from array import array
 
+from wayside_node.audio.sweep import grid
+from wayside_node.audio.sweep.grid import AXLE_BIAS, FRONT_AXLE, RATE, REAR_AXLE, SINES
 from wayside_node.compat import const
-from wayside_node.sweep import layout
-from wayside_node.sweep.layout import AXLE_BIAS, FRONT_AXLE, RATE, REAR_AXLE, SINES
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -32,22 +32,22 @@ class SoundMap:
     def __init__(self, spacing_mm: int, lanes: int, kernels: "Any" = None) -> None:
         from wayside_node.engine.kernels import choose
 
-        self.kernels = kernels or choose("sweep")
+        self.kernels = kernels or choose("audio.sweep")
         self._fit: Callable[[bytearray, bytes, array[int]], int] = self.kernels.fit
-        span = layout.span_of(spacing_mm)
-        self.state = state = array("i", bytes(4 * layout.STATE_SIZE))
-        state[layout.LANES], state[layout.SPAN] = lanes, span
-        state[layout.REACH] = max(_LEAST_REACH, (span >> 2) + 3)
+        span = grid.span_of(spacing_mm)
+        self.state = state = array("i", bytes(4 * grid.STATE_SIZE))
+        state[grid.LANES], state[grid.SPAN] = lanes, span
+        state[grid.REACH] = max(_LEAST_REACH, (span >> 2) + 3)
         columns = 2 * span + 1
-        self.picture = bytearray(columns * layout.COLUMN)
-        self.picture[0] = layout.NEUTRAL
+        self.picture = bytearray(columns * grid.COLUMN)
+        self.picture[0] = grid.NEUTRAL
         repeat(self.picture, 1)
-        self._totals = array("H", [(2 * layout.HALF_WINDOW + 1) * layout.NEUTRAL] * columns)
-        self._curves = layout.curves(span)
+        self._totals = array("H", [(2 * grid.HALF_WINDOW + 1) * grid.NEUTRAL] * columns)
+        self._curves = grid.curves(span)
         self._work = bytearray(self.kernels.WORK_BYTES)
-        self._differing = array("H", bytes(4 * layout.MOST_LAGS))
-        self._nothing = array("H", bytes(4 * layout.MOST_LAGS))
-        self.sums = array("i", bytes(8 * layout.PARTS * len(layout.RATES)))
+        self._differing = array("H", bytes(4 * grid.MOST_LAGS))
+        self._nothing = array("H", bytes(4 * grid.MOST_LAGS))
+        self.sums = array("i", bytes(8 * grid.PARTS * len(grid.RATES)))
 
     def hear(self, block: "array[int]") -> None:
         kernels, work, state = self.kernels, self._work, self.state
@@ -72,8 +72,8 @@ class SoundMap:
 
     def focus(self, age: int, leftward: int) -> None:
         """Say which pass `still` and `fit` are about."""
-        self.state[layout.AGE] = age
-        self.state[layout.LEFTWARD] = leftward
+        self.state[grid.AGE] = age
+        self.state[grid.LEFTWARD] = leftward
 
     def still(self, rate: int) -> int:
         """How well a sound that stands still would explain it."""

@@ -1,3 +1,0 @@
-"""The released home of `Options`."""
-
-from wayside_node.settings import Options as Options
