@@ -1,10 +1,22 @@
 """Writing files so that an interruption leaves the old one or the new one, never half."""
 
+import errno
 import os
+import shutil
 import uuid
+from contextlib import suppress
 from pathlib import Path
 
 from wayside_node.errors import WaysideError
+
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+
+def unwritable(place: str | Path, error: OSError) -> WaysideError:
+    """The one line to show when writing fails."""
+    full = error.errno in _NO_ROOM
+    cure = "Make room on the disk" if full else "Name a file in a writable folder"
+    return WaysideError(f"{place}: cannot be written ({error.strerror}). {cure}.")
 
 
 def write_atomically(path: str | Path, content: bytes | str) -> None:
@@ -19,6 +31,9 @@ def write_atomically(path: str | Path, content: bytes | str) -> None:
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
             with draft.open("wb") as stream:
+                if target.is_file():
+                    with suppress(OSError):  # a memory card has no modes
+                        shutil.copymode(target, draft)  # a private file stays private
                 stream.write(data)
                 stream.flush()
                 os.fsync(stream.fileno())
@@ -26,6 +41,4 @@ def write_atomically(path: str | Path, content: bytes | str) -> None:
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:
-        raise WaysideError(
-            f"{path}: cannot be written ({error.strerror}). Name a file in a writable folder."
-        ) from None
+        raise unwritable(path, error) from None

@@ -111,7 +111,7 @@ def test_the_page_opens_with_figures_and_ends_with_health(wayside, table, tmp_pa
     [
         (("-o", "s.pdf"), ".html, .xlsx or .csv"),
         (("-o", "t.csv"), "is an input too"),
-        (("-o", "other.csv"), "no earlier report"),
+        (("-o", "other.csv"), "did not write it"),
         (("--timezone", "oslo"), "Did you mean 'Europe/Oslo'?"),
         (("--timezone", "UTC", "--utc-offset", 1), "not both"),
         (("--from", "2025-01-01"), "Nothing was counted on those dates"),

@@ -15,6 +15,7 @@ import typer
 from wayside import __version__
 from wayside.cli import commands, output
 from wayside.errors import CheckFailed, WaysideError, WaysideWarning
+from wayside_sim.files import unwritable
 
 
 def _show_version(wanted: bool) -> None:
@@ -100,7 +101,10 @@ def main() -> None:
     status = run(sys.argv[1:])
     try:
         sys.stdout.flush()
-    except BrokenPipeError:
+    except OSError as error:
         _discard_output()
+        if not (status or isinstance(error, BrokenPipeError)):
+            output.note(f"error: {unwritable('standard output', error)}")
+            status = 2
     gc.freeze()  # or leaving would take longer than some commands do
     sys.exit(status)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from wayside.cli import output
-from wayside.errors import WaysideError
+from wayside.saving import Output
 
 if TYPE_CHECKING:
     from wayside.planning import Simulation
@@ -24,12 +24,6 @@ Overrides = Annotated[
 Report = Annotated[
     Path | None, typer.Option(metavar="F.html", help="Also write a page with charts.")
 ]
-
-
-def check_page_name(path: Path | None) -> None:
-    """A slip such as `--report node.toml` must not destroy a file."""
-    if path and path.is_file() and path.suffix.lower() not in (".html", ".htm"):
-        raise WaysideError(f"{path}: exists, and is no web page. Give a name that ends in .html.")
 
 
 def say_outcome(simulation: "Simulation", outcome: "Outcome") -> None:
@@ -55,9 +49,9 @@ def say_energy(outcome: "Outcome") -> None:
     )
 
 
-def write_report(simulation: "Simulation", outcome: "Outcome", path: Path) -> None:
+def write_report(simulation: "Simulation", outcome: "Outcome", page: Output) -> None:
     from wayside.reports.mission import mission_page
 
     with output.progress("Trying other efforts") as progress:
-        mission_page(simulation, outcome, progress).write(path)
-    output.note(f"Wrote {path}.")
+        page.write(mission_page(simulation, outcome, progress).html())
+    output.note(f"Wrote {page.path}.")

@@ -17,6 +17,10 @@ DEFAULT_MAX_BYTES = "64KB"
 Data = Annotated[Path, typer.Argument(metavar="DATA", help="A table, or a folder of recordings.")]
 Model = Annotated[Path, typer.Argument(metavar="MODEL", help="A file from `wayside train`.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Force = Annotated[
+    bool,
+    typer.Option("--force", help="Replace a file that is not this command's, or was changed."),
+]
 Port = Annotated[
     str | None,
     typer.Option(

@@ -11,10 +11,10 @@ from wayside.device.console import Console, NoNode, Silence
 from wayside.device.maintenance import DATA_FOLDER, StoppedBoard, await_node, last_words, stopped
 from wayside.device.ports import find_port
 from wayside.errors import CheckFailed, WaysideError, warn
+from wayside.saving import write_folder
 from wayside.settings import Installation
 from wayside_node.settings import parse_settings
 from wayside_node.store.sizing import days_of_detail
-from wayside_sim.files import write_atomically
 
 _USER_FILE = "wayside_user.py"
 
@@ -167,7 +167,7 @@ def flash(
     return Flashed(port, status, copied_bytes, log_kb, days, bool(survey.frozen))
 
 
-def export(installation: Installation, folder: str | Path) -> list[Path]:
+def export(installation: Installation, folder: str | Path, force: bool = False) -> list[Path]:
     """Write the files that a board needs in its root, beside a firmware that mip installed."""
     user_code = installation.user_files.get(_USER_FILE, b"")
     fit.tell_of_unfed(
@@ -182,6 +182,5 @@ def export(installation: Installation, folder: str | Path) -> list[Path]:
         **installation.user_files,
         "main.py": update.launcher_for(installation.settings),
     }
-    for name, content in files.items():
-        write_atomically(Path(folder, name), content)
+    write_folder(folder, files, "flash", force)
     return [Path(folder, name) for name in files]

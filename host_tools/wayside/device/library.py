@@ -5,6 +5,7 @@ from pathlib import Path
 from wayside.device.build import ARCHITECTURES, compile_module, firmware_sources
 from wayside.errors import WaysideError, suggest
 from wayside.modelfile import Classifier
+from wayside.saving import write_folder
 from wayside_sim.files import write_atomically
 
 DEFAULT_ARCH = "armv6m"
@@ -37,15 +38,20 @@ def library_files(arch: str = DEFAULT_ARCH) -> dict[str, bytes]:
 
 
 def export(
-    classifier: Classifier, folder: str | Path, name: str = "model.wsm", arch: str = DEFAULT_ARCH
+    classifier: Classifier,
+    folder: str | Path,
+    name: str = "model.wsm",
+    arch: str = DEFAULT_ARCH,
+    force: bool = False,
 ) -> dict[str, bytes]:
     """Write the library, and the model as `name`, into `folder`. Returns what was written."""
-    files = library_files(arch) | {name: classifier.blob}
+    library = library_files(arch)
     if Path(folder, "wayside_node", "__init__.py").exists():
         raise WaysideError(f"{folder}: holds Wayside's own source. Name another folder with -o.")
-    for path, content in files.items():
+    write_folder(folder, {name: classifier.blob}, "export", force)
+    for path, content in library.items():
         write_atomically(Path(folder, path), content)
     for kernels in _KERNELS:  # an earlier export's, for another processor
-        if (path := f"wayside_node/{kernels}.mpy") not in files:
+        if (path := f"wayside_node/{kernels}.mpy") not in library:
             Path(folder, path).unlink(missing_ok=True)
-    return files
+    return library | {name: classifier.blob}

@@ -2,10 +2,10 @@
 
 import csv
 import io
-import zipfile
+import tempfile
 from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import date
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,23 +14,37 @@ from wayside.errors import WaysideError
 from wayside.reports.survey_tables import MOMENT, TEXT, Row, outcomes_of, sheets, ways_of
 from wayside.survey import SiteSurvey, Survey
 from wayside.text import csv_cell, printable
+from wayside_sim.files import unwritable
 
 COLUMNS = ("site", "start", "minutes", "direction", "label", "vehicles", "uptime", "uncertain")
 _TITLE = "Wayside traffic survey"
 _MOST_ROWS = 1_048_575  # below a sheet's header
 
 
-def workbook(survey: Survey, units: str = "kmh") -> bytes:
-    """A sheet for each table. No cell is a formula or a link."""
+@contextmanager
+def _book(stream: io.BytesIO) -> Iterator[Any]:
+    """Its rows wait in temporary files, which a full disk must not leave behind."""
     import xlsxwriter
 
+    with tempfile.TemporaryDirectory() as folder:
+        try:
+            book = xlsxwriter.Workbook(stream, {"constant_memory": True, "tmpdir": folder})
+            yield book
+            book.close()
+        except (OSError, xlsxwriter.exceptions.FileCreateError) as error:
+            cause = error if isinstance(error, OSError) else error.args[0]
+            raise unwritable(f"The workbook's draft in {tempfile.gettempdir()}", cause) from None
+
+
+def workbook(survey: Survey, units: str = "kmh") -> bytes:
+    """A sheet for each table. No cell is a formula or a link."""
     if sum(len(site.quarters) for site in survey.sites) > _MOST_ROWS:
         raise WaysideError(
             "The survey has more rows than a sheet can hold. Write a .csv file, or choose a part "
             "with --from and --to."
         )
     stream = io.BytesIO()
-    with xlsxwriter.Workbook(stream, {"constant_memory": True}) as book:
+    with _book(stream) as book:
         book.set_properties({"title": _TITLE})
         bold = book.add_format({"bold": True, "text_wrap": True, "bottom": 1, "valign": "top"})
         for table in sheets(survey, units):
@@ -101,12 +115,3 @@ def tidy_csv(survey: Survey) -> str:
     for site in survey.sites:
         writer.writerows(_tidy_rows(site))
     return text.getvalue()
-
-
-def is_survey(path: Path) -> bool:
-    """Whether this file is empty, or a workbook or a CSV that a report wrote."""
-    if not zipfile.is_zipfile(path):
-        with path.open("rb") as stream:
-            return stream.readline(200).strip() in (b"", ",".join(COLUMNS).encode())
-    properties = zipfile.Path(path, "docProps/core.xml")
-    return properties.exists() and _TITLE.encode() in properties.read_bytes()

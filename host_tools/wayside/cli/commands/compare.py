@@ -5,6 +5,7 @@ import typer
 
 from wayside.cli import options as o
 from wayside.errors import WaysideError
+from wayside.saving import Output
 
 if TYPE_CHECKING:
     from wayside.study import Study
@@ -43,12 +44,14 @@ def command(
     report: Annotated[
         Path | None, typer.Option(metavar="FILE.html", help="Also write a page with charts.")
     ] = None,
+    force: o.Force = False,
 ) -> None:
     """Compare the schedulers: anytime curves, ranks and significance tests."""
     from wayside.cli import output
     from wayside.study import StudyOptions, compare
     from wayside.study.tables import load_tables
 
+    page = Output(report, "compare", force, data) if report else None
     try:
         counts = tuple(int(count) for count in o.listed(steps))
     except ValueError:
@@ -64,10 +67,10 @@ def command(
         output.say_json(study.as_json())
     else:
         _say(study)
-    if report:
+    if page:
         from wayside.study.report import study_page
 
-        study_page(study).write(report)
+        page.write(study_page(study).html())
         output.note(f"Wrote {report}")
 
 

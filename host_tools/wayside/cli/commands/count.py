@@ -7,6 +7,7 @@ import typer
 from wayside.cli import missions
 from wayside.cli import options as o
 from wayside.errors import WaysideError
+from wayside.saving import Output
 
 
 def command(
@@ -48,6 +49,7 @@ def command(
     ] = None,
     report: missions.Report = None,
     as_json: o.AsJson = False,
+    force: o.Force = False,
 ) -> None:
     """Count the vehicles in a recording, with no board. Prints CSV, a row a vehicle."""
     import sys
@@ -60,7 +62,7 @@ def command(
 
     options = CountOptions(spacing_m, _lanes(lanes_m), tuple(o.listed(channels)), gain_db)
     began = _time(start) if start is not None else None
-    missions.check_page_name(report)
+    page = Output(report, "count", force, (recording, model, truth)) if report else None
     if labels and labels.resolve() in [
         path.resolve() for path in (recording, model, truth) if path
     ]:
@@ -72,10 +74,10 @@ def command(
     scores = None if true is None else counted.scores(true)
     if labels:
         _write_labels(labels, writing.as_labels(counted))
-    if report:
+    if page:
         from wayside.reports.count import count_page
 
-        count_page(counted, true).write(report)
+        page.write(count_page(counted, true).html())
     if as_json:
         output.say_json(
             {

@@ -5,6 +5,7 @@ import typer
 
 from wayside.cli import missions
 from wayside.cli import options as o
+from wayside.saving import Output
 
 
 def command(
@@ -14,12 +15,13 @@ def command(
         Path | None,
         typer.Option(metavar="F.wav", help="Only write two minutes of road, to `wayside count`."),
     ] = None,
+    force: o.Force = False,
 ) -> None:
     """See the whole job on synthetic sound, with no board, data or network."""
     from wayside.cli import output
     from wayside.planning import demo as steps
 
-    missions.check_page_name(report)
+    page = Output(report, "demo", force) if report else None
     site = steps.SITE
     if recording:
         truth = steps.write_recording(recording, seed)
@@ -77,8 +79,8 @@ def command(
         "To count a recording: wayside demo --recording road.wav\n"
         "To plan a node: wayside init my-node, then wayside simulate my-node/node.toml"
     )
-    if report:
-        missions.write_report(found.simulation, outcome, report)
+    if page:
+        missions.write_report(found.simulation, outcome, page)
 
 
 def _cells(vehicle: Any) -> tuple[str, ...]:

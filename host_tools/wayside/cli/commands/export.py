@@ -19,13 +19,14 @@ def command(
             "ESP32, x64 for the unix port. `any` runs everywhere, slowly.",
         ),
     ] = "armv6m",
+    force: o.Force = False,
 ) -> None:
     """Write a model and the classifier alone, for a MicroPython program of your own."""
     from wayside.cli import output
     from wayside.device.library import export
     from wayside.modelfile import load
 
-    files = export(load(model), folder, model.name, arch)
+    files = export(load(model), folder, model.name, arch, force)
     output.say(f"{folder}: {len(files)} files, {sum(map(len, files.values())):,} bytes.")
     output.say("Copy all that it holds to the board's root. Then, on the board:")
     output.say("    from wayside_node.predict import Predictor")

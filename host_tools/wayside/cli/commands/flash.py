@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from wayside.cli.options import Port
+from wayside.cli.options import Force, Port
 
 
 def command(
@@ -32,6 +32,7 @@ def command(
         Path | None,
         typer.Option(metavar="DIR", help="Use no board: write the files that go with mip."),
     ] = None,
+    force: Force = False,
 ) -> None:
     """Install firmware, model and settings on a board, and verify them."""
     from wayside import settings
@@ -50,7 +51,7 @@ def command(
     for sentence in installation.notes:
         output.note(sentence)
     if export:
-        output.say("\n".join(map(str, flash.export(installation, export))))
+        output.say("\n".join(map(str, flash.export(installation, export, force))))
         output.note(
             "Copying these replaces the board's main.py. To keep one of your own, first run: "
             "mpremote cp :main.py main_before_wayside.py"

@@ -6,6 +6,7 @@ import typer
 
 from wayside.cli import options as o
 from wayside.errors import WaysideError
+from wayside.saving import Output
 
 if TYPE_CHECKING:
     from wayside.survey import Survey
@@ -68,6 +69,7 @@ def command(
     convoy_gap_s: Annotated[
         float, typer.Option(min=0, max=600, metavar="S", help="The longest headway in a convoy.")
     ] = 3.0,
+    force: o.Force = False,
 ) -> None:
     """Make a traffic survey of each site, with corrected counts and their intervals."""
     from wayside.cli import output
@@ -79,7 +81,8 @@ def command(
     units = units.lower().replace("/", "")
     if units not in UNITS:
         raise WaysideError(f"--units {units}: give kmh or mph.")
-    _check_output(page, [*logs, *(audit or ())], node)
+    _check_output(page, node)
+    out = Output(page, "report", force, [*logs, *(audit or ()), model, node]) if page else None
     options = SurveyOptions(
         timezone,
         utc_offset,
@@ -94,12 +97,12 @@ def command(
         output.say_json(found.summary())
     else:
         _say(found, units, with_hours=not page)
-    if page:
-        _write(found, units, page, node)
+    if out:
+        _write(found, units, out, node)
         output.note(f"Wrote {page}.")
 
 
-def _check_output(path: Path | None, inputs: list[Path], node: Path | None) -> None:
+def _check_output(path: Path | None, node: Path | None) -> None:
     suffix = path.suffix.lower() if path else ""
     if path and suffix not in (*_PAGES, ".xlsx", ".csv"):
         raise WaysideError(
@@ -108,14 +111,6 @@ def _check_output(path: Path | None, inputs: list[Path], node: Path | None) -> N
         )
     if node and suffix not in _PAGES:
         raise WaysideError("--node adds its prediction to the page. Give -o F.html as well.")
-    if path and path.is_file():
-        from wayside.reports.survey_files import is_survey
-
-        if any(other.exists() and path.samefile(other) for other in inputs):
-            raise WaysideError(f"{path}: is an input too. Give the report a name of its own.")
-        # A slip such as `-o week2.csv` must not destroy a log or a count.
-        if suffix not in _PAGES and not is_survey(path):
-            raise WaysideError(f"{path}: exists, and is no earlier report. Give a new name.")
 
 
 def _say(survey: "Survey", units: str, with_hours: bool) -> None:
@@ -140,23 +135,23 @@ def _say(survey: "Survey", units: str, with_hours: bool) -> None:
     output.say(f"Times are {survey.options.zone}.")
 
 
-def _write(survey: "Survey", units: str, path: Path, node: Path | None) -> None:
+def _write(survey: "Survey", units: str, out: Output, node: Path | None) -> None:
     from wayside.cli import output
     from wayside.reports.survey_files import tidy_csv, workbook
     from wayside.reports.survey_page import survey_page
-    from wayside_sim.files import write_atomically
 
+    path = out.path
     if path.suffix.lower() == ".xlsx":
-        write_atomically(path, workbook(survey, units))
+        out.write(workbook(survey, units))
     elif path.suffix.lower() == ".csv":
-        write_atomically(path, tidy_csv(survey))
+        out.write(tidy_csv(survey))
     elif node and survey.nodes:
         from wayside.planning import simulate
         from wayside.settings import load
 
         with output.progress("Simulating hours") as progress:
-            survey_page(survey, units, simulate(load(node), progress=progress)).write(path)
+            out.write(survey_page(survey, units, simulate(load(node), progress=progress)).html())
     elif node:
         raise WaysideError("--node needs a node's log to compare with. Leave it out.")
     else:
-        survey_page(survey, units).write(path)
+        out.write(survey_page(survey, units).html())

@@ -5,6 +5,7 @@ import typer
 
 from wayside.cli import missions
 from wayside.cli import options as o
+from wayside.saving import Output
 
 
 def command(
@@ -17,28 +18,26 @@ def command(
         Path | None,
         typer.Option(metavar="F.csv", help="Also write the node's log, as `wayside log` would."),
     ] = None,
+    force: o.Force = False,
 ) -> None:
     """Run the firmware through a deployment: will it last, and how often is it right?"""
     from wayside.cli import output
-    from wayside.errors import WaysideError
     from wayside.planning import prepare
     from wayside.settings import load
 
-    missions.check_page_name(report)
-    if log and log.is_file():
-        raise WaysideError(f"{log}: exists, and may be a real node's log. Give a new name.")
+    page = Output(report, "simulate", force, [node_toml]) if report else None
+    export = Output(log, "simulate", force, [node_toml]) if log else None
     simulation = prepare(load(node_toml, overrides or ()))
     for caution in simulation.cautions:
         output.note(f"warning: {caution}")
     with output.progress("Simulating hours") as progress:
         outcome = simulation.run(seed, progress, story=report is not None)
-    if log:
+    if export:
         from wayside.planning.replay import log_of
-        from wayside_sim.files import write_atomically
 
-        write_atomically(log, log_of(outcome))
-    if report:
-        missions.write_report(simulation, outcome, report)
+        export.write(log_of(outcome))
+    if page:
+        missions.write_report(simulation, outcome, page)
     if as_json:
         output.say_json(simulation.summary(outcome))
     else:

@@ -4,6 +4,7 @@ import typer
 
 from wayside.cli import missions
 from wayside.cli import options as o
+from wayside.saving import Output
 
 
 def _list_of(what: str) -> Any:
@@ -32,6 +33,7 @@ def command(
     ] = None,
     as_json: o.AsJson = False,
     report: missions.Report = None,
+    force: o.Force = False,
 ) -> None:
     """Compare schedulers, stops, batteries, boards or any other setting, over several seeds."""
     from contextlib import nullcontext
@@ -40,7 +42,7 @@ def command(
     from wayside.planning import sweep
     from wayside.reports import sweep as shown
 
-    missions.check_page_name(report)
+    page = Output(report, "sweep", force, [node_toml]) if report else None
     listed = {"convoy.scheduler": schedulers, "effort.stop": stops, "board.profile": boards}
     axes = [sweep.axis(f"{key}={values}") for key, values in listed.items() if values]
     axes += [sweep.battery_axis(batteries)] if batteries else []
@@ -55,6 +57,6 @@ def command(
     else:
         output.say_table(shown.HEADER, shown.table_rows(variants))
         output.say(shown.METHOD)
-    if report:
-        shown.sweep_page(variants).write(report)
+    if page:
+        page.write(shown.sweep_page(variants).html())
         output.note(f"Wrote {report}.")

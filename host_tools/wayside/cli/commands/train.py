@@ -35,18 +35,19 @@ def command(
     gain_db: o.GainDb = 0.0,
     window_ms: o.WindowMs = o.DEFAULT_WINDOW_MS,
     seed: o.Seed = 0,
+    force: o.Force = False,
 ) -> None:
     """Train a model and quantize it for a node."""
     from dataclasses import replace
 
     from wayside.cli import output
     from wayside.cli.data_summary import describe_data, held_back
-    from wayside.errors import WaysideError, warn
+    from wayside.errors import warn
+    from wayside.saving import Output
     from wayside.training import load_data, train
 
     model = model or Path(f"{data.resolve().stem}.wsm")
-    if model.exists() and any(model.samefile(f) for f in (data, costs) if f and f.exists()):
-        raise WaysideError(f"{model}: is an input too. Give the model a name of its own with -o.")
+    out = Output(model, "train", force, (data, costs))
     read_as = o.data_options(target, ignore, group, channels, gain_db, window_ms)
     options = o.train_options(method, max_bytes, entry_bits, balance, costs, seed)
     with output.progress("Reading") as progress, held_back() as suspects:
@@ -62,7 +63,7 @@ def command(
             spodes=spodes,
         )
         trained = train(dataset, options, read_as, progress)
-    trained.classifier.save(model)
+    out.write(trained.classifier.blob)
     learned = {attribute.name for attribute in trained.classifier.attributes}
     for suspect in suspects:
         if suspect.column in learned:
