@@ -16,7 +16,8 @@ import numpy as np
 import wayside
 import wayside_node
 import wayside_sim
-from benchmarks import DATA, uci
+from benchmarks import DATA
+from tests.support import WEKA_JAR, uci
 from wayside.cli.output import note, say, say_table
 from wayside.dataset import Dataset, Floats
 from wayside.evaluation import evaluate
@@ -26,7 +27,6 @@ from wayside.learn.folds import folds
 from wayside.learn.reference import probabilities
 from wayside.training import DataOptions, TrainOptions, fit_tables, load_data, reserve_bytes
 
-WEKA_JAR = "/usr/share/java/weka.jar"
 STREET = DataOptions(ignore=("freesound_id", "licence", "second"), group="recordist")
 SEEDS = range(3)
 

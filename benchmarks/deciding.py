@@ -3,8 +3,8 @@
 import json
 import warnings
 
-from benchmarks import uci
 from benchmarks.reads import cases
+from tests.support import uci
 from wayside.cli.output import say_table
 from wayside.device.build import firmware_tree
 from wayside.errors import WaysideWarning

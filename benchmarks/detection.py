@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.roadside import Roadside
 from benchmarks.scenes import STREET, Scene, Score, scene, score
+from tests.support.roadside import Roadside
 from wayside.audio import load_recordings
 from wayside.cli import output
 from wayside.dataset import Floats

@@ -5,8 +5,8 @@ python -m benchmarks.forest
 
 from sklearn.ensemble import RandomForestClassifier
 
-from benchmarks import uci
 from benchmarks.accuracy import parts
+from tests.support import uci
 from wayside.cli.output import say, say_table
 from wayside.study import StudyOptions, compare, summary, trees
 from wayside_node.engine.schedulers import SCHEDULERS

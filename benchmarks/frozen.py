@@ -2,27 +2,16 @@
 
 import json
 import tempfile
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
+from tests.support.frozen import frozen_files
 from wayside import settings
-from wayside.device import freeze, update
+from wayside.device import freeze
 from wayside.device.heap import measure_boot
 from wayside.shipped import shipped
 
 TARGET_MS = 800
 TARGET_BYTES = 70_000
-
-
-def frozen_files(model: bytes, stated: Mapping[str, Any]) -> dict[str, bytes]:
-    """What `flash` leaves on a frozen board."""
-    text = json.dumps(stated).encode()
-    parts = update.installation_files(b"", text, model, frozen=freeze.fingerprint())
-    launcher = parts.popitem()[1]
-    return {f"{update.FOLDER}/{name}": data for name, data in parts.items()} | {
-        "main.py": launcher
-    }
 
 
 def main() -> None:

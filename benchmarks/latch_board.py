@@ -10,7 +10,7 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from benchmarks.latch_rig import Rig, time_ms
+from tests.support.latch_rig import Rig, time_ms
 from wayside.device import freeze
 from wayside.planning import prepare
 from wayside.settings import installation, load

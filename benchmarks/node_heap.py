@@ -1,31 +1,14 @@
 """How soon an installed node listens on the emulated Pico, and the heap that each kind takes."""
 
-import json
-import tempfile
-from pathlib import Path
-
+from tests.support.heaps import CUT_HEAPS, EXACT, STREET_BYTES, STREET_MS, measure
 from wayside.audio import synthetic_recordings
 from wayside.bench import standard_data, standard_model
-from wayside.device.heap import Boot, measure_boot
 from wayside.errors import WaysideError
 from wayside.modelfile import Classifier, load
-from wayside.settings import installation
-from wayside.settings import load as load_settings
 from wayside.shipped import shipped
 from wayside.training import TrainOptions, train
 
-STREET_MS, STREET_BYTES = 2000, 125 * 1024
-CUT_HEAPS = (230_000, 180_000)  # a Pico's with MicroPython 1.29, and a Pico W's; both assumed
-EXACT = "effort.stop=exact"
 POWERED = "sensors.microphone.power_pin=17"  # whose rise shows when the node listens
-
-
-def measure(classifier: Classifier, *overrides: str, heap_bytes: int | None = None) -> Boot:
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "model.bin").write_bytes(classifier.blob)
-        Path(folder, "node.toml").write_text('model = "model.bin"\n')
-        settings = installation(load_settings(Path(folder, "node.toml"), overrides)).settings
-    return measure_boot(classifier.blob, json.loads(settings), heap_bytes=heap_bytes)
 
 
 def outcome(classifier: Classifier, overrides: list[str], heap_bytes: int) -> str:

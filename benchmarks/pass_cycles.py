@@ -9,12 +9,12 @@ import numpy as np
 import soundfile
 
 from benchmarks.roads import LANES_M, ROADS, SPACING_M, size_model
+from tests.support.pico_road import play, settings_for, vehicles_in
 from wayside.cli import output
 from wayside.counting import CountOptions, count
 from wayside.device.heap import node_files, status_of
 from wayside.modelfile import Classifier, load
 from wayside_node.audio.framing import BLOCK_MS, RATE_HZ
-from wayside_node.console.protocol import decode
 from wayside_sim.runtimes import Pico
 from wayside_sim.sound import Counts, to_counts
 from wayside_sim.sound.counts import MID_RAIL
@@ -22,29 +22,6 @@ from wayside_sim.sound.counts import MID_RAIL
 FIRST_S = 342  # a busy stretch, with no vehicle at either end
 _SECOND_BLOCKS = 8
 _BOOT_MS = 5000
-
-
-def settings_for(lanes_m: tuple[float, float] | None) -> dict[str, Any]:
-    """With no lanes, a node with one microphone."""
-    audio: dict[str, Any] = {"detector": "passes"}
-    if lanes_m:
-        audio |= {"second_microphone_pin": 28, "spacing_mm": round(1000 * SPACING_M)}
-        audio |= {
-            "right_lane_mm": round(1000 * lanes_m[0]),
-            "left_lane_mm": round(1000 * lanes_m[1]),
-        }
-    return {"wake": "always", "audio": audio, "gap_ms": 3000, "led_s": 0}
-
-
-def play(pico: Pico, counts: Counts) -> None:
-    for channel, column in zip((0, 2), counts.T, strict=False):
-        pico.play(channel, column, RATE_HZ, "stream")
-
-
-def vehicles_in(printed: str) -> list[dict[str, Any]]:
-    lines = [line for line in map(decode, printed.splitlines()) if line]
-    found = [fields for kind, fields in lines if kind == "vehicle"]
-    return sorted(found, key=lambda fields: (fields["uptime_s"], fields["ms"]))
 
 
 def cycles_a_second(counts: Counts, blob: bytes, settings: dict[str, Any]) -> list[int]:

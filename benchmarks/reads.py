@@ -12,7 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks import DATA, uci
+from benchmarks import DATA
+from tests.support import uci
 from wayside.acquire.comparison import compare_policies
 from wayside.acquire.costs import CostSheet, parse_costs
 from wayside.acquire.trials import on_node

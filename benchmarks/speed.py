@@ -1,6 +1,7 @@
 """The engine's cycles on the emulated Pico, for each kernel, and with a model read from flash."""
 
-from benchmarks import DATA, uci
+from benchmarks import DATA
+from tests.support import uci
 from wayside.bench import engine_cycles, standard_data, standard_model
 from wayside.training import TrainOptions, fit_tables
 

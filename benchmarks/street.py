@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from sklearn.ensemble import RandomForestClassifier
 
-from benchmarks.float_front_end import float_measures
 from benchmarks.scenes import STREET, rain
+from tests.support.float_front_end import float_measures
 from wayside.audio import AudioOptions, Recordings, load_recordings
 from wayside.audio.clips import read_swing
 from wayside.audio.folder import indexed, labelled_files

@@ -9,8 +9,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from benchmarks import uci
 from benchmarks.accuracy import parts
+from tests.support import uci
 from wayside.cli.output import progress, say, say_table
 from wayside.learn.anytime import Histories
 from wayside.learn.fit import fit

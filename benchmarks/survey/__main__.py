@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.survey.trials import HEADER
+from tests.support.survey_trials import HEADER
 from wayside.cli.output import say_table
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.survey.trials import START
+from tests.support.survey_trials import START
 from wayside.cli.output import say_table
 from wayside.logs.fields import COMMON, FORMAT, OWN
 from wayside.survey.traffic import DAY_S, HOUR_S

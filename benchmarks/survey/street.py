@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks import DATA
-from benchmarks.survey.trials import Score, labels_of, quickly_trained, surveyed
+from tests.support.survey_trials import Score, labels_of, quickly_trained, surveyed
 from wayside.audio import load_recordings
 from wayside.learn.folds import folds
 from wayside.training import TrainOptions

@@ -8,7 +8,7 @@ from itertools import combinations, product
 import numpy as np
 import pytest
 
-from benchmarks.acquisition import KINDS, POLICIES, random_problem, ratios, reference_problems
+from tests.support.read_problems import KINDS, POLICIES, random_problem, ratios, reference_problems
 from wayside.acquire import thresholds
 from wayside.acquire.cover import AllOf, AnyOf, AtLeast
 from wayside.acquire.policies import AdaptiveDualGreedy, AdaptiveGreedy, Optimal, Problem

@@ -7,7 +7,7 @@ from itertools import product
 import numpy as np
 import pytest
 
-from benchmarks import uci
+from tests.support import uci
 from tests.support.models import mixed_dataset
 from tests.support.reads import COSTS, planned
 from wayside.acquire.costs import parse_costs

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from benchmarks.float_front_end import float_measures
+from tests.support.float_front_end import float_measures
 from tests.support.runtimes import RUNTIMES, run_firmware
 from tests.support.sound import clips, tone
 from wayside.audio.features import NAMES, codes_of, running_rows

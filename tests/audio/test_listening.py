@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks.roadside import Roadside
 from tests.support import ROOT
 from tests.support.nodes import logged_in
+from tests.support.roadside import Roadside
 from tests.support.sound import TRIGGER_DB, clips, road, sound_model
 from wayside import audio
 from wayside.audio.recordings import from_clips

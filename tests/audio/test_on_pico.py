@@ -6,8 +6,8 @@ from binascii import crc32
 import numpy as np
 import pytest
 
-from benchmarks.roadside import Roadside
 from tests.support.nodes import lines_in
+from tests.support.roadside import Roadside
 from tests.support.runtimes import RUNTIMES, firmware_pico, require, run_firmware
 from tests.support.sound import TRIGGER_DB, clips, road, sound_model
 from wayside import audio

@@ -5,8 +5,8 @@ import json
 import numpy as np
 import pytest
 
-from benchmarks.pass_cycles import play, settings_for, vehicles_in
 from tests.support.passes import CONVOY, LANES_M, classifier, find, road
+from tests.support.pico_road import play, settings_for, vehicles_in
 from tests.support.runtimes import RUNTIMES, require, run_firmware
 from wayside.device.heap import node_files, status_of
 from wayside.modelfile import load

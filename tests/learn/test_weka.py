@@ -7,8 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from benchmarks.accuracy import WEKA_JAR
-from tests.support import unavailable
+from tests.support import WEKA_JAR, unavailable
 from wayside.learn.fit import fit
 from wayside.learn.reference import log_joints, normalised
 from wayside.tables import load_dataset

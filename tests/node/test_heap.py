@@ -2,8 +2,8 @@
 
 import pytest
 
-from benchmarks.node_heap import CUT_HEAPS, EXACT, STREET_BYTES, measure
 from tests.support import ROOT
+from tests.support.heaps import CUT_HEAPS, EXACT, STREET_BYTES, measure
 from tests.support.runtimes import require
 from wayside.modelfile import load
 

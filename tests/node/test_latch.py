@@ -5,8 +5,8 @@ import time
 
 import pytest
 
-from benchmarks.latch_rig import START_UTC_S, Rig, time_ms
 from tests.support.appliance import CONSTANT_SENSOR
+from tests.support.latch_rig import START_UTC_S, Rig, time_ms
 from tests.support.nodes import lines_in, small_model
 from tests.support.runtimes import require
 from wayside.device.maintenance import await_node

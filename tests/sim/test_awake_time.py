@@ -2,7 +2,7 @@
 
 import pytest
 
-from benchmarks.awake_time import compare, deployments
+from tests.support.awake_time import compare, deployments
 from tests.support.runtimes import require
 
 

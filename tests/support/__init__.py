@@ -7,6 +7,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 SHARED_DATA = Path(os.environ.get("WAYSIDE_DATA", ROOT.parent / "shared" / "data"))
+WEKA_JAR = "/usr/share/java/weka.jar"
 
 
 def unavailable(why):

@@ -5,7 +5,7 @@ from functools import cache, partial
 
 import numpy as np
 
-from benchmarks.roadside import Roadside
+from tests.support.roadside import Roadside
 from wayside.modelfile import load
 from wayside.shipped import shipped
 from wayside_node.audio import plain

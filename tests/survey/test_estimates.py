@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from benchmarks.survey import misses, simulated
-from tests.support import ROOT
+from tests.support import ROOT, counters, simulated_surveys
 from tests.support.surveys import START, node_site, reported, write_table
 from wayside.errors import WaysideError
 from wayside.modelfile import Classifier, load, with_sections
@@ -85,7 +84,7 @@ def test_only_the_model_that_gave_the_labels_will_do(tmp_path):
 
 
 def test_simulated_surveys_in_small(tmp_path):
-    score = simulated.measure(tmp_path, (0, 1, 4, 5), vehicles=2000)["sites alike"]
+    score = simulated_surveys.measure(tmp_path, (0, 1, 4, 5), vehicles=2000)["sites alike"]
     assert score.coverage > 0.75
     assert score.error_ratio < 0.5
 
@@ -94,7 +93,7 @@ def test_misses_are_counted_at_the_rate_of_their_own_hour():
     random = np.random.default_rng(0)
     rates = np.tile([5] * 21 + [400] * 3, 3)
     passed_s = np.sort((np.repeat(np.arange(72), rates) + random.random(rates.sum())) * 3600)
-    site = survey_site(misses.heard(passed_s, 2), SurveyOptions())
+    site = survey_site(counters.heard(passed_s, 2), SurveyOptions())
     assert holds(site.estimates.total, len(passed_s))
     assert site.estimates.total.estimate == pytest.approx(len(passed_s), rel=0.05)
     assert site.estimates.total.low > site.vehicles / site.uptime  # which is 15% too few

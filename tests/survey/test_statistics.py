@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from benchmarks.survey.misses import lidar, tube
+from tests.support.counters import lidar, tube
 from tests.support.surveys import START, node_site, write_table
 from wayside.survey import SurveyOptions, survey
 from wayside.survey.statistics import speeds_in

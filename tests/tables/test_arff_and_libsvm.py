@@ -5,7 +5,7 @@ import pytest
 from scipy.io import arff
 from sklearn.datasets import load_svmlight_file
 
-from benchmarks import uci
+from tests.support import uci
 from wayside.dataset import Attribute
 from wayside.errors import WaysideError
 from wayside.tables import load_dataset, match_columns, read_table

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.frozen import frozen_files
+from tests.support.frozen import frozen_files
 from wayside.device.heap import node_files
 from wayside.logs.dating import with_utc
 from wayside_node.audio.framing import RATE_HZ

@@ -4,7 +4,7 @@ import csv
 import warnings
 from collections.abc import Collection, Iterator
 
-from benchmarks import DATA
+from tests.support import SHARED_DATA
 from wayside.dataset import Dataset
 from wayside.errors import WaysideWarning
 from wayside.tables import load_dataset
@@ -12,7 +12,7 @@ from wayside.tables import load_dataset
 
 def manifest() -> dict[str, dict[str, str]]:
     """Each table's entry, by its file name without `.arff`."""
-    with (DATA / "uci" / "manifest.csv").open(encoding="utf-8", newline="") as stream:
+    with (SHARED_DATA / "uci" / "manifest.csv").open(encoding="utf-8", newline="") as stream:
         return {entry["file"].removesuffix(".arff"): entry for entry in csv.DictReader(stream)}
 
 
@@ -20,7 +20,7 @@ def load(name: str) -> Dataset:
     """One table, with its ID columns kept and its unlabelled rows left out."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", WaysideWarning)
-        return load_dataset(DATA / "uci" / f"{name}.arff", manifest()[name]["class_column"])
+        return load_dataset(SHARED_DATA / "uci" / f"{name}.arff", manifest()[name]["class_column"])
 
 
 def datasets(only: Collection[str] | None = None) -> Iterator[tuple[str, Dataset]]:
