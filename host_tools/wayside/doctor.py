@@ -36,9 +36,10 @@ def _compiler() -> str:
 
 
 def _audio() -> str:
+    import av
     import soundfile
 
-    return f"libsndfile {soundfile.__libsndfile_version__}"
+    return f"PyAV {av.__version__}, libsndfile {soundfile.__libsndfile_version__}"
 
 
 def _try(part: str, check: Callable[[], str]) -> Finding:

@@ -238,7 +238,7 @@ def test_true_times_that_are_not_clear_are_refused(tmp_path, text, said):
         (("--model", "busy-road"), "trained on a table"),
         (("--model", "synthetic", "--spacing-m", 0.3), "no channel for a geophone"),
         (("--labels", "a.wav"), "is an input too"),
-        (("--report", "a.wav"), "no web page"),
+        (("--report", "a.wav"), "is an input too"),
     ],
 )
 def test_bad_options_name_the_cure(tmp_path, wayside, monkeypatch, arguments, said):

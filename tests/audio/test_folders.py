@@ -6,7 +6,10 @@ import numpy as np
 import pytest
 import soundfile
 
+from tests.support.recorders import save_with_av
+from tests.support.sound import tone
 from wayside.audio import AudioOptions, load_recordings, read_clip
+from wayside.audio.folder import sound_files
 from wayside.errors import WaysideError, WaysideWarning
 from wayside.learn.folds import folds
 
@@ -82,12 +85,11 @@ def test_a_wav_with_no_length_gives_all_its_sound(tmp_path, stated_bytes):
         assert np.array_equal(read_clip(path), whole)
 
 
-def test_m4a_gets_its_cure(tmp_path, wayside):
-    (tmp_path / "van").mkdir()
-    (tmp_path / "van/memo.m4a").write_bytes(b"\0\0\0\x18ftypM4A ")
-    with pytest.raises(WaysideError, match=r"ffmpeg -i clip\.m4a"):
-        read_clip(tmp_path / "van/memo.m4a")
-    assert "ffmpeg -i clip.m4a" in wayside("train", tmp_path).err
+def test_a_phones_clips_are_read(tmp_path):
+    save_with_av(tmp_path / "van/memo.m4a", tone(440, 1, 48_000)[:, None], 48_000)
+    assert sound_files(tmp_path) == ["van/memo.m4a"]
+    clip = read_clip(tmp_path / "van/memo.m4a")[1000:7000, 0] / 2048 - 1
+    assert np.abs(clip - tone(440, 1)[1000:7000]).max() < 0.05
 
 
 @pytest.mark.parametrize("form", ["{1:.6f}", "{0:.3f},{1:.6f}"])

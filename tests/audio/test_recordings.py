@@ -93,7 +93,7 @@ def test_a_doubtful_file_is_used_with_a_warning_that_names_it(tmp_path, samples,
         ("bad.wav", np.zeros(0), None, "holds 0 ms"),
         ("bad.wav", tone(100, 0.127), None, "holds 127 ms"),
         ("bad.wav", np.zeros(61 * 8000), None, "longer than 60 s"),
-        ("bad.flac", tone(101, 3), 6000, "cut off"),
+        ("bad.flac", tone(101, 3), 30, "cut off"),
     ],
 )
 def test_an_unusable_file_is_named(tmp_path, wayside, name, samples, keep, said):
@@ -135,7 +135,7 @@ def test_awkward_wav_files_each_get_a_message_that_names_them(data):
 
 
 def test_a_folders_faults_are_explained(tmp_path):
-    with pytest.raises(WaysideError, match="holds no WAV, FLAC"):
+    with pytest.raises(WaysideError, match="holds no sound file"):
         labelled_files(tmp_path)
     write_sound(tmp_path / "loose.wav", tone(100))
     with pytest.raises(WaysideError, match="subfolder for each class"):

@@ -1,19 +1,13 @@
 """Sound files to the counts that a node's converter would have given."""
 
-import io
 import math
-import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import soundfile
 
-from wayside.audio.folder import TRACES, UNREADABLE, how_to_convert
-from wayside.audio.traces import read_trace
-from wayside.audio.unfinished import mended
+from wayside.audio.decoding import MAX_FILE_CHANNELS, joined, open_sound
 from wayside.dataset import Floats
 from wayside.errors import WaysideError, suggest, warn
 from wayside_node.audio.framing import BLOCK, BLOCK_MS, RATE_HZ, SENSORS
@@ -21,14 +15,10 @@ from wayside_node.audio.passes import MOST_HALF_WINDOW
 from wayside_sim.sound.counts import MID_RAIL, Counts, to_counts
 
 MAX_CLIP_S = 60
-MAX_FILE_CHANNELS = 16
 MAX_GAIN_DB = 80
-RATES_HZ = (100, 384_000)
 WINDOWS_MS = (4 * BLOCK_MS, 2 * MOST_HALF_WINDOW * BLOCK_MS)
 SKIP = "-"
 _CLIPPED_SHARE = 0.01
-# How libsndfile's log says that a file holds less than its header promises.
-_CUT_OFF = re.compile(r"^\s*data\s*:\s*(\d+) \(should be (\d+)\)", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -82,57 +72,12 @@ class AudioOptions:
         return round(100 * self.gain_db)
 
 
-@contextmanager
-def _opened(path: str | Path) -> Iterator[io.IOBase]:
-    if Path(path).suffix.lower() in TRACES:
-        samples, rate_hz = read_trace(Path(path))
-        soundfile.write(sound := io.BytesIO(), samples, rate_hz, "FLOAT", format="WAV")
-        sound.seek(0)
-        yield sound
-        return
-    with open(path, "rb") as stream:
-        if not stream.peek(1):
-            raise WaysideError(f"{path}: the file is empty. Remove it, or copy it again.")
-        whole = mended(stream)
-        if whole:
-            warn(
-                f"{path}: its recorder never wrote its length. Using all the sound that is there."
-            )
-        yield whole or stream
-
-
-@contextmanager
-def open_sound(path: str | Path) -> Iterator[soundfile.SoundFile]:
-    """Open a sound file. Any fault in it, now or while reading, is a WaysideError."""
-    if Path(path).suffix.lower() in UNREADABLE:
-        raise WaysideError(f"{path}: its format cannot be read. {how_to_convert(path)}")
-    try:
-        with _opened(path) as stream, soundfile.SoundFile(stream) as sound:
-            if not RATES_HZ[0] <= sound.samplerate <= RATES_HZ[1]:
-                raise WaysideError(
-                    f"{path}: its rate is {sound.samplerate:,} Hz. Resample it to between "
-                    f"{RATES_HZ[0]} and {RATES_HZ[1]:,} Hz."
-                )
-            if sound.channels > MAX_FILE_CHANNELS:
-                raise WaysideError(
-                    f"{path}: has {sound.channels} channels, and the limit is "
-                    f"{MAX_FILE_CHANNELS}. Export the ones that a node would have."
-                )
-            yield sound
-    except soundfile.LibsndfileError as error:
-        raise WaysideError(
-            f"{path}: cannot be read as sound ({error.error_string.rstrip('.')}). It may be cut "
-            "off or damaged: copy it again, or export it as WAV or FLAC."
-        ) from None
-    except OSError as error:
-        raise WaysideError(f"{path}: cannot be read ({error.strerror}). Check the path.") from None
-
-
 def read_swing(path: str | Path, options: AudioOptions) -> Floats:
     """A clip at 8 kHz as samples by sensors, in counts about zero, neither rounded nor clipped."""
     channels = options.file_channels
     with open_sound(path) as sound:
-        if sound.frames > MAX_CLIP_S * sound.samplerate:
+        rate_hz, samples = sound.rate_hz, joined(sound, 0, MAX_CLIP_S + 1).astype(float)
+        if len(samples) > MAX_CLIP_S * rate_hz:
             raise WaysideError(
                 f"{path}: longer than {MAX_CLIP_S} s, the limit for one clip. Cut it up with "
                 "`wayside record --from FILE --labels LABELS`."
@@ -142,17 +87,15 @@ def read_swing(path: str | Path, options: AudioOptions) -> Floats:
                 f"{path}: has {sound.channels} of the {len(channels)} channels expected "
                 f"({','.join(channels)}). Use files that have them all, or change --channels."
             )
-        rate_hz, log = sound.samplerate, sound.extra_info
-        columns = [channels.index(SENSORS[sensor]) for sensor in options.sensors]
-        samples = sound.read(dtype="float32", always_2d=True)[:, columns].astype(float)
+    samples = samples[:, [channels.index(SENSORS[sensor]) for sensor in options.sensors]]
     if len(samples) * RATE_HZ < BLOCK * rate_hz:
         raise WaysideError(
             f"{path}: holds {1000 * len(samples) // rate_hz} ms of sound, and a clip needs "
             f"{BLOCK_MS} ms. Remove it, or copy it again if it is cut off."
         )
-    if not np.isfinite(samples).all():
-        raise WaysideError(f"{path}: has samples that are not numbers. Export it again.")
-    if (cut := _CUT_OFF.search(log)) and int(cut[1]) > int(cut[2]) + 1:
+    if sound.riff.runs_on:
+        warn(f"{path}: its recorder never wrote its length. Using all the sound that is there.")
+    if sound.damaged:
         warn(f"{path}: is cut off. Using the {len(samples) / rate_hz:.1f} s that are there.")
     if rate_hz != RATE_HZ:
         from scipy.signal import resample_poly

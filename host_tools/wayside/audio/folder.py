@@ -13,24 +13,23 @@ from wayside.tables.table import Table, fold
 INDEX = "clips.csv"
 MAX_CLIPS = 100_000
 TRACES = (".csv", ".tsv", ".txt")
-UNREADABLE = (".m4a", ".mp4", ".aac", ".wma", ".amr", ".3gp", ".webm", ".mov")
-_SUFFIXES = (".wav", ".flac", ".mp3", ".ogg", ".oga", ".opus", ".aif", ".aiff")
+SUFFIXES = (
+    *(".wav", ".bwf", ".rf64", ".w64", ".flac", ".aif", ".aiff", ".caf", ".wv"),
+    *(".mp3", ".ogg", ".oga", ".opus", ".m4a", ".aac", ".wma", ".amr"),
+    *(".mp4", ".m4v", ".mov", ".3gp", ".webm", ".mkv", ".avi", ".mts", ".m2ts"),
+)
 _SPLIT = re.compile(
     r"(train(ing)?|test(ing)?|val(id(ation)?)?|dev|eval(uation)?|hold.?out|(fold|split).?\d+)"
     r"(.?(set|data))?"
 )
 
 
-def how_to_convert(path: str | Path) -> str:
-    return f"Convert it first, as with `ffmpeg -i clip{Path(path).suffix} clip.wav`."
-
-
 def is_sound(path: str | Path) -> bool:
     """Whether a command's DATA names recordings, rather than a table."""
-    return Path(path).is_dir() or Path(path).suffix.lower() in _SUFFIXES + UNREADABLE
+    return Path(path).is_dir() or Path(path).suffix.lower() in SUFFIXES
 
 
-def _walk(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
+def walk(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
     """Every file that is not hidden, through links too, unless one leads back to where it is."""
     if folder.resolve() in above:
         return
@@ -41,32 +40,25 @@ def _walk(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
     for path in paths:
         if not path.exists():
             raise WaysideError(f"{path}: is a link to nothing. Mend or remove it.")
-        yield from _walk(path, (*above, folder.resolve())) if path.is_dir() else [path]
+        yield from walk(path, (*above, folder.resolve())) if path.is_dir() else [path]
 
 
 def sound_files(folder: Path) -> list[str]:
     """The sound files under `folder`, or else its traces, as sorted relative POSIX paths."""
     if not folder.is_dir():
         raise WaysideError(f"{folder}: no such folder. Name a folder of recordings.")
-    sounds, traces, others = [], [], []
-    for path in _walk(folder):
+    sounds, traces = [], []
+    for path in walk(folder):
         name, suffix = path.relative_to(folder).as_posix(), path.suffix.lower()
-        if suffix in _SUFFIXES:
+        if suffix in SUFFIXES:
             sounds.append(name)
-        elif suffix in UNREADABLE:
-            others.append(path)
         elif suffix in TRACES and path.name != INDEX:
             traces.append(name)
         if len(sounds or traces) > MAX_CLIPS:
             raise WaysideError(f"{folder}: more than {MAX_CLIPS:,} clips, the limit. Use fewer.")
-    if others:
-        problem = f"{min(others)}: its format cannot be read. {how_to_convert(min(others))}"
-        if not sounds:
-            raise WaysideError(problem)
-        warn(f"{problem} All {len(others)} such files are left out.")
     if not (sounds or traces):
         raise WaysideError(
-            f"{folder}: holds no WAV, FLAC, MP3 or OGG file, and no trace. Put the clips in a "
+            f"{folder}: holds no sound file, video or trace. Put the clips in a "
             "subfolder for each class."
         )
     return sorted(sounds or traces)

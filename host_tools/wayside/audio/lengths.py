@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from wayside.audio.clips import MAX_CLIP_S, open_sound
+from wayside.audio.clips import MAX_CLIP_S
+from wayside.audio.decoding import length_s
 from wayside.audio.folder import files_of, is_sound
 from wayside.errors import WaysideError, warn
 
@@ -14,16 +15,15 @@ def check_lengths(path: Path, model: Path) -> None:
     if not is_sound(path):
         return
     folder, names = files_of(path)
-    lengths_s = {}
-    for name in names:
-        with open_sound(folder / name) as sound:
-            lengths_s[folder / name] = sound.frames / sound.samplerate
+    lengths_s = {folder / name: length_s(folder / name, MAX_CLIP_S) for name in names}
     longest = max(lengths_s, key=lengths_s.__getitem__)
+    lasts_s = lengths_s[longest]
+    lasts = f"over {MAX_CLIP_S}" if lasts_s > MAX_CLIP_S else f"{lasts_s:.0f}"
     advice = (
-        f"{longest}: lasts {lengths_s[longest]:,.0f} s, and `classify` gives a file one label. "
+        f"{longest}: lasts {lasts} s, and `classify` gives a file one label. "
         f"For a row for each vehicle in it, run `wayside count {longest} --model {model}`."
     )
-    if lengths_s[longest] > MAX_CLIP_S:
+    if lasts_s > MAX_CLIP_S:
         raise WaysideError(advice)
-    if lengths_s[longest] > _ONE_VEHICLE_S:
+    if lasts_s > _ONE_VEHICLE_S:
         warn(advice)

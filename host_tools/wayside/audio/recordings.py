@@ -9,7 +9,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from wayside.audio.clips import AudioOptions, open_sound, read_clip
+from wayside.audio.clips import AudioOptions, read_clip
+from wayside.audio.decoding import open_sound
 from wayside.audio.features import NAMES, Rows, codes_of, running_rows
 from wayside.audio.folder import indexed, labelled_files, stated_channels
 from wayside.audio.windows import about_passing
@@ -159,9 +160,9 @@ def load_recordings(
                     f"{folder / names[0]}: has {sound.channels} channels. Taking the first of "
                     "each file as the microphone; --channels says otherwise."
                 )
-            elif sound.samplerate <= _GEOPHONE_HZ:
+            elif sound.rate_hz <= _GEOPHONE_HZ:
                 warn(
-                    f"{folder / names[0]}: {sound.samplerate} Hz is slow for a microphone. For a "
+                    f"{folder / names[0]}: {sound.rate_hz} Hz is slow for a microphone. For a "
                     "geophone's recordings, give --channels geophone."
                 )
     digests: list[bytes] = []

@@ -9,7 +9,7 @@ import numpy as np
 
 from wayside.answering.answers import PoolOptions, Progress
 from wayside.answering.vectorised import answer_with_twin
-from wayside.audio.clips import open_sound
+from wayside.audio.decoding import open_sound
 from wayside.counting.maps import MapKeeper, SoundMap
 from wayside.counting.reading import pieces
 from wayside.counting.setup import CountOptions, Setup, set_up
@@ -84,7 +84,7 @@ def count(
     """
     name, options = str(recording), options or CountOptions()
     with open_sound(recording) as sound:
-        channels, length_s = sound.channels, sound.frames / sound.samplerate
+        channels, length_s = sound.channels, sound.stated_s
     setup = set_up(name, channels, classifier, options)
     finder = PassFinder(
         microphones=len(setup.microphones),

@@ -4,9 +4,8 @@ import hashlib
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
-import soundfile
-
-from wayside.audio.clips import MAX_CLIP_S, AudioOptions, open_sound
+from wayside.audio.clips import MAX_CLIP_S, AudioOptions
+from wayside.audio.decoding import length_s, open_sound, read_stretch
 from wayside.errors import WaysideError, warn
 from wayside.recording.collection import UNDONE, Collection, check_rolls
 from wayside.recording.label_file import Label, parse_labels, read_labels
@@ -16,6 +15,7 @@ __all__ = ["Label", "cut_recording", "parse_labels"]
 
 _SOURCE = "cut_from"
 _PRINT_FRAMES = 1 << 16
+_SUBTYPES = {"pcm_s16": "PCM_16", "pcm_s24": "PCM_24", "pcm_s32": "PCM_32", "flac": "PCM_24"}
 
 
 def cut_recording(
@@ -41,30 +41,30 @@ def cut_recording(
         columns["channels"] = " ".join(channels)
     collection = Collection(folder)
     with open_sound(recording) as sound:
-        spans = [_frames(label, sound, around_s) for label in parsed]
-        columns[_SOURCE] = source = _fingerprint(sound)
-        sources = collection.column(_SOURCE)
+        rate_hz, subtype = sound.rate_hz, _SUBTYPES.get(sound.codec[:7], "FLOAT")
+    frames = round(length_s(recording) * rate_hz)
+    spans = [_frames(label, rate_hz, frames, around_s) for label in parsed]
+    columns[_SOURCE] = source = _fingerprint(recording, rate_hz, frames)
+    sources = collection.column(_SOURCE)
 
-        def name_for(label: str, at_ms: int) -> str:
-            name = collection.name_for(label, f"{columns['outing']}_{stem}_{at_ms:08}")
-            if sources.get(name, "") in ("", source):
-                return name
-            return collection.name_for(label, f"{stem}_{source}_{at_ms:08}")
+    def name_for(label: str, at_ms: int) -> str:
+        name = collection.name_for(label, f"{columns['outing']}_{stem}_{at_ms:08}")
+        if sources.get(name, "") in ("", source):
+            return name
+        return collection.name_for(label, f"{stem}_{source}_{at_ms:08}")
 
-        names = [
-            name_for(label.name, 1000 * start // sound.samplerate)
-            for label, (start, _) in zip(parsed, spans, strict=True)
-        ]
-        earlier = () if keep else _cut_before(sources, source, name_for)
-        stale = [name for name in set(earlier) - set(names) if (collection.folder / name).exists()]
-        collection.list_clips(names, columns)
-        whole = sound.subtype in ("PCM_16", "PCM_24", "PCM_32")
-        for done, (name, (start, end)) in enumerate(zip(names, spans, strict=True), 1):
-            sound.seek(start)
-            samples = sound.read(end - start, dtype="int32" if whole else "float32")
-            collection.write(name, samples, sound.samplerate, sound.subtype if whole else "FLOAT")
-            if progress:
-                progress(done, len(spans))
+    names = [
+        name_for(label.name, 1000 * start // rate_hz)
+        for label, (start, _) in zip(parsed, spans, strict=True)
+    ]
+    earlier = () if keep else _cut_before(sources, source, name_for)
+    stale = [name for name in set(earlier) - set(names) if (collection.folder / name).exists()]
+    collection.list_clips(names, columns)
+    for done, (name, (start, end)) in enumerate(zip(names, spans, strict=True), 1):
+        samples = read_stretch(recording, start / rate_hz, (end - start) / rate_hz)
+        collection.write(name, samples, rate_hz, subtype)
+        if progress:
+            progress(done, len(spans))
     if stale:
         collection.withdraw(*stale)
         warn(
@@ -74,11 +74,10 @@ def cut_recording(
     return names
 
 
-def _fingerprint(sound: soundfile.SoundFile) -> str:
+def _fingerprint(recording: str | Path, rate_hz: int, frames: int) -> str:
     """Tells recordings apart, since recorders use the same names again and users rename files."""
-    sound.seek(sound.frames // 2)
-    middle = sound.read(_PRINT_FRAMES, dtype="float32").tobytes()
-    return "r" + hashlib.sha256(b"%d" % sound.frames + middle).hexdigest()[:10]
+    middle = read_stretch(recording, frames // 2 / rate_hz, _PRINT_FRAMES / rate_hz).tobytes()
+    return "r" + hashlib.sha256(b"%d" % frames + middle).hexdigest()[:10]
 
 
 def _cut_before(
@@ -93,17 +92,17 @@ def _cut_before(
 
 
 def _frames(
-    label: Label, sound: soundfile.SoundFile, around_s: tuple[float, float]
+    label: Label, rate_hz: int, frames: int, around_s: tuple[float, float]
 ) -> tuple[int, int]:
-    start_s, end_s, rate_hz = label.start_s, label.end_s, sound.samplerate
-    if start_s * rate_hz >= sound.frames:
+    start_s, end_s = label.start_s, label.end_s
+    if start_s * rate_hz >= frames:
         raise WaysideError(
-            f"{label.place}: starts after the recording's end at {sound.frames / rate_hz:.1f} s. "
+            f"{label.place}: starts after the recording's end at {frames / rate_hz:.1f} s. "
             "Check that the labels are this recording's."
         )
     if start_s == end_s:
         start_s, end_s = max(0, start_s - around_s[0]), end_s + around_s[1]
-    start, end = round(start_s * rate_hz), min(round(end_s * rate_hz), sound.frames)
+    start, end = round(start_s * rate_hz), min(round(end_s * rate_hz), frames)
     if not BLOCK_MS * rate_hz <= 1000 * (end - start) <= 1000 * MAX_CLIP_S * rate_hz:
         raise WaysideError(
             f"{label.place}: lasts {(end - start) / rate_hz:.3f} s, and a clip may last from "
