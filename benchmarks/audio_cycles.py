@@ -38,27 +38,7 @@ for name in ("thumb", "viper", "plain"):
     second = cycles(bench.audio_second(chosen)) * 1000 // 1024 if name != "plain" else None
     print(json.dumps([name, second, level, frame - level]))
 """
-_SOURCE = f"""
-import machine
-from wayside_node.audio import kernel, selftest
-from wayside_node.service import tape
-from wayside_node.model import Model
-
-model, chosen = Model(open("model", "rb")), kernel.Kernel("thumb")
-counter = {runtimes.CYCLE_COUNTER}
-
-class Timed(tape.FileStream):
-    def next_block(self):
-        starts.append(machine.mem32[counter])
-        return self._block
-
-starts, stream = [], Timed(None, 1)
-stream._block = selftest.swelling_noise()
-counted_uj = [tape.hear(model, stream, blocks, "none", chosen)[2][0] for blocks in (4, 12)]
-print((starts[-1] - starts[-9]) % 2**29, counted_uj[1] - counted_uj[0])
-"""
 _BLOCKS = 16
-_CYCLES_PER_UJ = 1250  # at the ledger's default 100 mW and 125 MHz
 
 
 def _whole_node(classifier: Classifier, stop: str) -> list[str]:
@@ -93,12 +73,6 @@ def main() -> None:
         ],
     )
     street = load(shipped("models") / "street.wsm")
-    files = build.firmware_tree("pico") | {"model": street.blob}
-    cycles, counted_uj = map(int, runtimes.run_script("pico", _SOURCE, files).split())
-    output.say(
-        f"The audio source, in a second of a vehicle: {cycles * 1000 // 1024:,} cycles, of which "
-        f"the ledger counts {counted_uj * _CYCLES_PER_UJ / cycles:.0%}"
-    )
     both = train(synthetic_recordings(100), TrainOptions("paper", 40_000)).classifier
     nodes = (
         ("microphone", street, "none"),

@@ -70,9 +70,8 @@ class Roadside(Rig):
 def boots() -> bool:
     """USB wakes the node, so that it says when it is ready."""
     table = ("model=busy-road", "audio={}")
-    level = ("model=street", "audio.detector=level")
     print("| Node | Image | Ready, ms | Simulated as | Free heap |\n|---|---|---|---|---|")
-    for kind, stated in {"table": table, "level": level, "passes": (), "sweep": (TWO,)}.items():
+    for kind, stated in {"table": table, "passes": (), "sweep": (TWO,)}.items():
         for frozen in (False, True)[kind == "sweep" :]:
             overrides = (*_COMMON, *stated, f"latch.frozen={str(frozen).lower()}")
             node = installation(load(QUIET_ROAD, overrides))

@@ -34,7 +34,6 @@ def main() -> None:
         "Street microphone": (street, []),
         "Street microphone, exact stop": (street, [EXACT]),
         "Microphone and geophone, exact stop": (sound, [EXACT]),
-        "Street microphone, pass detector": (street, ["audio.detector=passes"]),
         "Two microphones": (street, ["audio.second_microphone_pin=28"]),
     }
     print("| Node | Firmware | Tables |", *(f"In {size:,} |" for size in CUT_HEAPS))

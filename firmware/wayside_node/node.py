@@ -29,11 +29,11 @@ _PUT_OFF_S = const(60)
 _MOST_HELD = const(16)  # finished vehicles that may wait for the user's callback
 
 
-def _source_for(model: "Model", settings: "Settings") -> "Any":
+def _source_for(model: "Model") -> "Any":
     if b"FRNT" in model.sections:
-        from wayside_node.audio.choice import source_for
+        from wayside_node.audio.pass_source import PassSource
 
-        return source_for(model, settings)
+        return PassSource
     from wayside_node.sensing.table import TableSource
 
     return TableSource
@@ -80,7 +80,7 @@ class Node:
         self.journal = journal = Journal(board, settings, model, meter, self.flush)
         self._restore()
         board.attach(model, journal.warn)
-        make_source = make_source or _source_for(model, settings)
+        make_source = make_source or _source_for(model)
         meter.read_usb()
         self.read_supply()
         self.source = make_source(board, model, self.ledger, settings, journal.warn)

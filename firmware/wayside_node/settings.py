@@ -22,7 +22,6 @@ _REQUIRED = const(-0x40000000)  # below every range, so that leaving the setting
 
 BOARDS = ("pico", "pico_w", "pico2", "portable")
 WAKE_MODES = ("pin", "poll", "timer", "always")
-DETECTORS = ("level", "passes")
 RTC_CHIPS = ("ds3231", "pcf85063a")
 
 
@@ -41,29 +40,17 @@ class Record:
 
 
 class Options(Record):
-    """The sound sensors' wiring and power, and how the detector decides."""
+    """The sound sensors' wiring and power."""
 
     microphone_pin = 26
     geophone_pin = 27
     microphone_uw = 1500  # assumed: an electret and a MAX4466
     geophone_uw = 200  # assumed: an INA333
     warm_up_ms = 200
-    detector = "level"  # or "passes", which a second microphone implies
     second_microphone_pin = NO_PIN  # it shares the first's rail, and counts in microphone_uw
     spacing_mm = 300
     right_lane_mm = left_lane_mm = 0  # 0 gives no speeds
-    onset_db = 5
-    release_db = 4  # or onset_db, if that is less
-    hang_ms = 768
-    min_vehicle_ms = 640
-    max_vehicle_ms = 15_000
-
-    def __init__(self, values: "Any" = None, place: str = "audio.") -> None:
-        super().__init__(values, place)
-        if self.release_db > self.onset_db:
-            self.release_db = self.onset_db
-        if self.second_microphone_pin != NO_PIN:
-            self.detector = "passes"
+    had_level_detector = False  # whether the stored settings named it or its keys
 
     def stream_pins(self, sensors: "Sequence[int]") -> "tuple[int, ...]":
         """The pins that are sampled for those sensors, in the order of a block's lanes."""
@@ -152,7 +139,7 @@ class Settings(Record):
     background = ""
     unsure_percent = -1  # the model's own
 
-    listen_ms = 5000
+    listen_ms = 12_000
     stop = "none"
     sensor_uj = steps = allowance_uj = UNLIMITED
 

@@ -12,7 +12,8 @@ if TYPE_CHECKING:
     from typing import Any
 
 PIN = (0, 63)
-PASSES_LISTEN_MS = 12_000  # the default: a pass is known three seconds after it
+# Stored settings may have these, and "detector", from when there were two ways to listen.
+LEVEL_KEYS = ("onset_db", "release_db", "hang_ms", "min_vehicle_ms", "max_vehicle_ms")
 OPERATION_CYCLES = (0, 100_000_000)
 COUNT = (0, UNLIMITED)  # the range of a whole number that is not listed below
 _PIN_OR_NONE = (kinds.NO_PIN, PIN[1])
@@ -28,9 +29,8 @@ RANGES = {
     "log_kb": (16, 65_536), "totals_kb": (8, 65_536), "cutoff_mv": (0, 60_000),
     "awake_uw": (1000, 10_000_000), "idle_uw": (1000, 10_000_000), "sleep_uw": (0, 10_000_000),
     "pin": PIN, "microphone_pin": PIN, "geophone_pin": PIN, "microphone_uw": (0, 1_000_000),
-    "geophone_uw": (0, 1_000_000), "warm_up_ms": (0, 10_000), "onset_db": (1, 60),
-    "release_db": (1, 60), "hang_ms": (1, 10_000), "min_vehicle_ms": (1, 10_000),
-    "max_vehicle_ms": (1, 60_000), "reserve_percent": (0, 90), "tolerance_permille": (0, 200),
+    "geophone_uw": (0, 1_000_000), "warm_up_ms": (0, 10_000),
+    "reserve_percent": (0, 90), "tolerance_permille": (0, 200),
     "sda_pin": PIN, "scl_pin": PIN, "hold_pin": _PIN_OR_NONE, "mute_pin": _PIN_OR_NONE,
     "check_s": (60, 86_400), "backlog_blocks": (0, 64), "off_uw": (0, 1_000_000),
     "waste_uw": (10, 1_000_000),
@@ -39,7 +39,6 @@ RANGES = {
     "right_lane_mm": (0, 50_000), "left_lane_mm": (0, 50_000),
 }  # fmt: skip
 _CHOICES = {"board": kinds.BOARDS, "wake": kinds.WAKE_MODES, "stop": STOP_RULES}
-_CHOICES["detector"] = kinds.DETECTORS
 _CHOICES["rtc"] = ("",) + kinds.RTC_CHIPS
 _FRACTIONS = ("gain", "offset")
 _WANTED = {bool: "true or false", str: "text", float: "a number", list: "a list"}
@@ -83,6 +82,13 @@ def fill(record: kinds.Record, values: "Any", place: str) -> None:
         raise _refusal(place + "geophone_pin", "must differ from microphone_pin")
 
 
+def _without_level_detector(audio: "dict[str, Any]") -> "dict[str, Any]":
+    kept = {key: audio[key] for key in audio if key != "detector" and key not in LEVEL_KEYS}
+    if audio.get("detector") == "level" or any(key in audio for key in LEVEL_KEYS):
+        kept["had_level_detector"] = True
+    return kept
+
+
 def fill_settings(settings: kinds.Settings, values: "dict[str, Any]", place: str) -> None:
     _table(place + "its text", values).pop("version", None)
     settings.rails, inputs, settings.cycles, audio, sensing, governor = (
@@ -91,11 +97,9 @@ def fill_settings(settings: kinds.Settings, values: "dict[str, Any]", place: str
     )
     fill(settings, values, place)
     settings.idle_uw = values.get("idle_uw", settings.awake_uw)
-    settings.audio = kinds.Options(audio, place + "audio.")
+    settings.audio = kinds.Options(_without_level_detector(audio), place + "audio.")
     if settings.audio.second_microphone_pin == settings.audio.microphone_pin:
         raise _refusal(place + "audio.second_microphone_pin", "must differ from microphone_pin")
-    if settings.audio.detector == "passes" and "listen_ms" not in values:
-        settings.listen_ms = PASSES_LISTEN_MS
     settings.sensing = kinds.CostTable(sensing, place + "sensing.") if sensing else None
     settings.governor = kinds.Budget(governor, place + "governor.") if governor else None
     settings.inputs = {}

@@ -33,7 +33,7 @@ def test_a_slow_callback_waits_until_the_node_has_stopped_listening():
     vehicles = clips()[0][:2]
     counts, starts = road(vehicles, gap_blocks=24)
     # The first convoy ends while the second vehicle is being heard.
-    with listener(SLOW_RADIO % 400, gap_ms=GAP_MS, listen_ms=3000) as pico:
+    with listener(SLOW_RADIO % 400, gap_ms=GAP_MS) as pico:
         began_ms = pico.boot().status().time_ms
         pico.play(0, counts[:, 0], RATE_HZ)
         for start, clip in zip(starts, vehicles, strict=True):

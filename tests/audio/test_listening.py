@@ -13,17 +13,12 @@ from tests.support.nodes import logged_in
 from tests.support.roadside import Roadside
 from tests.support.sound import TRIGGER_DB, clips, road, sound_model
 from wayside import audio
-from wayside.audio.recordings import from_clips
-from wayside.audio.stopping import listen
 from wayside.errors import WaysideError
 from wayside.modelfile import Classifier, load, with_sections
 from wayside.shipped import shipped
-from wayside.training import TrainOptions, fit_tables
 from wayside_node.audio.framing import BLOCK, BLOCK_MS, SENSORS
 from wayside_node.audio.front_end import FrontEnd
-from wayside_node.energy.ledger import FEATURES, Energy
 from wayside_node.model import Model
-from wayside_node.sensing.plan import AFTER_WINDOWS, margin_thresholds
 from wayside_sim.sound import Playback, synthetic_background, synthetic_clips, to_counts
 from wayside_sim.sound.counts import to_swing
 
@@ -45,10 +40,6 @@ def faults(board):
     return {entry["code"] for entry in logged_in(files, "error")}
 
 
-def spent_uj(board, use=-1):
-    return board.node.ledger.spent(Energy(), use).microjoules()
-
-
 @pytest.mark.parametrize("wake", ["pin", "poll", "always"])
 @pytest.mark.parametrize("stop", ["none", "exact", "margin"])
 def test_each_vehicle_is_counted_once_and_most_are_named(wake, stop):
@@ -68,72 +59,11 @@ def test_playbacks_answers_are_those_of_the_firmwares_own_kernel():
     assert boards[0].results == boards[1].results
 
 
-def test_the_node_stops_at_the_window_that_the_host_calibrated():
-    model = sound_model()
-    heard = from_clips("clips", map(to_swing, VEHICLES), LABELS, audio.AudioOptions(SENSORS))
-    thresholds = np.array(margin_thresholds(model.model, AFTER_WINDOWS))
-    labels, blocks = listen(model, heard).stopped(thresholds)
-    early = blocks < heard.blocks
-    assert early.sum() >= 6
-    board = drive(wake="always", stop="margin", settled_bits=0)
-    assert (np.array(column(board, "listened_ms"))[early] == blocks[early] * BLOCK_MS).all()
-    assert column(board, "label") == [model.classes[label] for label in labels]
-
-
-def test_the_margin_stop_saves_energy_even_with_the_rest_of_the_vehicle_paid_for():
-    assert spent_uj(drive(stop="margin")) < 0.75 * spent_uj(drive())
-
-
 def test_a_sensor_that_the_model_does_not_use_is_never_powered():
     for sensor in SENSORS:
         board = drive(VEHICLES[2:4], sound_model((sensor,)))
         assert len(board.results) == 2
         assert {name for _, name, _ in board.switched} == {sensor}
-
-
-def test_the_exact_stop_powers_the_geophone_only_if_it_could_change_the_label():
-    board = drive(stop="exact", listen_ms=3000)
-    powered = [at_ms for at_ms, name, on in board.switched if on and name == "geophone"]
-    every = sound_model().model.attribute_count
-    both = [reads == every for reads in column(board, "reads")]
-    assert sum(both) == len(powered) > 0
-
-    # A model in which the geophone has almost no say.
-    made, labels = synthetic_clips(24, 1)
-    deaf = [np.column_stack([to_swing(clip[:, 0]), np.zeros(len(clip))]) for clip in made]
-    recordings = from_clips("deaf", deaf, labels, audio.AudioOptions(SENSORS))
-    model = fit_tables(recordings, TrainOptions("paper", None)).classifier
-    assert len(FrontEnd(model.model).channels) == 2
-    board = drive(VEHICLES[:4], model, stop="exact", listen_ms=3000)
-    assert column(board, "listened_ms") == [12 * BLOCK_MS] * 4
-    assert {name for _, name, _ in board.switched} == {"microphone"}
-
-
-def test_a_model_with_no_spectral_feature_runs_no_fft():
-    made, labels = synthetic_clips(16, 1)
-    swings = [to_swing(clip[:, :1]) for clip in made]
-    every = from_clips("all", swings, labels, audio.AudioOptions())
-    few = type(every)(
-        **vars(every)
-        | {
-            "attributes": every.attributes[:5],
-            "x": every.x[:, :5],
-            "copies": every.copies[..., :5],
-        }
-    )
-    models = [fit_tables(rows, TrainOptions("paper")).classifier for rows in (few, every)]
-    cheap, dear = (drive(VEHICLES[:2], model) for model in models)
-    assert column(cheap, "reads") == [5, 5]
-    assert spent_uj(cheap, FEATURES) < 0.7 * spent_uj(dear, FEATURES)
-
-
-def test_listening_keeps_within_its_time_and_its_energy():
-    assert set(column(drive(listen_ms=1000), "listened_ms")) == {8 * BLOCK_MS}
-    assert set(column(drive(listen_ms=100), "listened_ms")) == {BLOCK_MS}
-    # 200 ms of warm-up and six blocks at 102 mW
-    assert set(column(drive(sensor_uj=100_000), "listened_ms")) == {6 * BLOCK_MS}
-    for wake in ("pin", "always"):
-        assert column(drive(sensor_uj=1000, wake=wake), "result") == ["counted"] * len(VEHICLES)
 
 
 def test_weather_and_doubt_are_counted_apart_from_vehicles():
@@ -146,14 +76,14 @@ def test_weather_and_doubt_are_counted_apart_from_vehicles():
     section = bytearray(sound_model().model.section(b"FRNT"))
     section[1] = 100
     doubter = Classifier(with_sections(blob, {b"FRNT": bytes(section)}))
-    assert "unsure" in column(drive(model=doubter, listen_ms=100), "result")
+    assert "unsure" in column(drive(model=doubter), "result")
 
 
 def test_a_false_trigger_costs_little_and_counts_nothing():
     board = drive([VEHICLES[2][12 * BLOCK : 13 * BLOCK]])
     assert board.results == []
     on_ms, off_ms = (at_ms for at_ms, name, _ in board.switched[4:] if name == "microphone")
-    assert off_ms - on_ms < 1000
+    assert off_ms - on_ms < 3000
 
 
 def test_clipping_and_a_dead_sensor_are_reported():

@@ -37,7 +37,7 @@ front, kernel, pool = FrontEnd(model), choose_kernel(), Pool(model, Ledger())
 stream, readings = DmaStream(0x4004C000, 36, [26], 8000, 1024), array("i", model.bins)
 for blocks in BLOCKS:
     check = block = channel = 0  # a new global would allocate
-    front.begin()
+    front.channels[0].blocks = 0
     stream.start()
     for _ in range(blocks):
         micropython.heap_lock()
@@ -168,7 +168,7 @@ def test_a_node_woken_by_its_pin_sleeps_between_and_leaves_an_unneeded_rail_low(
 SENSE = """
 import gc, json
 from array import array
-from wayside_node.audio.source import AudioSource
+from wayside_node.audio.pass_source import PassSource
 from wayside_node.board import Board
 from wayside_node.energy.effort import Effort
 from wayside_node.energy.ledger import Ledger
@@ -180,7 +180,9 @@ class Tape(Board):
     def wait(self, duration_ms): pass
     def close(self): pass
     def open_stream(self, pins, rate_hz, block_samples): return self
-    def next_block(self): return self.block
+    def next_block(self):
+        self.left = self.road.readinto(self.block)
+        return self.block
 
 def allocates(source, readings, effort, outcome):
     # With a threshold of zero, any request of the heap collects the garbage that waits there.
@@ -195,13 +197,14 @@ def allocates(source, readings, effort, outcome):
     gc.threshold(-1)
     return gc.mem_free() != free
 
-for stop in ("exact", "margin"):
+for stop in ("none",):
     model, ledger, tape = Model(open("model", "rb")), Ledger(), Tape()
-    settings = Settings({"wake": "always", "stop": stop, "listen_ms": 2000})
-    source, effort = AudioSource(tape, model, ledger, settings, print), Effort(settings)
+    settings = Settings({"wake": "always", "stop": stop})
+    source, effort = PassSource(tape, model, ledger, settings, print), Effort(settings)
     readings, found, outcome, allocating = array("i", model.bins), [], [0], 0
-    with open("road", "rb") as road:
-        while road.readinto(tape.block):
+    with open("road", "rb") as tape.road:
+        source.sense(readings, effort)  # the first opens the stream
+        while tape.left:
             allocating += allocates(source, readings, effort, outcome)
             if outcome[0]:
                 found.append([source.listened_ms, list(readings)])

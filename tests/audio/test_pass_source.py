@@ -1,6 +1,7 @@
 """The node with the pass detectors: sleep, effort, dating, settings and training."""
 
 import json
+import re
 
 import numpy as np
 import pytest
@@ -14,15 +15,14 @@ from wayside.modelfile import Classifier, load, with_sections
 from wayside.shipped import shipped
 from wayside.training import TrainOptions, train
 from wayside.twin import Twin
-from wayside_node.audio.choice import source_for
 from wayside_node.audio.passes import half_window_of
 from wayside_node.model import ModelError
-from wayside_node.settings import Settings
+from wayside_node.sensing.source import SENSED
 from wayside_sim.sound.counts import to_swing
 
 TIMES_S = [each[0] for each in CONVOY]
 LONE = ((8, "right", 50),)
-ONE = {"detector": "passes"}
+ONE = {}
 
 
 def ran(counts, trigger_db=30, lost=(), **stated):
@@ -65,20 +65,30 @@ def test_a_stop_rule_listens_less_and_loses_no_vehicle(wiring):
     assert boards[0].results[0]["listened_ms"] == boards[1].results[0]["listened_ms"]
 
 
-def test_a_small_allowance_is_kept_and_still_counts_the_vehicle():
-    board = ran(road(LONE), 36, listen_ms=1024, audio=PAIR)
-    assert board.blocks_heard == 16 + 8
-    assert [(each["direction"], each["result"] != "counted") for each in board.results] == [
-        ("", True)
-    ]
-    board = ran(road(LONE), 36, sensor_uj=1, audio=PAIR)
-    assert board.blocks_heard == 16
-    assert [each["result"] for each in board.results] == ["counted"]
+@pytest.mark.parametrize("effort", [{"listen_ms": 1024}, {"sensor_uj": 1}])
+def test_no_effort_shortens_the_hearing_of_a_vehicle(effort):
+    (vehicle,) = ran(road(LONE), 36, audio=PAIR, **effort).results
+    assert (vehicle["direction"], vehicle["listened_ms"]) == ("right", 2048)
+
+
+def test_a_source_that_is_told_to_finish_still_gives_the_vehicle_that_has_just_passed():
+    board = Verge(road(LONE))
+    source = board.boot(audio=PAIR, wake="always").source
+    readings = [0] * len(classifier().attributes)
+    outcomes = []
+    while board.now_us < 9_300_000:
+        outcomes.append(source.sense(readings, None))
+    assert not any(outcomes)
+    source.finish()
+    assert not board.switched[-1][2]
+    while source.active:
+        outcomes.append(source.sense(readings, None))
+    assert outcomes.count(SENSED) == 1
 
 
 def test_a_trigger_that_stays_on_with_no_vehicle_is_not_listened_to_for_ever():
-    board = ran(road((), 30), 0, listen_ms=4000, holdoff_ms=600_000, audio=PAIR)
-    assert (board.results, board.blocks_heard) == ([], 1 + 32)
+    board = ran(road((), 30), 0, listen_ms=6400, holdoff_ms=600_000, audio=PAIR)
+    assert (board.results, board.blocks_heard) == ([], 1 + 50)
 
 
 def test_a_vehicle_under_way_when_the_source_is_stopped_is_not_dated_to_the_next_wake():
@@ -108,16 +118,58 @@ def installed(tmp_path, text):
     return settings.installation(settings.load(tmp_path / "node.toml"))
 
 
-def test_node_toml_chooses_the_detector_and_pays_for_both_microphones(tmp_path):
+def test_node_toml_places_and_pays_for_both_microphones(tmp_path):
     old = json.loads(installed(tmp_path, "").settings)
     stated = "second_microphone_pin = 28\nspacing_m = 0.25\nlanes_m = [4, 7.5]"
     new = json.loads(installed(tmp_path, stated).settings)
-    chosen = [source_for(classifier().model, Settings(each)).__name__ for each in (old, new)]
-    assert chosen == ["AudioSource", "PassSource"]
     sizes = [new["audio"][key] for key in ("spacing_mm", "right_lane_mm", "left_lane_mm")]
     assert sizes == [250, 4000, 7500]
     assert new["audio"]["microphone_uw"] == pytest.approx(2 * old["audio"]["microphone_uw"], abs=1)
-    assert (Settings(old).listen_ms, Settings(new).listen_ms) == (5000, 12_000)
+
+
+LEVEL_KEYS = "onset_db = 6\nrelease_db = 3\nhang_ms = 9\nmin_vehicle_ms = 9\nmax_vehicle_ms = 99"
+
+
+@pytest.mark.parametrize(
+    ("text", "named"),
+    [
+        ('detector = "level"', "line 4: .* no effect: audio.detector\\."),
+        ('detector = "Level"\nhang_ms = 500', "audio.detector, audio.hang_ms"),
+        (LEVEL_KEYS, "audio.onset_db, .* audio.max_vehicle_ms"),
+        ('detector = "passes"', None),
+    ],
+)
+def test_a_node_toml_of_the_level_detector_opens_and_says_what_changed(tmp_path, text, named):
+    plain, old = installed(tmp_path, ""), installed(tmp_path, text)
+    assert old.settings == plain.settings
+    added = [note for note in old.notes if note not in plain.notes]
+    assert [bool(re.search(named, note)) for note in added] == [True] * bool(named)
+
+
+@pytest.mark.parametrize(
+    ("stored", "told"),
+    [({"detector": "level"}, True), ({"onset_db": 6}, True), ({"detector": "passes"}, False)],
+)
+def test_a_boards_settings_of_the_level_detector_part_a_convoy_and_say_so(stored, told):
+    board = Verge(road(((6, "right", 50), (9, "right", 50))))
+    node = board.run(audio=stored)
+    assert board.times_s() == pytest.approx([6, 9], abs=0.35)
+    assert ("level detector is gone" in node.journal.last_error) == told
+
+
+@pytest.mark.parametrize("key", ["listen_ms = 3000", "sensor_uj = 90_000"])
+def test_an_effort_that_shortened_the_listening_is_said_to_have_no_effect(tmp_path, key):
+    notes = installed(tmp_path, f"[effort]\n{key}").notes
+    assert sum(f"effort.{key.split()[0]} no longer shortens" in note for note in notes) == 1
+
+
+def test_one_microphone_with_no_background_class_gets_a_warning(tmp_path):
+    def warned(text):
+        return any("no class named background" in note for note in installed(tmp_path, text).notes)
+
+    assert warned("")
+    assert not warned("second_microphone_pin = 28")
+    assert not warned('[convoy]\nbackground = "van"')
 
 
 @pytest.mark.parametrize(
@@ -127,9 +179,8 @@ def test_node_toml_chooses_the_detector_and_pays_for_both_microphones(tmp_path):
         ("second_microphone_pin = 28\nspacing_m = 30", "spacing_m"),
         ("second_microphone_pin = 28\nlanes_m = [4]", "two distances"),
         ("second_microphone_pin = 26", "a pin of its own"),
-        ('second_microphone_pin = 28\ndetector = "level"', "no use for a second"),
         ("second_microphone_pin = 27\ngeophone_pin = 28", "Exchange the two"),
-        ('detector = "pases"', "passes"),
+        ('detector = "pases"', "not a setting"),
     ],
 )
 def test_a_second_microphone_that_cannot_work_is_refused(tmp_path, text, words):

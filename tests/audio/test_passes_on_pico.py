@@ -17,7 +17,7 @@ from wayside_sim.runtimes import Pico
 from wayside_sim.sound.passes import PassFinder
 
 SENSE = """
-import gc, json, sys
+import gc, json
 from array import array
 from wayside_node.audio.pass_source import PassSource
 from wayside_node.board import Board
@@ -59,7 +59,7 @@ while tape.left >= 4:
         found.append([source.passes.speed_kmh, source.passes.strength_percent, list(readings)])
 name = source.passes.sound_map.kernels.NAME
 viper = selftest.passes(None, load("audio.sweep", "viper"))
-print(json.dumps([found, allocating, name, viper, "wayside_node.audio.source" in sys.modules]))
+print(json.dumps([found, allocating, name, viper]))
 """
 
 
@@ -76,7 +76,7 @@ def test_two_microphones_and_a_geophone_give_the_twins_vehicles_and_ask_nothing_
     script = f"BLOCKS, SETTINGS = {len(counts) // BLOCK}, {settings_for(LANES_M)}{SENSE}"
     files = {"model": model.blob, "road": counts[:, [0, 2, 1]].astype("<u2").tobytes()}
     fastest = "thumb" if runtime == "pico" else "viper"
-    assert json.loads(run_firmware(runtime, script, files)) == [expected, 0, fastest, True, False]
+    assert json.loads(run_firmware(runtime, script, files)) == [expected, 0, fastest, True]
 
 
 @pytest.mark.pico

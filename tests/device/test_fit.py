@@ -73,4 +73,4 @@ def test_two_microphones_fit_a_stock_pico_only_without_a_geophone():
     both = load(shipped("models") / "synthetic.wsm").model
     assert fit.stays_in_ram(street, two)
     assert "Two microphones" in fit.shortage(both, two)
-    assert not fit.shortage(both, two, fit.heap_of(two, True))
+    assert not fit.shortage(both, two, fit.heap_of(both, two, True))

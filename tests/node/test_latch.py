@@ -36,7 +36,7 @@ def causes(rig):
 
 
 def test_a_microphone_node_hears_the_vehicle_that_switched_it_on():
-    stated = ("model=street", "audio.detector=level", "effort.stop=none", "latch.frozen=false")
+    stated = ("model=street", "effort.stop=none", "latch.frozen=false")
     stated += ("board.led_s=0", "governor.enabled=false")
     node = installation(load(shipped("models") / "quiet-road.toml", stated))
     clip = synthetic_clips(1, 3)[0][0]
@@ -51,9 +51,9 @@ def test_a_microphone_node_hears_the_vehicle_that_switched_it_on():
         assert (before.powered, after.powered) == (False, False)
         assert max(rig.sampling_ms()) < 150
         (vehicle,) = rig.logged("vehicle")
-        # It has the sound of its boot, and is stamped when that sound ended.
-        assert vehicle["listened_ms"] > len(clip) / 8 - 500
-        assert time_ms(vehicle) == pytest.approx(30_000 + len(clip) / 8 + 750, abs=800)
+        # It has the sound of its boot, and is stamped when it passed.
+        assert vehicle["listened_ms"] > 1500
+        assert time_ms(vehicle) == pytest.approx(30_000 + len(clip) / 16, abs=800)
         assert not rig.logged("error")
         assert after.awake_ms_by_hz[18_000_000] - before.awake_ms_by_hz[18_000_000] > 1000
 

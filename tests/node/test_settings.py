@@ -28,7 +28,7 @@ def test_the_sample_of_format_1_is_read():
         ('{"version": 1, "trigger_pin": -1}', "trigger_pin is needed"),
         ('{"version": 1, "rails": {"m": 16}}', "rails.m must be a pin other than"),
         ('{"version": 1, "inputs": {"x": {"gain": 2}}}', "inputs.x.pin is missing"),
-        ('{"version": 1, "audio": {"hang_ms": 0}}', "audio.hang_ms must be a whole number"),
+        ('{"version": 1, "audio": {"spacing_mm": 0}}', "audio.spacing_mm must be a whole number"),
         ('{"version": 1, "governor": {"mission_s": 1}}', r"governor.\w+ is missing"),
         ('{"version": 1, "cpu_mhz": 0}', "cpu_mhz is not a setting"),
         ('{"version": 1, "__module__": "x"}', "__module__ is not a setting"),

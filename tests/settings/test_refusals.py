@@ -73,8 +73,6 @@ def test_a_bad_value_of_any_key_is_refused_with_the_key_and_its_line_or_flag(tmp
         ("sensors.microphone.power_pin", 16, None),
         ("wake.trigger_pin", 17, "sensors.geophone.power_pin"),
         ("audio.microphone_pin", 27, "audio.geophone_pin"),
-        ("audio.release_db", 6, None),
-        ("audio.max_vehicle_ms", 100, None),
         ("solar.sunset_hour", 3, "solar.sunrise_hour"),
         ("solar.file", '"gone.csv"', None),
         ("battery.series", 4, None),

@@ -9,7 +9,6 @@ from unittest.mock import Mock
 import numpy as np
 import pytest
 
-from tests.support import ROOT
 from wayside.errors import WaysideError
 from wayside.planning import demo, prepare
 from wayside.planning import road as emulated
@@ -124,10 +123,8 @@ def test_a_late_trigger_loses_the_approach_and_a_dead_microphone_everything(node
     assert run(deaf).count("missed") == 3
 
 
-def test_a_released_model_keeps_its_detector_and_has_no_lead_time(tmp_path):
-    node = init(tmp_path, ROOT / "models/synthetic.wsm")
-    assert load(node).values.audio.detector is None
-    with pytest.raises(WaysideError, match=r'traffic.lead_s.*"passes"'):
+def test_a_table_node_has_no_lead_time(tmp_path):
+    with pytest.raises(WaysideError, match=r"traffic.lead_s.*listens"):
         prepare(load(init_example(tmp_path / "table", "busy-road"), ["traffic.lead_s=3"]))
 
 

@@ -16,8 +16,6 @@ from wayside_sim.mission import Examples, Scenario, run
 from wayside_sim.mission.roadside import site_of
 from wayside_sim.mission.staging import road_of
 from wayside_sim.runtimes import Pico
-from wayside_sim.sound import synthetic_background
-from wayside_sim.sound.counts import to_counts, to_swing
 from wayside_sim.sound.scene import Scene
 
 SETTLED_S = 30
@@ -48,14 +46,6 @@ def emulated_s(scenario: Scenario) -> float:
         for start_us, end_us, _ in passages:
             pico.set_pin(settings.trigger_pin, True, start_us / 1000)
             pico.set_pin(settings.trigger_pin, False, end_us / 1000)
-        if clips := scenario.examples.clips:
-            quiet = to_swing(synthetic_background())
-            swing = quiet[np.arange(round(end_ms) * RATE_HZ // 1000) % len(quiet)]
-            for start_us, _, example in passages:
-                clip = to_swing(clips[example])
-                swing[start_us * RATE_HZ // 10**6 :][: len(clip)] += clip
-            for channel, lane in enumerate(to_counts(swing).T):
-                pico.play(channel, lane, RATE_HZ, 0)
         if voices := scenario.examples.voices:
             options = settings.audio
             scene = Scene(

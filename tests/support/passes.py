@@ -9,8 +9,8 @@ from tests.support.roadside import Roadside
 from wayside.modelfile import load
 from wayside.shipped import shipped
 from wayside_node.audio import plain
-from wayside_node.audio.choice import source_for
 from wayside_node.audio.framing import BLOCK, BLOCK_MS
+from wayside_node.audio.pass_source import PassSource
 from wayside_node.board import Stream
 from wayside_node.model import Model
 from wayside_node.node import Node
@@ -61,7 +61,7 @@ class Verge(Roadside, Stream):
 
     def boot(self, **settings):
         model, stated = Model(io.BytesIO(classifier().blob)), Settings(settings)
-        source = partial(source_for(model, stated), kernel=self)
+        source = partial(PassSource, kernel=self)
         return Node(self, stated, model, make_source=source)
 
     def run(self, node=None, **settings):

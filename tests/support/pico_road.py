@@ -12,7 +12,7 @@ SPACING_M = 0.3
 
 def settings_for(lanes_m: tuple[float, float] | None) -> dict[str, Any]:
     """With no lanes, a node with one microphone."""
-    audio: dict[str, Any] = {"detector": "passes"}
+    audio: dict[str, Any] = {}
     if lanes_m:
         audio |= {"second_microphone_pin": 28, "spacing_mm": round(1000 * SPACING_M)}
         audio |= {

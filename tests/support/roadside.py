@@ -9,7 +9,7 @@ import numpy as np
 
 from wayside.modelfile import Classifier
 from wayside_node.audio.framing import BLOCK_MS, MICROPHONE
-from wayside_node.audio.source import AudioSource
+from wayside_node.audio.pass_source import PassSource
 from wayside_node.board import Board, Stream
 from wayside_node.model import Model
 from wayside_node.node import Node
@@ -44,7 +44,7 @@ class Roadside(Board):
         """Boot a node, and let it run to the end of the road."""
         model, source = (
             Model(io.BytesIO(classifier.blob)),
-            partial(AudioSource, kernel=self.kernel),
+            partial(PassSource, kernel=self.kernel),
         )
         node = Node(self, Settings(settings), model, make_source=source)
         while self.now_us < self._end_us:
@@ -86,9 +86,3 @@ class Roadside(Board):
 
     def open_stream(self, pins: Sequence[int], rate_hz: int, block_samples: int) -> Stream:
         return self._playback.open(pins)
-
-    def heard_s(self) -> np.ndarray:
-        """When the listening began and ended for each result."""
-        ends_ms = np.array([1000 * result["uptime_s"] + result["ms"] for result in self.results])
-        lengths_ms = np.array([result["listened_ms"] for result in self.results])
-        return np.column_stack([ends_ms - lengths_ms, ends_ms]) / 1000

@@ -3,7 +3,7 @@
 import struct
 
 from wayside_node.audio import framing
-from wayside_node.audio.channel import CENTROID, FEATURES, Channel
+from wayside_node.audio.channel import FEATURES, Channel
 from wayside_node.compat import const
 from wayside_node.model import MAX_READING, MISSING, ModelError
 
@@ -30,10 +30,6 @@ class FrontEnd:
         self._decode(model)
         used = sorted({code >> SENSOR_SHIFT for code in self.codes})
         self.channels = [Channel(sensor, lane, len(used)) for lane, sensor in enumerate(used)]
-        self.spectral = [False] * len(framing.SENSORS)
-        for code in self.codes:
-            if code & 63 >= CENTROID:
-                self.spectral[code >> SENSOR_SHIFT] = True
         self._scales = model.scales
 
     def _decode(self, model: "Model") -> None:
@@ -61,11 +57,6 @@ class FrontEnd:
             and all(0 <= scale <= 8 for scale in model.scales)
         ):
             raise model.damaged("section FRNT")
-
-    def begin(self) -> None:
-        """Start on another vehicle. Its blocks interleave the samples of `channels`."""
-        for channel in self.channels:
-            channel.blocks = 0
 
     def read(self, readings: "array[int]") -> int:
         """Set the readings from what was heard so far, and return how many are not MISSING."""

@@ -7,7 +7,6 @@ from wayside_node.audio.passes import EMPTY_AFTER, Passes, half_window_of
 from wayside_node.audio.peaks import OVER_ONE_COUNT_CDB
 from wayside_node.audio.sensors import Sensors
 from wayside_node.compat import const
-from wayside_node.energy.effort import COUNTING
 from wayside_node.energy.ledger import FEATURES
 from wayside_node.sensing.source import COUNTED, NOTHING, SENSED, Source
 
@@ -31,8 +30,8 @@ _CHECK = const(4)
 _AT_A_TIME = const(4)  # for each `sense`, since the node's own loop is costly
 _LINGER = const(16)  # after the trigger, in case another vehicle follows
 _LEAST_QUIET = const(2)  # and if a stop rule ends that early
-_LEAST_FOR_SWEEP = const(28)  # an approach and a departure
 
+LEAST_LISTEN_MS = const(5000)  # an approach and a departure
 _APPROACH_CDB = const(300)  # a rise that keeps the node listening, as its trigger does
 
 # The states. From _CHECKING on, the sensors are on.
@@ -51,8 +50,10 @@ def _front_end(model: "Model", quick: bool) -> FrontEnd:
 
 
 class PassSource(Source):
-    """It listens until the trigger has been quiet for two seconds, or until the effort's
-    `listen_ms` has gone by with no vehicle. Vehicles come some seconds late, and are backdated.
+    """It listens until the trigger has been quiet for two seconds, or until `listen_ms` has gone
+    by with no vehicle. Vehicles come some seconds late, and are backdated.
+
+    No effort shortens that, since a vehicle that is heard in part is missed or counted twice.
     """
 
     slack_ms = 60
@@ -70,7 +71,8 @@ class PassSource(Source):
         from wayside_node.sensing import plan  # here, so that it can be unloaded
 
         self._board, self._model, self._ledger = board, model, ledger
-        self._always = settings.wake == "always"
+        self._always, self._stop = settings.wake == "always", settings.stop
+        self._patience_blocks = framing.blocks_in(max(settings.listen_ms, LEAST_LISTEN_MS))
         paired = settings.audio.second_microphone_pin >= 0
         kernel = kernel or choose_kernel()
         self._front = front = _front_end(model, paired and kernel.name in ("thumb", "viper"))
@@ -91,6 +93,8 @@ class PassSource(Source):
         self._tally: "Tally | None" = None
         if settings.stop == "margin" and self._thresholds is None:
             warn("stop", "the model has no margin thresholds, so the exact stop is used")
+        if settings.audio.had_level_detector:
+            warn("settings", "the level detector is gone, so each vehicle of a convoy is found")
         self.background = front.background
         self.unsure_below = front.unsure_percent * 16384 // 100
         self.reads = self.listened_ms = 0
@@ -111,6 +115,13 @@ class PassSource(Source):
         if self._state == _ASLEEP and not self._always:
             self._left_blocks = _CHECK
             self._enter(_CHECKING)
+
+    def finish(self) -> None:
+        """Switch the sensors off. It stays `active` until it has given the vehicles under way."""
+        if self._state >= _CHECKING:
+            self._sensors.close()
+            self._skips = EMPTY_AFTER
+            self._enter(_DRAINING)
 
     def stop(self) -> None:
         self._sensors.close()
@@ -135,40 +146,26 @@ class PassSource(Source):
         }
 
     def sense(self, readings: "array[int]", effort: "Effort") -> int:
-        if self._state == _ASLEEP and not self._wake(effort):
-            self._ahead_ms = self.passes.ago_ms + self._sensors.behind_ms
-            self.passes.direction = self.passes.speed_kmh = 0
-            return COUNTED
+        if self._state == _ASLEEP:
+            self._wake()
         found = self.passes.take()
         if not found:
-            found = self._skip() if self._skips else self._listen(readings, effort)
+            found = self._skip() if self._skips else self._listen(readings)
         if self.passes.cycles:
             self._ledger.charge_cycles(FEATURES, self.passes.cycles)
             self.passes.cycles = 0
-        return self._report(readings, effort) if found else NOTHING
+        return self._report(readings) if found else NOTHING
 
     def fill(self, vehicle: "Vehicle", outcome: int) -> None:
         Source.fill(self, vehicle, outcome)
         vehicle.direction, vehicle.speed_kmh = self.passes.direction, self.passes.speed_kmh
         vehicle.backdate(max(0, self.passes.ago_ms + self._sensors.behind_ms - self._ahead_ms))
 
-    def allowed_blocks(self, effort: "Effort") -> int:
-        """How long the effort lets it listen for each vehicle."""
-        if effort.stage >= COUNTING:
-            return 0
-        return min(framing.blocks_in(effort.listen_ms), self._sensors.affordable(effort.sensor_uj))
-
-    def _wake(self, effort: "Effort") -> bool:
-        """False if the effort pays for no listening, so that the trigger is only counted."""
-        self._left_blocks = self.allowed_blocks(effort)
-        if not (self._left_blocks or self._always):
-            return False
-        self.passes.brief = self._left_blocks < _LEAST_FOR_SWEEP and not self._always
-        self._quiet_blocks = 0
+    def _wake(self) -> None:
+        self._left_blocks, self._quiet_blocks = self._patience_blocks, 0
         self._enter(_LISTENING)
-        return True
 
-    def _listen(self, readings: "array[int]", effort: "Effort") -> bool:
+    def _listen(self, readings: "array[int]") -> bool:
         if self._state == _DRAINING:
             self._enter(_ASLEEP)
             return False
@@ -177,15 +174,13 @@ class PassSource(Source):
         if self._new:
             self._new = False
             self.passes.make_room()
-        self._sensors.open(2)
+        self._sensors.open()
         blocks, found = 0, False
         while blocks < _AT_A_TIME and not (found or self._skips):
             blocks += 1
             self._hear()
-            if not self._always and self._over(readings, effort):
-                self._sensors.close()
-                self._skips = EMPTY_AFTER
-                self._enter(_DRAINING)
+            if not self._always and self._over(readings):
+                self.finish()
             found = self.passes.take()
         self._account(blocks)
         return found
@@ -223,14 +218,16 @@ class PassSource(Source):
                 return True
         return False
 
-    def _over(self, readings: "array[int]", effort: "Effort") -> bool:
+    def _over(self, readings: "array[int]") -> bool:
         """Whether the listening ends with this block."""
         peaks = self.passes.peaks
         # The trigger's state in a backlog is not known.
         triggered = self._board.triggered() or self._sensors.behind_ms > framing.BLOCK_MS
         self._left_blocks -= 1
         if self._state == _CHECKING:
-            if not (triggered and self._wake(effort)) and self._left_blocks <= 0:
+            if triggered:
+                self._wake()
+            elif self._left_blocks <= 0:
                 peaks.set_floor(peaks.level)
             return self._left_blocks <= 0
         self._quiet_blocks += 1
@@ -239,17 +236,17 @@ class PassSource(Source):
         self._quietest = min(self._quietest, peaks.level)
         if self._left_blocks <= 0 or self._quiet_blocks >= _LINGER:
             return True
-        if effort.stop == "none" or self._quiet_blocks < _LEAST_QUIET or not peaks.gone_by:
+        if self._stop == "none" or self._quiet_blocks < _LEAST_QUIET or not peaks.gone_by:
             self._weighed = False
             return False
-        return peaks.gone_by >= self.passes.half_window or self._settled(readings, effort)
+        return peaks.gone_by >= self.passes.half_window or self._settled(readings)
 
-    def _settled(self, readings: "array[int]", effort: "Effort") -> bool:
+    def _settled(self, readings: "array[int]") -> bool:
         """Whether the margin stop will do without the rest of the last vehicle's window."""
-        if self._weighed or effort.stop != "margin" or not self._thresholds:
+        if self._weighed or self._stop != "margin" or not self._thresholds:
             return False
         self._weighed = True
-        self._read(readings, self.passes.peaks.gone_by, self.passes.half_window)
+        self._read(readings, self.passes.peaks.gone_by)
         tally = self._weigh(readings)
         windows = self._front.channels[0].blocks // framing.WINDOW_BLOCKS
         windows = min(windows, len(self._thresholds))
@@ -266,17 +263,15 @@ class PassSource(Source):
         self._tally.charge()
         return self._tally
 
-    def _read(self, readings: "array[int]", age: int, half_window: int) -> None:
-        blocks = self.passes.gather(self._sensors.kernel, age, half_window)
+    def _read(self, readings: "array[int]", age: int) -> None:
+        blocks = self.passes.gather(self._sensors.kernel, age, self.passes.half_window)
         self.listened_ms = blocks * framing.BLOCK_MS
         self.reads = self._front.read(readings)
         self._ledger.charge_cycles(FEATURES, prices.READING_CYCLES, self.reads)
 
-    def _report(self, readings: "array[int]", effort: "Effort") -> int:
-        allowed = self.allowed_blocks(effort)
-        if self._state == _LISTENING and not self.passes.brief:
-            self._left_blocks = allowed
-        allowed = min(self.passes.half_window, (allowed + 1) // 2)
-        self._read(readings, self.passes.ago_ms // framing.BLOCK_MS, allowed)
+    def _report(self, readings: "array[int]") -> int:
+        if self._state == _LISTENING:
+            self._left_blocks = self._patience_blocks
+        self._read(readings, self.passes.ago_ms // framing.BLOCK_MS)
         self._sensors.report_clipping()
         return SENSED if self.reads else COUNTED

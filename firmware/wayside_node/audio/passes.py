@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from wayside_node.model import Model
 
 # A model's section: its version, 1, and how many blocks either side of a passing it was trained
-# on. It is skippable, so the level detector can run the model too.
+# on.
 TAG = b"PASS"
 HALF_WINDOW = const(8)  # for a model without it
 MOST_HALF_WINDOW = const(12)
@@ -48,7 +48,6 @@ class Passes:
     ) -> None:
         self.channels, self.half_window, self._measure = channels, half_window, measure
         self.peaks = Peaks(half_window)
-        self.brief = False  # whether the listening will be too short for a sweep
         self.block_cycles = prices.PASS_CYCLES + sum(
             channel.frames * (prices.FRAME_CYCLES + prices.SPECTRUM_CYCLES) for channel in channels
         )

@@ -2,12 +2,10 @@
 
 from wayside_node.compat import const
 
-BLOCK_CYCLES = const(115_000)  # the source's and the detector's bytecode
-LANE_CYCLES = const(47_000)  # the same, for a second sensor
 FRAME_CYCLES = const(19_000)  # the per-sample pass
 SPECTRUM_CYCLES = const(33_000)  # a frame's FFT and bands
 READING_CYCLES = const(14_000)
-PASS_CYCLES = const(95_000)  # in place of BLOCK_CYCLES, for the pass detectors
+PASS_CYCLES = const(95_000)  # the source's and the detector's bytecode, for a block
 # Two microphones:
 SIGN_CYCLES = const(115_000)  # a block's filter, signs and correlation
 MAP_CYCLES = const(80_000)  # its two rows of the map, and their curves

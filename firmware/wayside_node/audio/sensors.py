@@ -1,10 +1,10 @@
 """The microphone and the geophone as hardware: their rails, their stream, and their faults."""
 
-from wayside_node.audio import framing, prices
+from wayside_node.audio import framing
 from wayside_node.audio.framing import blocks_in
 from wayside_node.audio.kernel import choose_kernel
 from wayside_node.compat import const
-from wayside_node.energy.ledger import FEATURES, SENSORS
+from wayside_node.energy.ledger import SENSORS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ _DRIFT_COUNTS = const(64)
 
 
 class Sensors:
-    """Only `channels` are ever powered. The first hears for the detector, so it is on longest."""
+    """Only `channels` are ever powered. The first hears for the detector."""
 
     def __init__(
         self,
@@ -45,29 +45,19 @@ class Sensors:
         self.behind_ms = 0  # how long ago the last block ended
         self._stream: "Stream | None" = None
         self.block: "Any" = None
-        self._powered = self._power_uw = self._warming = self._seen_overruns = 0
-        self._handed_over = self._fresh = False
+        self._seen_overruns = 0
+        self._powered = self._fresh = False
         self._flat_blocks = [0] * len(channels)
-        self._each_uw = options.power_uw  # reading it allocates
-        all_uw = sum(self._each_uw[channel.sensor] for channel in channels)
-        awake_uw = ledger.price_nj(1000 * ledger.cpu_mhz)
-        self._uj_per_ms = (awake_uw + all_uw + 999) // 1000
+        self._power_uw = sum(options.power_uw[channel.sensor] for channel in channels)
         board.reserve_stream(self._pins, framing.RATE_HZ, framing.BLOCK)
 
-    def affordable(self, allowance_uj: int) -> int:
-        """How many blocks that pays for, after the warm-up and with the processor awake."""
-        duration_ms = allowance_uj // self._uj_per_ms - self._options.warm_up_ms
-        return max(0, duration_ms // framing.BLOCK_MS)
-
-    def open(self, count: int) -> None:
-        """Have up to `count` channels powered, and the stream running."""
-        self._handed_over = False
-        self._power(min(count, len(self._channels)))
+    def open(self) -> None:
+        """Have the sensors powered, and the stream running."""
+        self._power(True)
         if not self._stream:
             self._ledger.charge_time(SENSORS, self._power_uw, self._options.warm_up_ms)
             early = self._board.sampling_early
             self._board.wait(0 if early else self._options.warm_up_ms)
-            self._warming = 0
             self._stream = self._board.open_stream(self._pins, framing.RATE_HZ, framing.BLOCK)
             self._fresh = self._channels[0].sensor == framing.MICROPHONE
             # A stream that began with the power has the warm-up in it.
@@ -75,32 +65,17 @@ class Sensors:
                 self._stream.next_block()
             self._seen_overruns = self._stream.overruns
 
-    def hand_over(self) -> None:
-        """Let the second channel hear the rest of the vehicle, in place of the first."""
-        self._power(2)
-        self._handed_over = True
-
-    def ready(self, channel: "Channel") -> bool:
-        """Whether the channel's part of the last block belongs to the vehicle's features."""
-        if channel.lane:
-            return self._powered > 1 and not self._warming
-        return not self._handed_over
-
     def close(self) -> None:
         stream, self._stream = self._stream, None
-        self._power(0)
+        self._power(False)
         if stream:
             stream.close()
 
-    def _power(self, count: int) -> None:
-        while self._powered != count:
-            on = self._powered < count
-            sensor = self._channels[self._powered if on else self._powered - 1].sensor
-            self._powered += 1 if on else -1
-            self._power_uw += self._each_uw[sensor] * (1 if on else -1)
-            # The block that is filling began before the rail came on.
-            self._warming = blocks_in(self._options.warm_up_ms) + 2
-            self._board.power(framing.SENSORS[sensor], on)
+    def _power(self, on: bool) -> None:
+        if on != self._powered:
+            self._powered = on
+            for lane in range(len(self._channels)):
+                self._board.power(framing.SENSORS[self._channels[lane].sensor], on)
 
     def next_block(self) -> None:
         """Take the next block, or after a warm-up the first in which the microphone is settled."""
@@ -147,19 +122,7 @@ class Sensors:
             self._seen_overruns += lost
             self.overruns += lost
             self._warn("overrun", "samples were lost, because the node was busy for too long")
-        if self._warming:
-            self._warming -= 1
         self._ledger.charge_time(SENSORS, self._power_uw, framing.BLOCK_MS * (1 + lost))
-
-    def measure(self, channel: "Channel", spectral: bool) -> "array[int]":
-        """A channel's measures of the last block."""
-        measures = self.kernel.measure(self.block, channel, spectral)
-        cycles = prices.FRAME_CYCLES + (prices.SPECTRUM_CYCLES if spectral else 0)
-        cycles *= channel.frames
-        cycles += prices.LANE_CYCLES if channel.lane else prices.BLOCK_CYCLES
-        self._ledger.charge_cycles(FEATURES, cycles)
-        self.heed(channel, measures, 1)
-        return measures
 
     def heed(self, channel: "Channel", measures: "array[int]", blocks: int) -> None:
         """Warn of a silent channel. These measures stand for so many blocks."""

@@ -32,7 +32,6 @@ BOOT_ONLY = (
     "engine.prices",
     "engine.schedulers",
     "sensing.plan",
-    "audio.choice",
     "audio.thumb",
     "audio.spectrum_thumb",
     "audio.measures_thumb",

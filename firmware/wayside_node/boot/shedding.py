@@ -14,7 +14,6 @@ audio.front_end:FrontEnd __init__ _decode
 audio.framing _hann
 audio.pass_source:PassSource __init__
 audio.sensors:Sensors __init__
-audio.source:AudioSource __init__
 boards.health:Health __init__ hang
 boards.portable:PortableBoard __init__ attach detach adopt _claim_pins _trigger_pull
 boards.portable:PortableBoard _load_word carried_time start_watchdog

@@ -3,9 +3,8 @@
 from wayside.audio.clips import AudioOptions, read_clip
 from wayside.audio.folder import is_sound
 from wayside.audio.model import load_clips, recording_rows, with_front_end
-from wayside.audio.node_source import stopped_rows
 from wayside.audio.recordings import Recordings, load_recordings, synthetic_recordings
-from wayside.audio.stopping import STOP_BYTES, with_margin_stop
+from wayside.audio.stopping import STOP_BYTES, stopped_rows, with_margin_stop
 
 __all__ = [
     "STOP_BYTES",

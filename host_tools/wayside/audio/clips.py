@@ -31,8 +31,8 @@ class AudioOptions:
     gain_db: float = 0.0
     """At 0 dB a file's full scale is the converter's: 2,048 counts either side of the middle."""
     window_ms: int = 0
-    """How much of the sound about a passing a model hears, as the `passes` detector cuts it. A
-    clip's passing is its loudest moment. 0 takes whole clips, as the `level` detector does."""
+    """How much of the sound about a passing a model hears, as a node cuts it. A
+    clip's passing is its loudest moment. 0 takes whole clips."""
 
     def __post_init__(self) -> None:
         named = [name for name in self.channels if name != SKIP]

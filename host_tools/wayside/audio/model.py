@@ -9,7 +9,7 @@ import numpy as np
 from wayside.audio.clips import SKIP, AudioOptions, read_clip
 from wayside.audio.features import NAMES, codes_of
 from wayside.audio.folder import files_of, labelled_files, stated_channels
-from wayside.audio.recordings import Recordings, clip_row
+from wayside.audio.recordings import Recordings, clip_windows
 from wayside.audio.windows import read_window
 from wayside.dataset import Floats
 from wayside.errors import WaysideError
@@ -71,16 +71,24 @@ def recording_rows(
     classifier: Classifier, path: str | Path, progress: Callable[[int, int], None] | None = None
 ) -> tuple[list[str], Floats]:
     """The names of a sound file or of a folder's, and their rows of the model's attributes."""
-    path = Path(path)
-    front, options = front_end_of(classifier, path)
-    folder, names = files_of(path)
+    names, clips = window_rows(classifier, path, progress)
+    return names, np.array([rows[-1] for rows in clips])
+
+
+def window_rows(
+    classifier: Classifier, path: str | Path, progress: Callable[[int, int], None] | None = None
+) -> tuple[list[str], list[Floats]]:
+    """As `recording_rows`, with each clip's row after every listening window."""
+    front, options = front_end_of(classifier, Path(path))
+    folder, names = files_of(Path(path))
     columns = [codes_of(options.sensors).index(code) for code in front.codes]
-    x = np.empty((len(names), len(columns)))
-    for row, name in enumerate(names):
-        x[row] = clip_row(read_window(folder / name, options), options.sensors)[columns]
+    clips = []
+    for name in names:
+        rows = clip_windows(read_window(folder / name, options), options.sensors)
+        clips.append(rows[:, columns].astype(float))
         if progress:
-            progress(row + 1, len(names))
-    return names, x
+            progress(len(clips), len(names))
+    return names, clips
 
 
 def load_clips(

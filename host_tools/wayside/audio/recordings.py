@@ -92,10 +92,10 @@ def from_clips(
         whole, heard = heard, [_windowed(measures, options) for measures in heard]
         rows = running_rows(heard[0], sensors)
         blocks.append(len(rows))
-        windows.append(np.vstack([rows[WINDOW_BLOCKS - 1 : -1 : WINDOW_BLOCKS], rows[-1:]]))
+        windows.append(_after_each_window(rows))
         if options.half_window:
             shift = int(random.integers(-options.half_window, options.half_window + 1))
-            # The level detector may be given this model too, so one copy is of the whole clip.
+            # A pass may be placed off its loudest moment, cut short, or drawn out.
             others = [_windowed(whole[0], options, shift), _cut_short(heard[1], random), whole[2]]
         else:
             others = [_cut_short(measures, random) for measures in heard]
@@ -114,6 +114,10 @@ def from_clips(
         windows=tuple(windows),
         blocks=np.array(blocks),
     )
+
+
+def _after_each_window(rows: Rows) -> Rows:
+    return np.vstack([rows[WINDOW_BLOCKS - 1 : -1 : WINDOW_BLOCKS], rows[-1:]])
 
 
 def _windowed(
@@ -206,9 +210,9 @@ def synthetic_recordings(count: int, seed: int = 0, background: bool = False) ->
     return from_clips("synthetic", map(to_swing, clips), labels, AudioOptions(SENSORS), seed=seed)
 
 
-def clip_row(clip: Counts, sensors: Sequence[int]) -> Rows:
-    """A whole clip's features, in the order of `codes_of(sensors)`."""
+def clip_windows(clip: Counts, sensors: Sequence[int]) -> Rows:
+    """A clip's row after each listening window and at its end. Columns are `codes_of(sensors)`."""
     measures = [
         audio_twin.measure(lane, sensor) for lane, sensor in zip(clip.T, sensors, strict=True)
     ]
-    return running_rows(measures, sensors)[-1]
+    return _after_each_window(running_rows(measures, sensors))

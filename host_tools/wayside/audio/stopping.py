@@ -2,11 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
+from wayside.audio.model import window_rows
 from wayside.audio.recordings import Recordings
-from wayside.dataset import Ints
+from wayside.dataset import Floats, Ints
+from wayside.errors import WaysideError
 from wayside.learn import margin
 from wayside.learn.folds import inner_folds
 from wayside.modelfile import Classifier, with_sections
@@ -52,6 +55,30 @@ def listen(classifier: Classifier, recordings: Recordings, windows: int = 0) -> 
         twin.costs(readings).argmin(axis=1)[rows],
         np.minimum((window + 1) * WINDOW_BLOCKS, recordings.blocks[:, None]),
     )
+
+
+def stopped_rows(
+    classifier: Classifier,
+    path: str | Path,
+    stop: str,
+    progress: Callable[[int, int], None] | None = None,
+) -> tuple[list[str], Floats]:
+    """As `recording_rows`, with each clip cut where `stop` would end the listening.
+
+    Only the margin stop cuts a clip, since more sound could change any feature.
+    """
+    names, clips = window_rows(classifier, path, progress)
+    if stop != "margin":
+        return names, np.array([rows[-1] for rows in clips])
+    thresholds = plan.margin_thresholds(classifier.model, plan.AFTER_WINDOWS)
+    if thresholds is None:
+        raise WaysideError(f"{classifier.name}: has no margin stop. Train it on more clips.")
+    twin, stopped = Twin(classifier.model), []
+    for rows in clips:
+        leads = margin.leads(twin.nb_costs(classifier.readings(rows)))
+        leads //= classifier.model.entry_unit
+        stopped.append(rows[margin.steps_taken(leads[None], np.array(thresholds))[0] - 1])
+    return names, np.array(stopped)
 
 
 class Calibration:

@@ -24,10 +24,9 @@ _SLEEPS_FROM = {
 # the others are assumed. A portable board is taken for a Pico.
 _HEAP_BYTES = {"pico": 230_000, "pico_w": 180_000, "pico2": 470_000, "portable": 230_000}
 # The firmware's heap on the emulated Pico as its boot ends, before it sheds the boot's functions.
-_STOCK_BYTES = (100_000, 125_000, 128_000)  # by the number of sound sensors
-_PASSES_BYTES = 12_000
+_STOCK_BYTES = (100_000, 137_000, 140_000)  # by the number of sound sensors
 _SECOND_MICROPHONE_BYTES = (0, 30_000, 60_000)  # the last is inferred: it fails in 230,000 bytes
-_FROZEN_SAVES_BYTES = {"level": 50_000, "passes": 80_000}  # at least, by the detector
+_FROZEN_SAVES_BYTES = (50_000, 80_000)  # at least: for a table node, and for one that listens
 _SHED_BYTES = 8200  # free in a running node, but not while it boots
 _STOP_RULE_BYTES = 5000
 _CLOCK_BYTES, _LATCH_BYTES = 8000, 12_000
@@ -61,9 +60,8 @@ def _firmware_bytes(model: Model, settings: Settings) -> int:
     pool_bytes = 4 * workspace.size_words(model, settings.capacity)
     model_bytes = _ATTRIBUTE_BYTES * model.attribute_count + 4 * sum(model.bins)
     own_bytes = _STOCK_BYTES[sensors] + _STOP_RULE_BYTES * stops + _latch_bytes(settings)
-    if sensors and settings.audio.detector == "passes":
-        two = settings.audio.second_microphone_pin >= 0
-        own_bytes += _PASSES_BYTES + _SECOND_MICROPHONE_BYTES[sensors] * two
+    if settings.audio.second_microphone_pin >= 0:
+        own_bytes += _SECOND_MICROPHONE_BYTES[sensors]
     return own_bytes + pool_bytes + model_bytes
 
 
@@ -72,9 +70,9 @@ def _latch_bytes(settings: Settings) -> int:
     return _CLOCK_BYTES * bool(settings.rtc) + _LATCH_BYTES * (settings.hold_pin >= 0) + ring_bytes
 
 
-def heap_of(settings: Settings, frozen: bool) -> int:
+def heap_of(model: Model, settings: Settings, frozen: bool) -> int:
     """What a board of that kind has for a node, as `stays_in_ram` and `shortage` count it."""
-    return _HEAP_BYTES[settings.board] + _FROZEN_SAVES_BYTES[settings.audio.detector] * frozen
+    return _HEAP_BYTES[settings.board] + _FROZEN_SAVES_BYTES[TAG in model.sections] * frozen
 
 
 def stays_in_ram(model: Model, settings: Settings, heap_bytes: int | None = None) -> bool:
@@ -105,7 +103,7 @@ def shortage(model: Model, settings: Settings, heap_bytes: int | None = None) ->
 
 
 def check_model(survey: Survey, model: Model, settings: Settings) -> None:
-    saved_bytes = _FROZEN_SAVES_BYTES[settings.audio.detector] * bool(survey.frozen)
+    saved_bytes = _FROZEN_SAVES_BYTES[TAG in model.sections] * bool(survey.frozen)
     heap_bytes = survey.heap_bytes + saved_bytes
     if why := shortage(model, settings, heap_bytes):
         raise WaysideError(f"{why} Nothing was changed.")

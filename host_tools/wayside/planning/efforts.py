@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from wayside.planning.simulation import Progress, Simulation
-from wayside_node.audio.framing import BLOCK_MS, WINDOW_BLOCKS
 from wayside_node.sensing.costs import NO_SENSOR, Costs
 from wayside_node.sensing.plan import Plan
 from wayside_node.settings import parse_settings
@@ -29,11 +28,7 @@ def fixed_efforts(simulation: Simulation) -> dict[str, dict[str, Any]]:
     """A ladder of `[effort]` settings by title, from the least that classifies to the full one."""
     settings = parse_settings(simulation.installation.settings)
     rungs: dict[str, dict[str, Any]] = {}
-    if not settings.sensing:
-        window_ms = WINDOW_BLOCKS * BLOCK_MS
-        for listen_ms in range(window_ms, settings.listen_ms, window_ms):
-            rungs[f"listen {listen_ms / 1000:.1f} s"] = {"listen_ms": listen_ms}
-    else:
+    if settings.sensing:  # a node that listens hears each vehicle whole
         model = simulation.installation.classifier.model
         costs = Costs(model.attribute_count, settings.sensing)
         order, woken, spent_uj = Plan(model).order, set(), 0

@@ -15,20 +15,17 @@ from wayside.dataset import Dataset, Floats, Ints
 from wayside.errors import WaysideError, warn
 from wayside.modelfile import Classifier
 from wayside.settings import Deployment
-from wayside.settings.microphones import finds_passes
 from wayside.tables import Table, dataset_from, match_columns, match_labels, read_table
 from wayside.tables.table import fold
 from wayside.training import trained_rows
 from wayside_node.audio.front_end import TAG, FrontEnd
 from wayside_sim.mission import Examples
-from wayside_sim.sound import synthetic_clips
 from wayside_sim.sound.counts import to_swing
 from wayside_sim.sound.synthetic import synthetic_voices
 from wayside_sim.sound.voices import voice_of
 
 SYNTHETIC = "synthetic"
 MAX_ROWS = 20_000
-_SYNTHETIC_CLIPS = 120
 _SYNTHETIC_VOICES = 48
 _MOST_VOICES = 128  # each is rendered in both lanes, and kept
 _SYNTHETIC_SEED = 1000  # no model of ours is trained on it
@@ -77,25 +74,18 @@ def _training_data(deployment: Deployment, classifier: Classifier) -> Path:
 
 
 @lru_cache(maxsize=1)
-def _synthetic_clips() -> tuple[list[Any], list[str]]:
-    return synthetic_clips(_SYNTHETIC_CLIPS, _SYNTHETIC_SEED)
-
-
-@lru_cache(maxsize=1)
 def _synthetic_voices() -> tuple[list[Any], list[str]]:
     voices = synthetic_voices(_SYNTHETIC_VOICES, _SYNTHETIC_SEED)
     return voices, [voice.label for voice in voices]
 
 
 def _synthetic(deployment: Deployment, classifier: Classifier) -> Vehicles:
-    moving = finds_passes(deployment.values.audio)
-    sounds, names = _synthetic_voices() if moving else _synthetic_clips()
+    voices, names = _synthetic_voices()
     labels = _labels(names, classifier)
     kept = _usable(SYNTHETIC, labels, None, deployment, classifier)
-    sounds, y = [sounds[at] for at in kept], labels[kept].tolist()
     return Vehicles(
-        Examples(y, voices=sounds) if moving else Examples(y, clips=sounds),
-        f"{len(kept)} synthetic {'vehicles' if moving else 'recordings'}",
+        Examples(labels[kept].tolist(), voices=[voices[at] for at in kept]),
+        f"{len(kept)} synthetic vehicles",
         "The vehicles are synthetic: their accuracy says nothing about a real road.",
     )
 
@@ -115,12 +105,9 @@ def _recordings(path: Path, deployment: Deployment, classifier: Classifier) -> V
         trained = trained_rows(classifier, replace(listed, groups=groups))
     labels = _labels(names, classifier)
     kept = _usable(str(path), labels, trained, deployment, classifier)
-    if finds_passes(deployment.values.audio):
-        kept = _some(kept, labels)
-        voices = [voice_of(to_swing(clips[at]), names[at]) for at in kept]
-        examples = Examples(labels[kept].tolist(), voices=voices)
-    else:
-        examples = Examples(labels[kept].tolist(), clips=[clips[at] for at in kept])
+    kept = _some(kept, labels)
+    voices = [voice_of(to_swing(clips[at]), names[at]) for at in kept]
+    examples = Examples(labels[kept].tolist(), voices=voices)
     return _described(examples, "recordings", path, trained, classifier)
 
 

@@ -2,7 +2,7 @@
 
 import random
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -18,7 +18,6 @@ from wayside_node.settings import NO_PIN, Settings, parse_settings
 from wayside_sim.mission.roadside import site_of
 from wayside_sim.runtimes import Pico
 from wayside_sim.scoring import LEFT, RIGHT
-from wayside_sim.sound import Counts, synthetic_background, synthetic_clips
 from wayside_sim.sound.counts import to_counts, to_swing
 from wayside_sim.sound.passing import USUAL_KMH
 from wayside_sim.sound.road import SPEED_SPREAD, Mover, render, shaking
@@ -27,9 +26,7 @@ from wayside_sim.sound.voices import voice_of
 from wayside_sim.world.headways import following_s
 
 SYNTHETIC = "synthetic"
-_SYNTHETIC_CLIPS = 24
 _LARGEST_CONVOY = 3
-_BETWEEN_VEHICLES_MS = 3000
 _LEAD_MS = 2000  # of quiet before a convoy; the next one is laid out this long ahead
 _START_MS = 7000  # for a node that is already flashed to boot, and learn the noise floor
 _APPROACH_S = 5.0
@@ -51,14 +48,6 @@ def _installed(pico: Pico) -> tuple[Settings, Classifier | None]:
         return Settings(), None
 
 
-def _sound(clips: Sequence[Counts], starts_ms: Sequence[int], length_ms: int) -> Counts:
-    background = synthetic_background()
-    swing = to_swing(background[np.arange(length_ms * RATE_HZ // 1000) % len(background)])
-    for clip, start_ms in zip(clips, starts_ms, strict=True):
-        swing[start_ms * RATE_HZ // 1000 :][: len(clip)] += to_swing(clip)
-    return to_counts(swing)
-
-
 class Road:
     """Convoys drawn from a folder of recordings, or from `SYNTHETIC` sound, without end."""
 
@@ -70,11 +59,7 @@ class Road:
         self._source = source
         self._random = np.random.default_rng(seed)
         self._model_crc: int | None = None
-        self._clips, self._labels = (
-            synthetic_clips(_SYNTHETIC_CLIPS, seed + 1)
-            if str(source) == SYNTHETIC
-            else load_clips(source)
-        )
+        self._clips, self._labels = ([], []) if str(source) == SYNTHETIC else load_clips(source)
 
     def _suit(self, classifier: Classifier | None) -> None:
         if classifier and classifier.model.crc != self._model_crc:
@@ -86,33 +71,6 @@ class Road:
         """Schedule one, from 0 if it is the first. Returns when each class sounds, and its end."""
         settings, classifier = _installed(pico)
         self._suit(classifier)
-        if settings.audio.detector == "passes":
-            return self._moving(pico, settings, classifier, at_ms)
-        count = self._random.integers(_LARGEST_CONVOY) + 1
-        picks = self._random.integers(len(self._clips), size=count)
-        clips = [self._clips[pick] for pick in picks]
-        starts_ms, end_ms = [], _LEAD_MS if at_ms else _START_MS
-        for clip in clips:
-            starts_ms.append(end_ms)
-            end_ms += len(clip) * 1000 // RATE_HZ + _BETWEEN_VEHICLES_MS
-        end_ms += settings.gap_ms
-        at_ms = max(at_ms, pico.status().time_ms)
-        pins = settings.audio.pins
-        for pin, lane in zip(pins, _sound(clips, starts_ms, end_ms).T, strict=True):
-            if pin in _ADC_PINS:
-                pico.play(_ADC_PINS.index(pin), lane, RATE_HZ, at_ms)
-        if settings.trigger_pin != NO_PIN:
-            pin, loud = settings.trigger_pin, settings.trigger_high
-            for clip, start_ms in zip(clips, starts_ms, strict=True):
-                pico.set_pin(pin, loud, at_ms + start_ms)
-                pico.set_pin(pin, not loud, at_ms + start_ms + len(clip) * 1000 / RATE_HZ)
-        passing = zip(starts_ms, picks, strict=True)
-        return [(at_ms + ms, self._labels[pick]) for ms, pick in passing], at_ms + end_ms
-
-    def _moving(
-        self, pico: Pico, settings: Settings, classifier: Classifier | None, at_ms: float
-    ) -> tuple[list[tuple[float, str]], float]:
-        """For a node that finds each passing: both lanes, with the gaps of real traffic."""
         movers = self._movers(_APPROACH_S + (_LEAD_MS if at_ms else _START_MS) / 1000)
         end_s = movers[-1].time_s + _APPROACH_S + settings.gap_ms / 1000
         options, site = settings.audio, replace(site_of(settings.audio), earshot_m=_EARSHOT_M)

@@ -36,8 +36,9 @@ class Simulation:
     @property
     def paged(self) -> bool:
         settings = parse_settings(self.installation.settings)
-        heap_bytes = fit.heap_of(settings, self.installation.frozen)
-        return not fit.stays_in_ram(self.installation.classifier.model, settings, heap_bytes)
+        model = self.installation.classifier.model
+        heap_bytes = fit.heap_of(model, settings, self.installation.frozen)
+        return not fit.stays_in_ram(model, settings, heap_bytes)
 
     @property
     def unit(self) -> str:
@@ -50,7 +51,8 @@ class Simulation:
         """What a reader of the results must know."""
         model = self.installation.classifier.model
         settings = parse_settings(self.installation.settings)
-        shortage = fit.shortage(model, settings, fit.heap_of(settings, self.installation.frozen))
+        heap_bytes = fit.heap_of(model, settings, self.installation.frozen)
+        shortage = fit.shortage(model, settings, heap_bytes)
         paging = shortage or (fit.paging_note(model) if self.paged else "")
         notes = (*self.installation.notes, self.vehicles.caution, paging)
         return [note for note in notes if note]
@@ -171,9 +173,7 @@ def prepare(deployment: Deployment) -> Simulation:
         road = _two_way(road, traffic)
     else:
         for key in traffic.model_fields_set & {"lead_s", "speed_kmh"}:
-            raise deployment.refusal(
-                f"traffic.{key}", 'is for a node with audio.detector = "passes". Remove it.'
-            )
+            raise deployment.refusal(f"traffic.{key}", "is for a node that listens. Remove it.")
     if traffic.replay:
         from wayside.planning.replay import replayed
 

@@ -11,7 +11,7 @@ from wayside.modelfile import Classifier
 from wayside.settings.clocking import at_clock, slow_down
 from wayside.settings.governing import governor_settings
 from wayside.settings.latching import fit_clock, fit_latch
-from wayside.settings.microphones import finds_passes
+from wayside.settings.microphones import listening_notes
 from wayside.settings.pins import PinUse, pins_used
 from wayside.settings.power import Power, power
 from wayside.settings.profiles import profile
@@ -86,7 +86,8 @@ def installation(deployment: Deployment) -> Installation:
         node.governor = governor_settings(deployment, classifier, node, senses, supply)
 
     impossible = supply.why_impossible(values.mission.days, values.governor.enabled)
-    notes = [classifier.info.get("demonstration")]
+    notes = [*deployment.notes, classifier.info.get("demonstration")]
+    notes += listening_notes(deployment, classifier) if senses.audio else []
     notes.append(impossible and f"This mission is impossible. {impossible}")
     return Installation(
         settings=_stored(node),
@@ -137,7 +138,6 @@ def _stated(deployment: Deployment) -> Settings:
             "wake": values.wake.mode,
             **{key: value for key, value in stated.items() if hasattr(Settings, key)},
             "cycles": values.board.cycles,
-            "audio": {"detector": "passes"} if finds_passes(values.audio) else {},
             "rails": {name: s.power_pin for name, s in sensors if s.power_pin is not None},
             "inputs": {name: wiring.given() for name, wiring in values.inputs.items()},
         }

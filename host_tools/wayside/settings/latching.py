@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 # From power to the first step of a wake on the emulated Pico, with stock MicroPython and with a
 # frozen image. `python -m benchmarks.latch_board boots` measures them. A stock Pico cannot hold
 # the sweep beside a latch, so that figure is assumed, for a Pico 2.
-BOOT_MS = {"table": (1420, 370), "level": (1810, 570), "passes": (2340, 470), "sweep": (2800, 590)}
+BOOT_MS = {"table": (1420, 370), "passes": (2340, 470), "sweep": (2800, 590)}
 # A block takes 2 KB for each pin. More would leave a stock Pico so little heap that it boots
 # slowly, and a frozen one needs no more.
 _STOCK_BLOCKS_IN_ALL = 14
@@ -32,7 +32,7 @@ def kind_of(senses: Sensing) -> str:
     """A key of BOOT_MS."""
     if not senses.audio:
         return "table"
-    return senses.audio.detector if senses.audio.second_microphone_pin == NO_PIN else "sweep"
+    return "passes" if senses.audio.second_microphone_pin == NO_PIN else "sweep"
 
 
 def latch_profile(deployment: Deployment, senses: Sensing) -> Profile:

@@ -1,15 +1,35 @@
-"""What node.toml must get right for a second microphone."""
+"""What node.toml must get right for a node that listens."""
 
 from collections.abc import Sequence
 
+from wayside.modelfile import Classifier
 from wayside.settings.profiles import Profile
 from wayside.settings.reader import Deployment
-from wayside.settings.schema import Audio
+from wayside_node.audio.front_end import FrontEnd
+from wayside_node.audio.pass_source import LEAST_LISTEN_MS
 from wayside_node.settings import Options
 
 
-def finds_passes(audio: Audio) -> bool:
-    return audio.detector == "passes" or audio.second_microphone_pin is not None
+def listening_notes(deployment: Deployment, classifier: Classifier) -> list[str]:
+    """What will make the node count otherwise than its owner may expect."""
+    values, notes = deployment.values, []
+    shortened = ["effort.sensor_uj"] * (values.effort.sensor_uj is not None)
+    if (values.effort.listen_ms or LEAST_LISTEN_MS) < LEAST_LISTEN_MS:
+        shortened.append("effort.listen_ms")
+    for key in shortened:
+        notes.append(
+            f"{deployment.source.where(deployment.path, key)}: {key} no longer shortens the "
+            "listening, since a vehicle that is heard in part is miscounted. Remove it."
+        )
+    front = FrontEnd(classifier.model)
+    alone = values.audio.second_microphone_pin is None and not front.channels[0].sensor
+    if alone and front.background < 0 and values.convoy.background is None:
+        notes.append(
+            "The node has one microphone, and the model has no class named background, so other "
+            "sounds will be counted as vehicles. Add a second microphone, or train with a folder "
+            "of background clips."
+        )
+    return notes
 
 
 def check_microphones(deployment: Deployment, sensors: Sequence[str]) -> None:
@@ -22,10 +42,6 @@ def check_microphones(deployment: Deployment, sensors: Sequence[str]) -> None:
                 f"audio.{name}", f"is for two microphones. Add {key} = 28, or remove it."
             )
         return
-    if audio.detector == "level":
-        raise deployment.refusal(
-            "audio.detector", 'is "level", which has no use for a second microphone. Remove it.'
-        )
     if "microphone" not in sensors:
         raise deployment.refusal(key, "is given, and the model uses no microphone. Remove it.")
     first = Options.microphone_pin if audio.microphone_pin is None else audio.microphone_pin

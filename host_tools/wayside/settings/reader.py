@@ -14,6 +14,7 @@ from pydantic import ValidationError
 
 from wayside.errors import WaysideError, suggest
 from wayside.settings import pins
+from wayside.settings.migration import level_detector_note, without_level_detector
 from wayside.settings.schema import VERSION, NodeToml, Section
 from wayside.settings.source import Source
 from wayside.tables.streams import read_text
@@ -46,6 +47,8 @@ class Deployment:
     path: Path
     values: NodeToml
     source: Source = field(default=Source(), compare=False, repr=False)
+    notes: tuple[str, ...] = ()
+    """What a released file states that no longer has an effect, in sentences."""
 
     def file(self, name: str, key: str = "") -> Path:
         """A file named in node.toml: relative to its folder, with either kind of slash.
@@ -90,8 +93,10 @@ def load(path: str | Path, overrides: Iterable[str] = (), name: str | None = Non
             f"{source.where(path, 'version')}: has version {version}, and this Wayside reads "
             f"version {VERSION}. Upgrade Wayside, or correct the number."
         )
+    retired = without_level_detector(values)
+    notes = (level_detector_note(source.where(path, *retired), retired),) if retired else ()
     try:
-        deployment = Deployment(path, NodeToml.model_validate(values), source)
+        deployment = Deployment(path, NodeToml.model_validate(values), source, notes)
     except ValidationError as invalid:
         # A mistyped key explains the missing one, so it comes first.
         errors = sorted(invalid.errors(), key=lambda error: error["type"] == "missing")

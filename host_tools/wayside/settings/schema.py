@@ -18,7 +18,6 @@ from wayside_node.energy.meter import CYCLES as NODE_CYCLES
 from wayside_node.engine.prices import CYCLES as ENGINE_CYCLES
 from wayside_node.engine.schedulers import SCHEDULERS
 from wayside_node.settings import (
-    DETECTORS,
     MAX_NAME_LENGTH,
     RTC_CHIPS,
     WAKE_MODES,
@@ -221,15 +220,9 @@ class Input(Section):
 class Audio(Section):
     microphone_pin: Pin | None = None
     geophone_pin: Pin | None = None
-    detector: Annotated[str, _choice(lambda: DETECTORS)] | None = None
     second_microphone_pin: Pin | None = None
     spacing_m: Annotated[float, _within(*(mm / 1000 for mm in RANGES["spacing_mm"]))] | None = None
     lanes_m: Annotated[list[float], AfterValidator(_two_lanes)] | None = None
-    onset_db: OnBoard | None = None
-    release_db: OnBoard | None = None
-    hang_ms: OnBoard | None = None
-    min_vehicle_ms: OnBoard | None = None
-    max_vehicle_ms: OnBoard | None = None
 
     def on_board(self) -> dict[str, Any]:
         """The keys that have a value, by the firmware's names and in its units."""
@@ -362,12 +355,6 @@ class NodeToml(Section):
         if audio.geophone_pin == audio.microphone_pin:
             why = "is the same as audio.microphone_pin. Give each a pin of its own."
             yield "audio.geophone_pin", why, "audio.microphone_pin"
-        if (self.audio.release_db or 0) > audio.onset_db:
-            why = f"is above audio.onset_db. Write at most {audio.onset_db}."
-            yield "audio.release_db", why, "audio.onset_db"
-        if audio.max_vehicle_ms < audio.min_vehicle_ms:
-            why = f"is below audio.min_vehicle_ms. Write at least {audio.min_vehicle_ms}."
-            yield "audio.max_vehicle_ms", why, "audio.min_vehicle_ms"
 
     def _latch_conflicts(self) -> Iterator[tuple[str, str, str]]:
         rtc, board = self.rtc, self.board.profile

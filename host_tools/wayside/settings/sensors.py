@@ -12,13 +12,13 @@ from wayside.settings.profiles import OVERRIDDEN, Profile, profile
 from wayside.settings.reader import Deployment
 from wayside_node.audio import framing
 from wayside_node.audio.front_end import TAG, FrontEnd
+from wayside_node.audio.pass_source import LEAST_LISTEN_MS
 from wayside_node.sensing import costs as node_costs
 from wayside_node.sensing.plan import AFTER_READS, AFTER_WINDOWS, Plan, margin_thresholds
 from wayside_node.settings import CostTable, Options
 from wayside_sim.mission import Rail
 
 _AUDIO_PARTS = {"microphone": "analog-mems", "geophone": "geophone-ina333"}
-_LEAST_LISTEN_MS = framing.WINDOW_BLOCKS * framing.BLOCK_MS
 
 
 @dataclass(frozen=True)
@@ -104,17 +104,17 @@ def _by_ear(deployment: Deployment, model: Classifier, board: Profile, listen_ms
     for name, rail in rails.items():
         power_uw = deployment.fitted(f"{name}_uw", rail.on_mw * 1000, f"sensors.{name}.on_mw")
         setattr(audio, f"{name}_uw", power_uw)
-    # As the source prices it: whole blocks, at whole milliwatts.
     power_mw = int(board["awake_mw"] + sum(rail.on_mw for rail in rails.values())) + 1
-    least_ms = min(listen_ms, _LEAST_LISTEN_MS)
+    listen_ms = max(listen_ms, LEAST_LISTEN_MS)
+    full_uj = power_mw * (warm_up_ms + listen_ms + framing.BLOCK_MS)
     return Sensing(
         parts,
         rails,
-        least_uj=power_mw * (warm_up_ms + least_ms),
-        full_uj=power_mw * (warm_up_ms + listen_ms + framing.BLOCK_MS),
+        least_uj=full_uj,  # a vehicle is heard whole, or not at all
+        full_uj=full_uj,
         has_margin=margin_thresholds(model.model, AFTER_WINDOWS) is not None,
         waking_uj=dict.fromkeys(used, 1),
-        least_listen_ms=least_ms,
+        least_listen_ms=listen_ms,
         audio=audio,
     )
 

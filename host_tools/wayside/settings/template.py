@@ -8,7 +8,6 @@ from wayside.errors import WaysideError, suggest
 from wayside.modelfile import load
 from wayside.settings.schema import VERSION
 from wayside.shipped import shipped
-from wayside_node.audio import passes
 from wayside_node.audio.front_end import TAG
 from wayside_sim.files import write_atomically
 
@@ -82,7 +81,6 @@ part = "analog-mems"
 power_pin = 17            # leave it out if the microphone is always powered"""
 _PASSES = """\
 [audio]
-detector = "passes"       # finds each vehicle of a convoy
 # A second microphone, along the road from the first, finds more, and tells direction and speed.
 # second_microphone_pin = 28
 # spacing_m = 0.3
@@ -113,14 +111,12 @@ def init(folder: str | Path, model: Path | None = None, data: Path | None = None
     for named in (model, data):
         if named and not named.exists():
             raise WaysideError(f"{named}: does not exist. Check the path.")
-    sections = load(model).model.sections if model else (TAG, passes.TAG)
-    sensors = _MICROPHONE if TAG in sections else _INPUTS
-    parts = passes.TAG in sections  # a model of whole clips keeps the level detector
+    listens = not model or TAG in load(model).model.sections
     text = _TEMPLATE.format(
         version=VERSION,
-        sensors=f"{sensors}\n\n{_PASSES}" if parts else sensors,
-        listening=_AFTER_EACH if parts else "listen_ms = 5000",
-        convoys=_MEASURED_CONVOYS if parts else "convoy_size = 3",
+        sensors=f"{_MICROPHONE}\n\n{_PASSES}" if listens else _INPUTS,
+        listening=_AFTER_EACH if listens else "listen_ms = 5000",
+        convoys=_MEASURED_CONVOYS if listens else "convoy_size = 3",
         model=_quoted(model, folder) if model else '"synthetic-passes"',
         data=f"data = {_quoted(data, folder)}" if data else _NO_DATA,
     )

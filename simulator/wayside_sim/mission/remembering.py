@@ -1,7 +1,7 @@
 """An audio source that remembers each spell of listening, and repeats it for the same sound.
 
 The firmware's source hears a group of vehicles once. When the same group comes again, at the same
-moment of the wake and with the same effort, its charges, rails and vehicles are played back. The
+moment of the wake, its charges, rails and vehicles are played back. The
 node around it runs as ever.
 """
 
@@ -132,7 +132,7 @@ class Remembering:
             self._renew()
         between = board.now_us >= self._until_us if self._always else not self._real.active
         if between and not self._playing:
-            self._begin(effort)
+            self._begin()
         beat = self._play(readings) if self._playing else self._hear(readings, effort)
         outcome, self.active, self.listening = beat.state
         self._last = beat
@@ -143,13 +143,10 @@ class Remembering:
         vehicle.backdate(self._last.ago_ms)
         self._board.stamp_us = self._board.now_us - 1000 * self._last.ago_ms
 
-    def _effort_key(self, effort: Effort) -> Hashable:
-        return self._real.allowed_blocks(effort), effort.stop
-
-    def _begin(self, effort: Effort) -> None:
+    def _begin(self) -> None:
         board = self._board
         key, self._until_us = board.spell_key()
-        self._key = key and (key, self._checking, self._effort_key(effort))
+        self._key = key and (key, self._checking)
         self._began_us, self._taken = board.now_us, []
         if self._key in self._spells:
             self._key, self._playing = None, self._spells[self._key][::-1]
@@ -171,10 +168,8 @@ class Remembering:
             beat.ago_ms = (_LONG_AFTER_BOOT_S - vehicle.uptime_s) * 1000 - vehicle.ms
             vehicle.uptime_s, vehicle.ms = _LONG_AFTER_BOOT_S, 0
             beat.fields = {k: v for k, v in vars(vehicle).items() if v != blank[k]}
-        if self._key and self._key[-1] == self._effort_key(effort):
+        if self._key:
             self._take(beat)
-        else:
-            self._key = None
         return beat
 
     def _take(self, beat: Beat) -> None:

@@ -8,9 +8,9 @@ from typing import Any
 
 from wayside_node.audio import plain
 from wayside_node.audio.channel import Channel
-from wayside_node.audio.choice import source_for
 from wayside_node.audio.framing import BLOCK, BLOCK_MS, GEOPHONE, MICROPHONE, SENSORS
 from wayside_node.audio.front_end import FrontEnd
+from wayside_node.audio.pass_source import PassSource
 from wayside_node.board import Stream
 from wayside_node.energy.ledger import Ledger
 from wayside_node.model import Model
@@ -68,7 +68,7 @@ class RoadsideBoard(SimBoard):
         self, _: Any, model: Model, ledger: Ledger, settings: Settings, warn: Callable[..., None]
     ) -> Any:
         def make(board: Any, ledger: Ledger, warn: Callable[..., None]) -> Any:
-            return source_for(model, settings)(board, model, ledger, settings, warn, self._stream)
+            return PassSource(board, model, ledger, settings, warn, self._stream)
 
         self._source = self._source or Remembering(self, make, self._always)
         return self._source.boot(ledger, warn)

@@ -46,13 +46,11 @@ class Draw:
 
 @dataclass(frozen=True, eq=False)
 class Examples:
-    """The vehicles that traffic is drawn from: rows for a table model, clips for an audio one."""
+    """The vehicles that traffic is drawn from: rows for a table model, voices for an audio one."""
 
     labels: Sequence[int]
     readings: Sequence[Sequence[int]] = ()
-    clips: Sequence[Any] = ()
     voices: Sequence[Any] = ()
-    """In place of clips, for a node that finds each passing: they are driven past it."""
 
 
 @dataclass(frozen=True, eq=False)

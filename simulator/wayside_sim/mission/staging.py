@@ -3,10 +3,8 @@
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
-from wayside_node.audio.framing import RATE_HZ
 from wayside_node.model import Model
 from wayside_node.settings import Settings
-from wayside_sim.mission.audio_board import HearingBoard
 from wayside_sim.mission.board import NEVER_US, SimBoard
 from wayside_sim.mission.matching import MatchedScore
 from wayside_sim.mission.roadside import RoadsideBoard
@@ -27,8 +25,7 @@ def road_of(scenario: Scenario) -> Iterator[Passage]:
         if scenario.remember and not scenario.road.replay:
             road = repeating(road, scenario.seed)
     else:
-        lengths_s = [len(clip) / RATE_HZ for clip in examples.clips]
-        road = passages(scenario.road, examples.labels, scenario.mix, scenario.seed, lengths_s)
+        road = passages(scenario.road, examples.labels, scenario.mix, scenario.seed)
     return takewhile(lambda passage: passage.start_us < end_us, road)
 
 
@@ -46,9 +43,6 @@ def staged(
     if scenario.examples.voices:
         return _beside_a_road(scenario, settings, model, supply)
     score = Score(model.classes, scenario.examples.labels)
-    if scenario.examples.clips:
-        pins = settings.audio.pins
-        return HearingBoard(scenario, supply, road_of(scenario), score.passed, pins), score
     return SimBoard(scenario, supply, road_of(scenario), score.passed), score
 
 

@@ -41,7 +41,7 @@ class _Track:
 
 
 class Playback(Stream):
-    """A board's `Stream`, and a kernel for its `AudioSource` that answers from the NumPy twin.
+    """A board's `Stream`, and a kernel for its `PassSource` that answers from the NumPy twin.
 
     Clips and the looping `background` are samples by microphone and geophone, wired to `pins`.
     `now_us` reads the simulated clock, and `wait_us` moves it on. A clip is heard in whole blocks,

@@ -96,22 +96,18 @@ def passages(
     labels: Sequence[int],
     mix: Sequence[float] | None,
     seed: int,
-    lengths_s: Sequence[float] = (),
 ) -> Iterator[Passage]:
     """Everything that trips the trigger, in order of arrival. It may never end.
 
     `labels` holds each example's class. `mix` weighs the classes; None draws examples evenly.
-    Recordings have `lengths_s` of their own, in place of the road's `pass_s`.
     """
     choose = chooser(labels, mix, seed)
-    lengths_us = [round(length_s * 1e6) for length_s in lengths_s or [road.pass_s] * len(labels)]
-    if lengths_s:
-        road = replace(road, pass_s=max(lengths_s))
+    length_us = round(road.pass_s * 1e6)
 
     def vehicles() -> Iterator[Passage]:
         for start_us, label in replayed(road) if road.replay else _convoys(road, seed):
             example = choose(label)
-            yield Passage(start_us, start_us + lengths_us[example], example)
+            yield Passage(start_us, start_us + length_us, example)
 
     return heapq.merge(vehicles(), false_triggers(road, seed))
 

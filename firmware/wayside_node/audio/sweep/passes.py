@@ -75,7 +75,7 @@ class SweptPasses(Passes):
             self.cycles += fits * prices.FIT_CYCLES
 
     def take(self) -> bool:
-        if self.brief or self._fault:
+        if self._fault:
             self._right.found = self._left.found = False
             return Passes.take(self)
         self.peaks.marks = 0

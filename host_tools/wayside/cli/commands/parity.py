@@ -52,7 +52,7 @@ def command(
         runs = [replace(run, stop="none") for run in runs] if names else runs
         found = list(parity(classifier, x, runs, runtimes, rows, port, progress))
         others = [name for name in runtimes if name in RUNTIMES]
-        heard = list(feature_parity(classifier, data, others, stop, clips)) if names else []
+        heard = list(feature_parity(classifier, data, others, clips)) if names else []
     output.say_table(
         ("Runtime", "Kernels", "Scheduler", "Rows", "Steps", "Against CPython"),
         (
