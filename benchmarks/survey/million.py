@@ -13,7 +13,7 @@ import pandas as pd
 from tests.support.survey_trials import START
 from wayside.cli.output import say_table
 from wayside.logs.fields import COMMON, FORMAT, OWN
-from wayside.survey.traffic import DAY_S, HOUR_S
+from wayside.tables.times import DAY_S, HOUR_S
 
 VEHICLES = 1_000_000
 _DAYS = 100

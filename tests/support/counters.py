@@ -5,7 +5,8 @@ import pandas as pd
 
 from tests.support import SHARED_DATA
 from wayside.dataset import Floats
-from wayside.survey.traffic import COUNTED, HOUR_S, PERIOD, VEHICLE, Traffic
+from wayside.survey.traffic import PERIOD, Traffic, single_vehicles
+from wayside.tables.times import HOUR_S
 
 
 def tube(name: str) -> pd.DataFrame:
@@ -30,9 +31,8 @@ def heard(passed_s: Floats, busy_s: float) -> Traffic:
     for time_s in passed_s.tolist():
         if time_s >= times_s[-1] + busy_s:
             times_s.append(time_s)
-    vehicles = np.zeros(len(times_s), VEHICLE)
-    vehicles["time_s"], vehicles["outcome"], vehicles["single"] = times_s, COUNTED, True
-    vehicles["direction"] = -1
+    vehicles = single_vehicles(len(times_s))
+    vehicles["time_s"] = times_s
     hours, counts = np.unique(vehicles["time_s"] // HOUR_S, return_counts=True)
     periods = np.zeros(len(hours), PERIOD)
     periods["start_s"], periods["length_s"], periods["deaf_s"] = (

@@ -12,7 +12,8 @@ from wayside.survey import Estimate, Intervals, SiteSurvey, Survey
 from wayside.survey.site import WEEKDAYS
 from wayside.survey.statistics import HEADWAY_EDGES_S, Peak, Speeds, speeds_in
 from wayside.survey.tables import KMH_PER_MPH
-from wayside.survey.traffic import BACKGROUND, COUNTED, OTHERS, UNSURE, Mask
+from wayside.survey.traffic import BACKGROUND, COUNTED, OTHERS, UNSURE
+from wayside.tables.times import Mask
 
 Row = Sequence[Any]
 UNITS = {"kmh": ("km/h", 1.0), "mph": ("mph", KMH_PER_MPH)}

@@ -3,7 +3,7 @@
 import numpy as np
 
 from wayside.dataset import Floats, Ints
-from wayside.survey.traffic import HOUR_S
+from wayside.tables.times import HOUR_S
 
 REACH_S = 900
 MOST_HOURS = 14

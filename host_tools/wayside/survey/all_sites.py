@@ -2,8 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from datetime import UTC, date, datetime, timedelta, tzinfo
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -18,42 +18,12 @@ from wayside.survey.checks import Check, check
 from wayside.survey.estimates import estimate
 from wayside.survey.intervals import tabulate
 from wayside.survey.nodes import from_site
+from wayside.survey.options import SurveyOptions
 from wayside.survey.site import SiteSurvey
 from wayside.survey.tables import read_tables
-from wayside.survey.times import Clock, midnight_s, zone_at, zone_named
 from wayside.survey.traffic import OTHERS, Traffic
-
-
-@dataclass(frozen=True)
-class SurveyOptions:
-    timezone: str | None = None
-    """The zone that results are in, and in which times with no offset are read. By default UTC."""
-    utc_offset_h: float = 0
-    """Instead of a zone."""
-    first_day: date | None = None
-    last_day: date | None = None
-    """Local dates, both included."""
-    date_order: str | None = None
-    """"dmy", "mdy" or "ymd", for dates that do not show it."""
-    continuous: bool = False
-    """Take every silence in a table for an empty road, never for a gap in the data."""
-    convoy_gap_s: float = 3.0
-
-    @property
-    def zone(self) -> tzinfo:
-        if self.timezone and self.utc_offset_h:
-            raise WaysideError("Give either --timezone or --utc-offset, not both.")
-        return zone_named(self.timezone) if self.timezone else zone_at(self.utc_offset_h)
-
-    @property
-    def range_s(self) -> tuple[float, float]:
-        first, last = self.first_day, self.last_day
-        if first and last and last < first:
-            raise WaysideError(f"--to {last} is before --from {first}. Swap them.")
-        return (
-            midnight_s(first, self.zone) if first else -np.inf,
-            midnight_s(last + timedelta(1), self.zone) if last and last < date.max else np.inf,
-        )
+from wayside.tables.table import fold
+from wayside.tables.times import Clock
 
 
 @dataclass(frozen=True, eq=False)
@@ -149,7 +119,9 @@ def survey_site(
     tables = tabulate(traffic, zone)
     estimates = estimate(traffic, tables[1], model, audit, range_s)
     quarters, hours, days = (table.take(np.full(len(table), traffic.dated)) for table in tables)
-    return SiteSurvey(traffic, zone, quarters, hours, days, estimates, audit, options.convoy_gap_s)
+    shown = {fold(old): new for old, new in (*traffic.direction_names, *options.direction_names)}
+    traffic = replace(traffic, directions=tuple(shown.get(fold(d), d) for d in traffic.directions))
+    return SiteSurvey(traffic, zone, quarters, hours, days, estimates, audit, options)
 
 
 def survey(

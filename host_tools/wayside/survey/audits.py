@@ -9,10 +9,10 @@ import numpy as np
 from wayside.dataset import Floats, Ints
 from wayside.errors import WaysideError
 from wayside.survey import tables
-from wayside.survey.times import Clock, Written, read_times
-from wayside.survey.traffic import BACKGROUND, DAY_S, HOUR_S, Traffic
+from wayside.survey.traffic import BACKGROUND, Traffic
 from wayside.tables import Column, Table, read_table
 from wayside.tables.table import fold
+from wayside.tables.times import DAY_S, HOUR_S, Clock, Written, read_times
 
 _START = ("start", "from", *tables.TIME)
 _END = ("end", "to", "until")

@@ -9,8 +9,9 @@ from wayside.survey.by_model import Draws, check_class_count, shared_out
 from wayside.survey.checks import Check, indices
 from wayside.survey.intervals import Intervals
 from wayside.survey.misses import scattered
-from wayside.survey.traffic import BACKGROUND, Mask, Traffic, within
+from wayside.survey.traffic import BACKGROUND, Traffic, within
 from wayside.survey.unmixing import ANY_MIX, CHAINS, DRAWS, dirichlet, unmix
+from wayside.tables.times import Mask
 
 _GUESS_WORTH = 2  # audited vehicles. Confusion travels badly, so the model's counts for little
 _MIX_WORTH = 50  # the most vehicles that an audit's mix is worth: other hours have other mixes

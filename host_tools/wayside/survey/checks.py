@@ -11,9 +11,9 @@ from wayside.errors import WaysideError, suggest
 from wayside.survey.alignment import MOST_HOURS, REACH_S, clock_offset_s
 from wayside.survey.audits import Audit
 from wayside.survey.statistics import to_the_minute
-from wayside.survey.times import Clock
 from wayside.survey.traffic import BACKGROUND, OTHERS, Rows, Traffic, within
 from wayside.tables.table import fold
+from wayside.tables.times import Clock
 from wayside_sim.scoring import match
 
 _BREAK_S = 300  # the least silence in an audit that may be a break in the watching

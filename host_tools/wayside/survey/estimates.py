@@ -11,7 +11,7 @@ from wayside.survey.by_audit import by_audit
 from wayside.survey.by_model import LEAST_VEHICLES, Draws, Unsupported, by_model, confusion_for
 from wayside.survey.checks import Check
 from wayside.survey.intervals import Intervals
-from wayside.survey.traffic import BACKGROUND, Traffic
+from wayside.survey.traffic import Traffic, total_of
 
 _ENDS = (0.05, 0.95)
 _WIDEST = 2 / 3  # of all vehicles: a class's interval that is wider says nothing
@@ -26,6 +26,22 @@ class Estimate:
 
 
 @dataclass(frozen=True)
+class Range:
+    """A 90% interval."""
+
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Share:
+    share: float
+    low: float | None = None
+    high: float | None = None
+    """A 90% interval, if there are grounds for one."""
+
+
+@dataclass(frozen=True)
 class Estimates:
     """For the time that the counter was running. Gaps in the data are not filled in."""
 
@@ -35,6 +51,9 @@ class Estimates:
     """"audit" or "model"; or "deaf time", if that is all that was corrected for."""
     notes: tuple[str, ...] = ()
     """What they assume, and what could not be estimated and why."""
+    adt: Range | None = None
+    """What passed on the mean whole day."""
+    heavy: Share | None = None
 
 
 def _summed_up(draws: Floats) -> Estimate:
@@ -66,7 +85,7 @@ def estimate(
 ) -> Estimates:
     """`traffic` is what falls in `range_s`. The same input always gives the same figures."""
     random, notes = np.random.default_rng(0), []
-    vehicles = int(np.sum(traffic.vehicles["outcome"] != BACKGROUND))
+    vehicles = total_of(traffic.vehicles)
     if not vehicles:
         return Estimates(notes=("There is no estimate, since nothing was counted.",))
     if traffic.periods["jam_s"].sum() > traffic.periods["length_s"].sum() / 2:

@@ -8,25 +8,17 @@ import numpy as np
 
 from wayside.dataset import Floats, Ints
 from wayside.errors import WaysideError
-from wayside.survey.times import midnight_s
-from wayside.survey.traffic import (
-    BACKGROUND,
-    DAY_S,
-    HOUR_S,
-    OTHERS,
-    Mask,
-    Rows,
-    Traffic,
-    core_of,
-    within,
-)
+from wayside.survey.sampling import pools_of, scaled
+from wayside.survey.traffic import BACKGROUND, OTHERS, Rows, Traffic, core_of, within
+from wayside.tables.times import DAY_S, HOUR_S, Mask, midnight_s
 
 QUARTER_S = 900
 WHOLE = 0.99
-"""An interval is whole if the counter was running, and not jammed, for this share of it."""
+"""An interval is whole if it was counted or sampled soundly, in all directions, for this share."""
 _MOST_CELLS = 50_000_000
 _MOST_DAYS = 7500
 _ROUNDING_S = 1e-4
+_LONGER = 1.2  # a node may close its period a little late
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,11 +32,23 @@ class Intervals:
     length_s: Floats
     counts: Ints
     """Intervals by directions (then unknown) by classes (then unsure, counted and background)."""
+    estimated: Floats
+    """`counts`, scaled up for the time that the counter was off by plan."""
+    variance: Floats
+    """What that scaling adds to the error of `passed`."""
     running_s: Floats
     deaf_s: Floats
+    """All of `running_s` in which a new vehicle would have been missed."""
+    rest_s: Floats
+    """The part of `deaf_s` that `estimated` makes up for."""
     jam_s: Floats
-    summed: Mask
-    """Some of its vehicles survive only in a node's totals, which are by the hour."""
+    """The part of `deaf_s` that neither a plan nor passing vehicles explain."""
+    poor_s: Floats
+    """The time heard in a way that spoils the count."""
+    blind_s: Floats
+    """Intervals by directions (then unknown): the time for which each was not being counted."""
+    grain_s: Floats
+    """The length of the longest total that has a part in it, or 0."""
     uncertain: Mask
 
     def __len__(self) -> int:
@@ -55,18 +59,52 @@ class Intervals:
         return self.counts[:, :, :BACKGROUND].sum(axis=(1, 2))
 
     @property
+    def passed(self) -> Floats:
+        """`vehicles`, scaled up like `estimated`."""
+        return self.estimated[:, :, :BACKGROUND].sum(axis=(1, 2))
+
+    @property
+    def heard_s(self) -> Floats:
+        return (self.running_s - self.deaf_s).clip(0)
+
+    @property
+    def sampled(self) -> Mask:
+        """Whether `passed` is an estimate."""
+        return self.rest_s > _ROUNDING_S
+
+    @property
+    def poor(self) -> Mask:
+        return self.poor_s > (1 - WHOLE) * self.length_s
+
+    @property
+    def blind(self) -> Mask:
+        """Intervals by directions (then unknown): True where a zero is not a count."""
+        return self.blind_s > (1 - WHOLE) * self.length_s[:, None]
+
+    @property
+    def summed(self) -> Mask:
+        """Some of its vehicles survive only in totals that are longer than a quarter."""
+        return self.grain_s > _LONGER * QUARTER_S
+
+    @property
+    def resolved(self) -> Mask:
+        """False where its count is only a share of some longer total."""
+        return self.grain_s <= _LONGER * self.length_s
+
+    @property
     def uptime(self) -> Floats:
         """The share of each interval in which a new vehicle would have been noticed."""
-        return np.clip((self.running_s - self.deaf_s) / self.length_s, 0, 1)
+        return np.clip(self.heard_s / self.length_s, 0, 1)
 
     @property
     def known(self) -> Mask:
         """False for a gap in the data, whose zeros are not counts."""
-        return (self.running_s - self.deaf_s > _ROUNDING_S) | (self.vehicles > 0)
+        return (self.heard_s > _ROUNDING_S) | (self.vehicles > 0)
 
     @property
     def whole(self) -> Mask:
-        return self.running_s - self.jam_s >= WHOLE * self.length_s
+        sound_s = self.running_s - self.jam_s - self.poor_s - self.blind_s.max(axis=1)
+        return (sound_s >= WHOLE * self.length_s) & self.resolved
 
     @property
     def local_s(self) -> Floats:
@@ -94,21 +132,28 @@ class Intervals:
         """Longer intervals, one from each of these that `begins` one."""
         firsts = np.flatnonzero(begins)
         sums = {
-            name: np.add.reduceat(values, firsts, dtype=values.dtype)
+            name: (np.maximum if name == "grain_s" else np.add).reduceat(
+                values, firsts, dtype=values.dtype
+            )
             for name, values in vars(self).items()
             if name not in ("start_s", "offset_s") and len(firsts)
         }
         return replace(self.take(firsts), **sums)
 
 
-def _spread(edges_s: Floats, start_s: Floats, length_s: Floats, amounts: Floats | Mask) -> Floats:
-    """Each quarter's part of the `amounts` that are spread evenly over these spans."""
+def _quarters_in(edges_s: Floats, start_s: Floats, length_s: Floats) -> tuple[Ints, Ints]:
+    """Pairs of a span and a quarter that it touches."""
     first, last = (
         np.searchsorted(edges_s, at, "right") - 1 for at in (start_s, start_s + length_s)
     )
     sizes = last - np.maximum(first, 0) + 1
     span = np.repeat(np.arange(len(sizes)), sizes)
-    quarter = last[span] - (np.arange(len(span)) - (np.cumsum(sizes) - sizes)[span])
+    return span, last[span] - (np.arange(len(span)) - (np.cumsum(sizes) - sizes)[span])
+
+
+def _spread(edges_s: Floats, start_s: Floats, length_s: Floats, amounts: Floats | Mask) -> Floats:
+    """Each quarter's part of the `amounts` that are spread evenly over these spans."""
+    span, quarter = _quarters_in(edges_s, start_s, length_s)
     end_s = np.minimum(edges_s[quarter] + QUARTER_S, (start_s + length_s)[span])
     overlap_s = np.maximum(end_s - np.maximum(edges_s[quarter], start_s[span]), 0)
     shares = overlap_s / np.maximum(length_s[span], _ROUNDING_S)
@@ -151,33 +196,56 @@ def tabulate(traffic: Traffic, zone: tzinfo) -> tuple[Intervals, Intervals, Inte
     shape = (len(start_s), len(traffic.directions) + 1, len(traffic.classes) + len(OTHERS))
     quarter = np.searchsorted(start_s, vehicles["time_s"], "right") - 1
     cell = (quarter * shape[1] + vehicles["direction"] % shape[1]) * shape[2]
-    counts = np.bincount(cell + vehicles["outcome"] % shape[2], minlength=np.prod(shape))
+    cell += vehicles["outcome"] % shape[2]
+    counts = np.bincount(cell, vehicles["count"], np.prod(shape)).astype(int).reshape(shape)
+
+    # Periods whose times are uncertain may overlap.
+    spans_s = periods["start_s"], periods["length_s"]
+    once = QUARTER_S / np.maximum(_spread(start_s, *spans_s, periods["length_s"]), QUARTER_S)
 
     def over_periods(amounts: Floats) -> Floats:
-        return _spread(start_s, periods["start_s"], periods["length_s"], amounts)
+        return _spread(start_s, *spans_s, amounts) * once
 
     core_s, core_length_s = core_of(periods)
     hours = [
         np.searchsorted(start_s[new_hour], at, "right") for at in (core_s, core_s + core_length_s)
     ]
     # A total that runs over two hours of the clock can only be shared out between them.
-    doubted = periods["uncertain"] | (periods["summed"] & (hours[0] != hours[1]))
+    shared = periods["summed"] & (hours[0] != hours[1]) & (core_length_s < HOUR_S)
+    doubted = periods["uncertain"] | shared
     uncertain = _spread(start_s, core_s, core_length_s, doubted) > 0
     uncertain[quarter[vehicles["uncertain"]]] = True
-    # Periods whose times are uncertain may overlap.
-    running_s = over_periods(periods["length_s"])
-    once = QUARTER_S / np.maximum(running_s, QUARTER_S)
-    summed = _spread(start_s, core_s, core_length_s, periods["summed"]) > 0
-    summed[quarter[~vehicles["single"]]] = True
+    grain_s = np.zeros(len(start_s))
+    summed = periods["summed"]
+    span, covered = _quarters_in(start_s, core_s[summed], core_length_s[summed])
+    np.maximum.at(grain_s, covered, periods["length_s"][summed][span])
+    blind_s = np.zeros(shape[:2])
+    for way in range(len(traffic.directions)) if periods["blind"].any() else ():
+        blind_s[:, way] = over_periods(periods["length_s"] * (periods["blind"] >> way & 1))
+
+    running_s, jam_s = over_periods(periods["length_s"]), over_periods(periods["jam_s"])
+    rest_s = over_periods(periods["rest_s"] * ~periods["filled"])
+    estimated, variance = counts.astype(float), np.zeros(len(start_s))
+    if rest_s.any():
+        sampled_s = (running_s - jam_s - rest_s).clip(0)
+        pool, unheard = pools_of(local_s, sampled_s + rest_s, sampled_s)
+        jam_s, rest_s = jam_s + rest_s * unheard, rest_s * ~unheard
+        heard = counts[:, :, :BACKGROUND].sum(axis=(1, 2))
+        estimated, variance = scaled(counts, heard, pool, sampled_s + rest_s, sampled_s)
     quarters = Intervals(
-        start_s,
-        offset_s,
-        np.full(len(start_s), float(QUARTER_S)),
-        counts.reshape(shape),
-        running_s * once,
-        over_periods(periods["deaf_s"]) * once,
-        over_periods(periods["jam_s"]) * once,
-        summed,
-        uncertain,
+        start_s=start_s,
+        offset_s=offset_s,
+        length_s=np.full(len(start_s), float(QUARTER_S)),
+        counts=counts,
+        estimated=estimated,
+        variance=variance,
+        running_s=running_s,
+        deaf_s=over_periods(periods["deaf_s"]),
+        rest_s=rest_s + over_periods(periods["rest_s"] * periods["filled"]),
+        jam_s=jam_s,
+        poor_s=over_periods(periods["length_s"] * periods["poor"]),
+        blind_s=blind_s,
+        grain_s=grain_s,
+        uncertain=uncertain,
     )
     return quarters, quarters.joined(new_hour), quarters.joined(new_day)

@@ -11,11 +11,11 @@ from wayside.survey.traffic import (
     OTHERS,
     PERIOD,
     UNSURE,
-    VEHICLE,
     Rows,
     Traffic,
     core_of,
     in_order,
+    single_vehicles,
 )
 from wayside.tables.table import fold
 from wayside_node import vehicle
@@ -57,10 +57,10 @@ def from_site(site: Site, name: str) -> Traffic:
 
 def _singles(site: Site) -> Rows:
     logged = site.vehicles
-    rows = np.zeros(len(logged.utc_s), VEHICLE)
+    rows = single_vehicles(len(logged.utc_s))
     rows["time_s"], rows["speed_kmh"] = logged.utc_s, logged.speed_kmh
     rows["direction"] = logged.direction.astype(int) - 1
-    rows["uncertain"], rows["single"] = logged.uncertain, True
+    rows["uncertain"] = logged.uncertain
     rows["outcome"] = np.where(logged.label < 0, COUNTED, logged.label)
     for result, outcome in enumerate(_RESULTS, vehicle.BACKGROUND):
         rows["outcome"][logged.result == result] = outcome
@@ -85,7 +85,8 @@ def _from_totals(site: Site, periods: Rows) -> Rows:
         )
     (period, direction, column), place = _unpacked(np.maximum(rest, 0))
     start_s, length_s = core_of(periods)
-    rows = np.zeros(len(period), VEHICLE)
+    rows = single_vehicles(len(period))
+    rows["single"] = False
     rows["time_s"] = start_s[period] + place * length_s[period]
     rows["outcome"] = np.array([*_RESULTS, *range(len(site.classes))])[column]
     rows["direction"], rows["uncertain"] = direction - 1, periods["uncertain"][period]
@@ -96,7 +97,6 @@ def _from_totals(site: Site, periods: Rows) -> Rows:
     owners, wanted = (period * 3 + direction)[real], of_period * 3 + of_direction
     at = np.searchsorted(owners, wanted) + np.arange(len(wanted)) - np.searchsorted(wanted, wanted)
     fits = at < np.searchsorted(owners, wanted, "right")
-    rows["speed_kmh"] = np.nan
     rows["speed_kmh"][real[at[fits]]] = ((speed_bin + place) * SPEED_BIN_KMH - 0.5)[fits]
     return rows
 

@@ -3,7 +3,8 @@
 import numpy as np
 
 from wayside.dataset import Floats
-from wayside.survey.traffic import DAY_S, HOUR_S, PERIOD, Mask, Rows, Traffic
+from wayside.survey.traffic import PERIOD, Rows, Traffic
+from wayside.tables.times import DAY_S, HOUR_S, Mask
 
 _LONG_S = 12 * HOUR_S
 _SHORT_S = 900

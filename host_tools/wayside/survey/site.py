@@ -8,10 +8,12 @@ from typing import Any
 import numpy as np
 
 from wayside.dataset import Floats, Ints
-from wayside.survey import statistics
+from wayside.survey import coverage, statistics
 from wayside.survey.checks import Check
-from wayside.survey.estimates import Estimates
+from wayside.survey.estimates import Estimates, Range, Share
+from wayside.survey.heavy import heavy_among
 from wayside.survey.intervals import Intervals
+from wayside.survey.options import SurveyOptions
 from wayside.survey.statistics import Convoys, Peak, Peaks, Speeds
 from wayside.survey.traffic import BACKGROUND, OTHERS, Traffic
 
@@ -28,11 +30,13 @@ class Day:
     uncertain: bool
     morning_peak: Peak | None
     evening_peak: Peak | None
+    estimate: int | None = None
+    """`vehicles` scaled up by the time heard, if the day was sampled."""
 
 
 @dataclass(frozen=True, eq=False)
 class SiteSurvey:
-    """Counts are as reported. Only `estimates` are corrected."""
+    """Counts are as reported. Averages and peaks are scaled up if it was `sampled`."""
 
     traffic: Traffic
     zone: tzinfo
@@ -41,7 +45,7 @@ class SiteSurvey:
     by_day: Intervals
     estimates: Estimates
     audit: Check | None
-    convoy_gap_s: float
+    options: SurveyOptions
 
     @property
     def name(self) -> str:
@@ -77,8 +81,54 @@ class SiteSurvey:
     @property
     def adt(self) -> float | None:
         """Average daily traffic: the mean of the whole days."""
-        counts = self.by_day.vehicles[self.by_day.whole]
+        counts = self.by_day.passed[self.by_day.whole]
         return float(counts.mean()) if len(counts) else None
+
+    @property
+    def adt_interval(self) -> Range | None:
+        """None unless something is known of the count's errors."""
+        return self.estimates.adt
+
+    @property
+    def sampled(self) -> bool:
+        """Whether it listened for part of the time by plan, so that its figures are estimates."""
+        return bool(self.by_day.sampled.any())
+
+    @property
+    def heard(self) -> float | None:
+        """The share of the time from its start to its end in which the counter was listening."""
+        return coverage.share_heard(self.traffic)
+
+    @property
+    def coverage(self) -> str:
+        """How much was heard, in a sentence. It is empty if all was."""
+        return coverage.sentence(self.traffic, self.sampled)
+
+    @property
+    def doubts(self) -> tuple[str, ...]:
+        return self.traffic.doubts
+
+    @cached_property
+    def weights(self) -> Floats:
+        """For each row of `traffic.vehicles`, how many that passed each of its own stands for."""
+        time_s, hours = self.traffic.vehicles["time_s"], self.hours
+        if not self.sampled:
+            return np.ones(len(time_s))
+        scale = np.maximum(hours.passed / np.maximum(hours.vehicles, 1), 1)
+        return np.where(np.isnan(time_s), 1, scale[hours.index_of(time_s)])
+
+    @property
+    def heavy_classes(self) -> tuple[str, ...]:
+        return heavy_among(self.traffic.classes)
+
+    @property
+    def heavy_share(self) -> Share | None:
+        """Of the vehicles that have a class. None if no class is known to be a heavy one."""
+        if self.estimates.heavy or not self.heavy_classes or self.traffic.demonstration:
+            return self.estimates.heavy
+        counts = self.totals.sum(axis=0)[: len(self.traffic.classes)]
+        heavy = np.isin(self.traffic.classes, self.heavy_classes)
+        return Share(float(counts[heavy].sum() / counts.sum())) if counts.any() else None
 
     @cached_property
     def _peaks(self) -> Peaks:
@@ -106,6 +156,7 @@ class SiteSurvey:
         halves = peaks.morning, ~peaks.morning
         edges = np.append(self.quarters.index_of(days.start_s), len(self.quarters)).tolist()
         figures = (days.known, days.vehicles, days.uptime.round(4), days.whole, days.uncertain)
+        estimates = np.where(days.sampled & days.known, days.passed.round(), -1).astype(int)
         return [
             Day(
                 start.date(),
@@ -115,6 +166,7 @@ class SiteSurvey:
                 uncertain,
                 peaks.among(halves[0], slice(*edges[at : at + 2])),
                 peaks.among(halves[1], slice(*edges[at : at + 2])),
+                int(estimates[at]) if estimates[at] >= 0 else None,
             )
             for at, (start, known, vehicles, uptime, whole, uncertain) in enumerate(
                 zip(days.starts(self.zone), *(each.tolist() for each in figures), strict=True)
@@ -123,16 +175,16 @@ class SiteSurvey:
 
     @property
     def weekdays(self) -> tuple[Ints, Floats]:
-        """For each from Monday: how many whole days it has, and their mean `counts`."""
+        """For each from Monday: how many whole days it has, and their mean `estimated`."""
         whole = self.by_day.take(self.by_day.whole)
-        return statistics.means_by(whole.weekday, 7, whole.counts)
+        return statistics.means_by(whole.weekday, 7, whole.estimated)
 
     @property
     def week(self) -> Floats:
         """Weekdays by hours of the day: the mean of the whole hours, or NaN if there is none."""
         whole = self.hours.take(self.hours.whole)
         keys = whole.weekday * 24 + whole.hour_of_day
-        return statistics.means_by(keys, 7 * 24, whole.vehicles)[1].reshape(7, 24)
+        return statistics.means_by(keys, 7 * 24, whole.passed)[1].reshape(7, 24)
 
     @cached_property
     def speed_kmh(self) -> Speeds:
@@ -150,7 +202,7 @@ class SiteSurvey:
 
     @cached_property
     def convoys(self) -> Convoys | None:
-        return statistics.convoys_of(self.traffic, self.convoy_gap_s)
+        return statistics.convoys_of(self.traffic, self.options.convoy_gap_s)
 
     @property
     def gaps(self) -> list[tuple[datetime, datetime]]:
@@ -175,7 +227,11 @@ class SiteSurvey:
                 "undated": self.undated,
                 "uptime": self.uptime,
                 "days": [day for day in self.days if day.vehicles is not None],
+                "heard": self.heard,
+                "sampled": self.sampled,
                 "adt": self.adt,
+                "adt_interval": self.adt_interval,
+                "heavy_share": self.heavy_share,
                 "weekdays": {
                     WEEKDAYS[at]: float(means[at, :, :BACKGROUND].sum())
                     for at in np.flatnonzero(whole_days)
@@ -188,7 +244,12 @@ class SiteSurvey:
                 "estimated_total": self.estimates.total,
                 "estimated_from": self.estimates.basis,
                 "audit": self.audit and self.audit.summary(),
-                "notes": [*self.traffic.notes, *self.estimates.notes],
+                "notes": [
+                    *filter(None, [self.coverage]),
+                    *self.doubts,
+                    *self.traffic.notes,
+                    *self.estimates.notes,
+                ],
             }
         )
 

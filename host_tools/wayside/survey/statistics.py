@@ -7,7 +7,8 @@ import numpy as np
 
 from wayside.dataset import Floats, Ints
 from wayside.survey.intervals import Intervals
-from wayside.survey.traffic import BACKGROUND, HOUR_S, Mask, Rows, Traffic
+from wayside.survey.traffic import BACKGROUND, Rows, Traffic
+from wayside.tables.times import HOUR_S, Mask
 
 HEADWAY_EDGES_S = (0, 1, 2, 3, 5, 10, 20, 30, 60, np.inf)
 _ROUNDING_S = 1e-4
@@ -73,7 +74,7 @@ class Peaks:
         self.on_the_hour = quarters.local_s % HOUR_S == 0
         self.morning = quarters.hour_of_day < 12
         fit = (quarters.known & (in_hour(quarters.summed) == 0)) | self.on_the_hour
-        self._vehicles = in_hour(quarters.vehicles) * fit
+        self._vehicles = in_hour(quarters.passed).round() * fit
 
     def among(self, allowed: Mask | None = None, part: slice = slice(None)) -> Peak | None:
         """The first of the busiest, if anything passed."""
@@ -85,7 +86,7 @@ class Peaks:
         return Peak(start, int(self._vehicles[at]), round(float(self._uptime[at]), 4))
 
 
-def means_by(keys: Ints, size: int, values: Ints) -> tuple[Ints, Floats]:
+def means_by(keys: Ints, size: int, values: Floats) -> tuple[Ints, Floats]:
     """How many rows have each key, and the mean of their values, which is NaN of none."""
     rows, sums = np.bincount(keys, minlength=size), np.zeros((size, *values.shape[1:]))
     np.add.at(sums, keys, values)

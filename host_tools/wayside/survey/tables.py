@@ -10,10 +10,18 @@ import numpy as np
 from wayside.dataset import Floats, Ints
 from wayside.errors import WaysideError, warn
 from wayside.survey.silences import running_periods
-from wayside.survey.times import Clock, read_times
-from wayside.survey.traffic import COUNTED, OTHERS, UNSURE, VEHICLE, Rows, Traffic, in_order
+from wayside.survey.traffic import (
+    COUNTED,
+    OTHERS,
+    UNSURE,
+    Rows,
+    Traffic,
+    in_order,
+    single_vehicles,
+)
 from wayside.tables import Column, Table, read_table
 from wayside.tables.table import fold
+from wayside.tables.times import Clock, read_times
 
 KMH_PER_MPH = 1.609344
 TIME = ("time", "timestamp", "datetime", "date time", "date/time")
@@ -77,8 +85,8 @@ def read_vehicles(table: Table) -> tuple[tuple[str, ...], tuple[str, ...], Rows]
         warn(f"{table.source}: has no column 'label', so its vehicles have no class.")
     labels, codes = named(table, label, "classes")
     classes, outcomes = outcomes_of(labels)
-    rows = np.zeros(len(table), VEHICLE)
-    rows["outcome"], rows["single"] = outcomes[codes], True
+    rows = single_vehicles(len(table))
+    rows["outcome"] = outcomes[codes]
     if (confidence := table.find("confidence")) is not None:
         rows["outcome"][(codes < 0) & (confidence.numbers > 0)] = UNSURE
     directions, rows["direction"] = named(table, table.find("direction"), "directions")

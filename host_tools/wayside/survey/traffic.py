@@ -7,12 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wayside.dataset import Floats, Ints
+from wayside.tables.times import Mask
 
 Rows = NDArray[Any]
-Mask = NDArray[np.bool_]
-
-HOUR_S = 3600
-DAY_S = 86_400
 OTHERS = ("unsure", "counted", "background")
 """The outcomes that follow the classes. Their codes count back from the end."""
 UNSURE, COUNTED, BACKGROUND = range(-len(OTHERS), 0)
@@ -23,6 +20,8 @@ VEHICLE = np.dtype(
         ("outcome", "i2"),  # a class, or one of OTHERS
         ("direction", "i2"),  # -1 if unknown
         ("speed_kmh", "f8"),  # NaN if unknown
+        ("count", "i4"),  # how many vehicles the row is. One that has a speed is always 1
+        ("free", "?"),  # one of a node's total, which the node found to be in free flow
         ("single", "?"),  # False for one of a total, whose time is only somewhere in its period
         ("uncertain", "?"),
     ]
@@ -31,8 +30,12 @@ PERIOD = np.dtype(
     [
         ("start_s", "f8"),
         ("length_s", "f8"),
-        ("deaf_s", "f8"),
-        ("jam_s", "f8"),  # the part of `deaf_s` that passing vehicles do not explain
+        ("deaf_s", "f8"),  # all the time in which a new vehicle would have been missed
+        ("rest_s", "f8"),  # the part of `deaf_s` in which it was off by plan
+        ("jam_s", "f8"),  # the part that neither a plan nor passing vehicles explain
+        ("blind", "u2"),  # a bit for each direction that was not being counted
+        ("poor", "?"),  # it listened in a way that spoils the count
+        ("filled", "?"),  # its totals came already scaled up for `rest_s`
         ("summed", "?"),  # some of its vehicles survive only in a total
         ("uncertain", "?"),
     ]
@@ -58,11 +61,26 @@ class Traffic:
     background: str = OTHERS[BACKGROUND]
     """The model's class that is no vehicle."""
     notes: tuple[str, ...] = ()
+    doubts: tuple[str, ...] = ()
+    """What a reader must know before trusting any figure."""
+    microphones: int = 0
+    """The fewest that it counted with. 0 if that is unknown, or it did not count by sound."""
+    model_kind: str = ""
+    """"road" for the ready model of that name, "demonstration", or else what the input says."""
+    title: str = ""
+    place: str = ""
+    author: str = ""
+    direction_names: tuple[tuple[str, str], ...] = ()
+    """Pairs of a direction and the name that the input wants shown for it."""
+
+    @property
+    def demonstration(self) -> bool:
+        return self.model_kind == "demonstration"
 
     def outcomes(self, vehicles: Rows) -> Ints:
         """How many of these came to each class, and then to each of OTHERS."""
         width = len(self.classes) + len(OTHERS)
-        return np.bincount(vehicles["outcome"] % width, minlength=width)
+        return np.bincount(vehicles["outcome"] % width, vehicles["count"], width).astype(int)
 
     def between(self, start_s: float, end_s: float) -> Self:
         """The part that is dated from `start_s` to before `end_s`."""
@@ -71,14 +89,27 @@ class Traffic:
         length_s = np.minimum(periods["start_s"] + periods["length_s"], end_s) - first_s
         inside = length_s > 0
         periods = periods[inside]
-        for field in ("deaf_s", "jam_s"):
+        for field in ("deaf_s", "rest_s", "jam_s"):
             periods[field] *= length_s[inside] / periods["length_s"]
         periods["start_s"], periods["length_s"] = first_s[inside], length_s[inside]
         notes = self.notes
-        if undated := np.sum(np.isnan(time_s) & (self.vehicles["outcome"] != BACKGROUND)):
+        if undated := total_of(self.vehicles[np.isnan(time_s)]):
             notes += (f"{undated:,} vehicles have no date, so the range leaves them out.",)
         vehicles = self.vehicles[(time_s >= start_s) & (time_s < end_s)]
         return replace(self, vehicles=vehicles, periods=periods, notes=notes)
+
+
+def single_vehicles(size: int) -> Rows:
+    """Rows of one vehicle each, of which nothing is known yet."""
+    rows = np.zeros(size, VEHICLE)
+    rows["outcome"], rows["direction"], rows["speed_kmh"] = COUNTED, -1, np.nan
+    rows["count"], rows["single"] = 1, True
+    return rows
+
+
+def total_of(vehicles: Rows) -> int:
+    """How many vehicles these rows are. Background sounds are none."""
+    return int(vehicles["count"][vehicles["outcome"] != BACKGROUND].sum())
 
 
 def in_order(vehicles: Rows) -> Rows:

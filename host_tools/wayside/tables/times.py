@@ -8,11 +8,15 @@ from functools import cache
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
 
 import numpy as np
+from numpy.typing import NDArray
 
 from wayside.dataset import Floats, Ints
 from wayside.errors import WaysideError, suggest
-from wayside.survey.traffic import DAY_S, HOUR_S, Mask
-from wayside.tables import Column, Table
+from wayside.tables.table import Column, Table
+
+Mask = NDArray[np.bool_]
+HOUR_S = 3600
+DAY_S = 86_400
 
 _EPOCH = datetime(1970, 1, 1)
 _YEARS = range(1970, 2200)
