@@ -7,13 +7,14 @@ from wayside_node.errors import WaysideError
 from wayside_sim.runtimes import image, toolkit, unix
 from wayside_sim.runtimes.cache import MissingRuntime
 from wayside_sim.runtimes.errors import ScriptError
-from wayside_sim.runtimes.parts import Latch, Rtc
+from wayside_sim.runtimes.parts import Latch, Microphones, Rtc
 from wayside_sim.runtimes.pico import CYCLE_COUNTER, PICO_MPY_FLAGS, Pico
 
 __all__ = [
     "CYCLE_COUNTER",
     "RUNTIMES",
     "Latch",
+    "Microphones",
     "MissingRuntime",
     "Pico",
     "Rtc",

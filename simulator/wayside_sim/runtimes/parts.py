@@ -41,6 +41,24 @@ class Rtc:
             )
 
 
+@dataclass(frozen=True)
+class Microphones:
+    """Two I2S microphones on one bus. With no `power_pin` they are on the 3.3 V rail.
+
+    `halves` is each one's L/R pin, or None for one that is missing. `stuck` shorts the data line
+    to that level. `bitwise` runs the PIO's program against them, which is many times slower.
+    """
+
+    sck_pin: int = 10
+    ws_pin: int = 11
+    sd_pin: int = 12
+    power_pin: int | None = None
+    start_clocks: int = 2**18  # for which they give nothing, as an INMP441 does
+    halves: tuple[int | None, int | None] = (0, 1)
+    stuck: bool | None = None
+    bitwise: bool = False
+
+
 class SleepState(NamedTuple):
     """What was left on in a light sleep. Each costs a real board current."""
 
@@ -66,6 +84,8 @@ class PicoStatus:
     sleep: SleepState | None = None  # of the latest sleep
     clock_hz: int = 0
     uart_baud: tuple[int, ...] = ()  # as sent, which a change of clock can spoil; 0 if unused
+    i2s_frames: float = 0  # that the microphones were clocked for
+    fastest_sck_hz: float = 0
 
 
 class PinChange(NamedTuple):

@@ -17,7 +17,15 @@ from wayside_sim.runtimes import disk
 from wayside_sim.runtimes.cache import claimed
 from wayside_sim.runtimes.errors import ScriptError
 from wayside_sim.runtimes.image import load_firmware
-from wayside_sim.runtimes.parts import Latch, PicoStatus, PinChange, PowerChange, Rtc, SleepState
+from wayside_sim.runtimes.parts import (
+    Latch,
+    Microphones,
+    PicoStatus,
+    PinChange,
+    PowerChange,
+    Rtc,
+    SleepState,
+)
 from wayside_sim.runtimes.toolkit import find_node, find_rp2040js
 
 CYCLE_COUNTER = 0x40070000  # `machine.mem32` here counts cycles, modulo 2**29
@@ -57,6 +65,7 @@ class Pico:
         usb: UsbState = "open",
         latch: Latch | None = None,
         rtc: Rtc | None = None,
+        microphones: Microphones | None = None,
     ) -> None:
         program = [find_node(), Path(__file__).with_name("emulator") / "main.mjs", find_rp2040js()]
         firmware = load_firmware(uf2)
@@ -77,7 +86,8 @@ class Pico:
             )
             self._cleanup = stack.pop_all()
         try:
-            self._ask("start", usb=usb, latch=latch and asdict(latch), rtc=rtc and asdict(rtc))
+            parts = {"latch": latch, "rtc": rtc, "microphones": microphones}
+            self._ask("start", usb=usb, **{name: p and asdict(p) for name, p in parts.items()})
         except BaseException:
             self.close()
             raise
@@ -193,7 +203,7 @@ class Pico:
         return [PowerChange(*change) for change in self._ask("powerTrace")]
 
     def stream_starts_ms(self) -> list[float]:
-        """Each time that the ADC began to run freely."""
+        """Each time that the ADC began to run freely, or DMA to store the I2S microphones."""
         return list(self._ask("streamStarts"))
 
     def erases(self) -> dict[int, int]:
@@ -252,6 +262,18 @@ class Pico:
             atMs=None if at_ms == "stream" else at_ms,
             withStream=at_ms == "stream",
             over=over,
+        )
+
+    def play_i2s(self, samples: Any, at_ms: float | Literal["stream"] | None = None) -> None:
+        """Let the I2S microphones hear pairs of samples at 8 kHz, timed as for `play`.
+
+        A sample is the top 16 of a word's 24 bits. Each microphone adds its own noise.
+        """
+        self._ask(
+            "playI2s",
+            samples=base64.b64encode(samples.astype("<i2").tobytes()).decode(),
+            atMs=None if at_ms == "stream" else at_ms,
+            withStream=at_ms == "stream",
         )
 
     def set_settling(

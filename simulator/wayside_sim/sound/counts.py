@@ -18,3 +18,8 @@ def to_counts(swing: NDArray[Any]) -> Counts:
 
 def to_swing(counts: Counts) -> NDArray[np.float32]:
     return counts.astype(np.float32) - MID_RAIL
+
+
+def to_i2s(counts: Counts) -> NDArray[np.int16]:
+    """The top 16 bits of the I2S words that a node turns into these counts: the middle of each."""
+    return ((counts.astype(np.int32) - MID_RAIL) * 4 + 2).astype(np.int16)

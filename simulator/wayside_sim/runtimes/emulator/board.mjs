@@ -5,9 +5,11 @@ import { Clocks } from './clocks.mjs';
 import { runFast } from './core.mjs';
 import { FlashChip } from './flash.mjs';
 import { attachI2c } from './i2c.mjs';
+import { I2s } from './i2s.mjs';
 import { BasePeripheral, RP2040 } from './library.mjs';
 import { attachMemory, flash } from './memory.mjs';
 import { Meter } from './meter.mjs';
+import { Microphones } from './microphones.mjs';
 import { makeRtc } from './rtc.mjs';
 import { Supply } from './supply.mjs';
 import { UsbHost } from './usb.mjs';
@@ -46,6 +48,7 @@ export class Board {
   fault = null;
   /** What is on the I2C buses, by address. */
   parts = new Map();
+  i2s = null;
   onDisconnect = () => {};
   #earlierNs = 0;
   #earlierCycles = 0;
@@ -72,14 +75,18 @@ export class Board {
     };
   }
 
-  /** Connect the battery for the first time. `latch` and `rtc` are as in parts.py, or null. */
-  start(usbState, latch, rtc) {
+  /** Connect the battery for the first time. Each part is as in parts.py, or null. */
+  start(usbState, latch, rtc, microphones) {
     const { supply, wiring } = this;
     supply.latch = latch;
     if (latch && latch.trigger_pin !== null) wiring.driven.set(latch.trigger_pin, !latch.trigger_high);
     if (rtc) {
       supply.rtc = makeRtc(rtc, () => this.nowNs);
       this.parts.set(supply.rtc.address, supply.rtc);
+    }
+    if (microphones) {
+      const isHigh = (pin) => wiring.highSinceNs[pin] !== null;
+      this.i2s = new I2s(new Microphones(() => this.nowNs, isHigh, microphones), wiring);
     }
     this.usb.state = usbState;
     supply.usb = usbState !== 'unplugged';
@@ -159,6 +166,7 @@ export class Board {
     this.clocks = new Clocks(chip);
     this.clocks.onChange = () => this.#followClocks();
     attachI2c(chip, this.clocks, this.parts, () => (this.#supplyDue = true));
+    this.i2s?.attach(chip, this.clocks);
     chip.core.PC = FLASH_START;
     this.#resetDue = false;
     this.fault = null;
@@ -169,6 +177,7 @@ export class Board {
     const { clkSys, xoscFreq } = this.chip;
     this.meter.clockIs(clkSys);
     this.analog.setClock(this.clocks.adcHz);
+    this.i2s?.followClock();
     // The crystal itself is only passed through, on the way to sleep or to another clock.
     this.usb.tooSlow = clkSys > xoscFreq && clkSys < USB_LEAST_HZ;
     if (this.clocks.starved) this.#lockUp('a vital clock was gated');

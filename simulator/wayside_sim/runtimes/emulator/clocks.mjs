@@ -9,6 +9,7 @@ const WAKE_EN0 = 0xa0;
 const WAKE_EN1 = 0xa4;
 const SAMPLING = 0x26; // in WAKE_EN0: the ADC's two clocks, and the DMA's
 const I2C0 = 0x40;
+const PIO0 = 0x1000;
 // MicroPython cannot run without RAM, the SIO, the ROM, the bus, the flash and the timer.
 const VITAL = { [WAKE_EN0]: 0xf0880010, [WAKE_EN1]: 0x2023 };
 
@@ -63,6 +64,10 @@ export class Clocks {
 
   get starved() {
     return [WAKE_EN0, WAKE_EN1].some((offset) => ~this.#gates[offset] & VITAL[offset]);
+  }
+
+  pioRuns(index) {
+    return Boolean(this.#gates[WAKE_EN0] & (PIO0 << index));
   }
 
   i2cRuns(bus) {

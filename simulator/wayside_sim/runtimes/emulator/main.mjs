@@ -12,8 +12,10 @@ board.usb.onData = (data) => (output += data.toString('latin1'));
 
 const nanoseconds = (ms) => (ms === null ? board.nowNs : ms * 1e6);
 
+const bytesOf = (base64) => Uint8Array.from(Buffer.from(base64, 'base64')).buffer;
+
 const requests = {
-  start: ({ usb, latch, rtc }) => board.start(usb, latch, rtc),
+  start: ({ usb, latch, rtc, microphones }) => board.start(usb, latch, rtc, microphones),
   /** Bytes travel as Latin-1 text. Output past `until` is kept for the next run. */
   run({ ms, until, stopAtReset, timeoutS }) {
     const endNs = board.nowNs + ms * 1e6;
@@ -47,19 +49,25 @@ const requests = {
     flash_writes: board.flash.writes,
     powered: board.powered,
     clock_hz: Math.round(board.chip.clkSys),
+    i2s_frames: board.i2s?.frames ?? 0,
+    fastest_sck_hz: board.i2s?.fastestSckHz ?? 0,
     uart_baud: board.chip.uart.map((uart) => (uart.baudDivider ? uart.baudRate : 0)),
   }),
   pin: ({ pin, high, atMs }) => board.wiring.schedule(pin, high, nanoseconds(atMs)),
   trace: () => board.wiring.trace,
   powerTrace: () => board.supply.trace,
-  streamStarts: () => board.analog.startsMs,
+  streamStarts: () => [...board.analog.startsMs, ...(board.i2s?.microphones.startsMs ?? [])],
   erases: () => board.flash.erases,
   rtc: () => board.supply.rtc?.utcS,
   settling: ({ channel, ...how }) => void (board.analog.settling[channel] = how),
   level: ({ channel, counts }) => void (board.analog.levels[channel] = counts),
   play({ channel, samples, rateHz, atMs, withStream, over }) {
-    const counts = new Uint16Array(Uint8Array.from(Buffer.from(samples, 'base64')).buffer);
+    const counts = new Uint16Array(bytesOf(samples));
     board.analog.play(channel, counts, rateHz, withStream ? null : nanoseconds(atMs), over);
+  },
+  playI2s({ samples, atMs, withStream }) {
+    if (!board.i2s) throw new Error('it has no I2S microphones');
+    board.i2s.microphones.play(new Int16Array(bytesOf(samples)), withStream ? null : nanoseconds(atMs));
   },
   i2c: ({ address, registers }) => void board.parts.set(address, new RegisterPart(registers)),
   usb({ state }) {
