@@ -18,11 +18,12 @@ UNKNOWN_MV = const(0)
 
 
 class Stream:
-    """Samples from the ADC, a block at a time: 12-bit counts, channels interleaved."""
+    """Sound from the ADC or from I2S, a block at a time: 12-bit counts, channels interleaved."""
 
     overruns = 0
     # How long before `next_block` returned its block had ended. A backlog makes it large.
     behind_ms = 0
+    deaf = False  # whether it knows that no microphone answers
 
     def next_block(self) -> "array[int]":
         """Idle until a block is full. It stays valid until the next one is full."""

@@ -48,6 +48,7 @@ class Options(Record):
     geophone_uw = 200  # assumed: an INA333
     warm_up_ms = 200
     second_microphone_pin = NO_PIN  # it shares the first's rail, and counts in microphone_uw
+    sck_pin = ws_pin = NO_PIN  # of I2S microphones, whose pins above are then both their SD
     spacing_mm = 300
     right_lane_mm = left_lane_mm = 0  # 0 gives no speeds
     had_level_detector = False  # whether the stored settings named it or its keys
@@ -56,6 +57,10 @@ class Options(Record):
         """The pins that are sampled for those sensors, in the order of a block's lanes."""
         second = () if self.second_microphone_pin == NO_PIN else (self.second_microphone_pin,)
         return tuple(self.pins[sensor] for sensor in sensors) + second
+
+    @property
+    def i2s(self) -> bool:
+        return self.sck_pin != NO_PIN
 
     @property
     def pins(self) -> "tuple[int, int]":

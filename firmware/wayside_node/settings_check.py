@@ -36,6 +36,7 @@ RANGES = {
     "waste_uw": (10, 1_000_000),
     "unmetered_uw": _SIGNED, "light_uj": _SIGNED, "weak_mj": _SIGNED,
     "second_microphone_pin": _PIN_OR_NONE, "spacing_mm": (100, 1000),
+    "sck_pin": _PIN_OR_NONE, "ws_pin": _PIN_OR_NONE,
     "right_lane_mm": (0, 50_000), "left_lane_mm": (0, 50_000),
 }  # fmt: skip
 _CHOICES = {"board": kinds.BOARDS, "wake": kinds.WAKE_MODES, "stop": STOP_RULES}
@@ -78,8 +79,10 @@ def fill(record: kinds.Record, values: "Any", place: str) -> None:
     for key, default in defaults.items():
         if type(default) is int and default < -UNLIMITED and key not in values:
             raise _refusal(place + key, "is missing")
-    if isinstance(record, kinds.Options) and record.microphone_pin == record.geophone_pin:
-        raise _refusal(place + "geophone_pin", "must differ from microphone_pin")
+    if isinstance(record, kinds.Options) and not record.i2s:
+        for key in ("geophone_pin", "second_microphone_pin"):
+            if record[key] == record.microphone_pin:
+                raise _refusal(place + key, "must differ from microphone_pin")
 
 
 def _without_level_detector(audio: "dict[str, Any]") -> "dict[str, Any]":
@@ -98,8 +101,6 @@ def fill_settings(settings: kinds.Settings, values: "dict[str, Any]", place: str
     fill(settings, values, place)
     settings.idle_uw = values.get("idle_uw", settings.awake_uw)
     settings.audio = kinds.Options(_without_level_detector(audio), place + "audio.")
-    if settings.audio.second_microphone_pin == settings.audio.microphone_pin:
-        raise _refusal(place + "audio.second_microphone_pin", "must differ from microphone_pin")
     settings.sensing = kinds.CostTable(sensing, place + "sensing.") if sensing else None
     settings.governor = kinds.Budget(governor, place + "governor.") if governor else None
     settings.inputs = {}

@@ -16,7 +16,7 @@ OPEN = """
 import json, machine, time
 from i2s import I2sStream
 said = []
-stream = I2sStream(10, 11, 12, 8000, {block}, lambda *warning: said.append(warning))
+stream = I2sStream((10, 11, 12), 8000, {block}, lambda *warning: said.append(warning))
 stream.clock(True)
 time.sleep_ms({warm_up_ms})
 stream.start()

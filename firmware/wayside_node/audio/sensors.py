@@ -38,7 +38,7 @@ class Sensors:
         kernel: "Kernel | None",
     ) -> None:
         self._board, self._ledger, self._options, self._warn = board, ledger, options, warn
-        self._channels = channels
+        self._channels, self._i2s = channels, options.i2s
         self._pins = options.stream_pins([channel.sensor for channel in channels])
         self.kernel = kernel or choose_kernel()
         self.overruns = 0  # blocks lost since the node started
@@ -126,6 +126,8 @@ class Sensors:
 
     def heed(self, channel: "Channel", measures: "array[int]", blocks: int) -> None:
         """Warn of a silent channel. These measures stand for so many blocks."""
+        if self._i2s:  # a quiet night is fainter than this, and the stream knows its own faults
+            return
         if measures[framing.LEVEL] >= (_DEAD_CDB + framing.FRAME_CDB) * channel.frames:
             self._flat_blocks[channel.lane] = 0
         elif self._flat_blocks[channel.lane] < _DEAD_BLOCKS:
@@ -138,7 +140,8 @@ class Sensors:
         for lane in range(len(self._channels)):
             channel = self._channels[lane]
             if 0 < channel.blocks * channel.frames < 8 * channel.totals[framing.CLIPPED]:
-                self._fault("clipping", channel, "is clipping: lower its gain")
+                cure = "check its windscreen, or move it back" if self._i2s else "lower its gain"
+                self._fault("clipping", channel, "is clipping: " + cure)
 
     def _fault(self, code: str, channel: "Channel", text: str) -> None:
         self._warn(code, "the " + framing.SENSORS[channel.sensor] + " " + text)

@@ -16,6 +16,10 @@ import uctypes
 from machine import Pin
 from micropython import const
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
 # The last state machine of PIO0. Users' programs take the first, and a Pico W's radio takes PIO1.
 _MACHINE = const(3)
 _FIFO, _PIO_DIVIDER = 0x5020002C, 0x50200110
@@ -101,7 +105,14 @@ class I2sStream:
     `fault` is a key of FAULTS, or empty. `deaf` says that it leaves neither microphone.
     """
 
-    def __init__(self, sck_pin, ws_pin, sd_pin, rate_hz, block_samples, warn):
+    def __init__(
+        self,
+        pins: "tuple[int, int, int]",
+        rate_hz: int,
+        block_samples: int,
+        warn: "Callable[[str, str], None]",
+    ) -> None:
+        sck_pin, ws_pin, sd_pin = pins
         self.overruns = self.behind_ms = 0
         self.running = self.deaf = False
         self.fault = self._suspected = ""
@@ -129,7 +140,7 @@ class I2sStream:
             inc_read=False, treq_sel=_FIFO_DREQ, chain_to=self._rewinder.channel
         )
 
-    def tune(self, system_hz):
+    def tune(self, system_hz: int) -> None:
         """Set the PIO's divider, which is in 256ths, for that system clock."""
         self._system_hz = system_hz
         divider = system_hz // (self._rate_hz * _CYCLES_A_FRAME // 256)
@@ -142,14 +153,14 @@ class I2sStream:
         self._slowing = array("I", (system_divider, by * whole, _PIO_DIVIDER, divider // by << 8))
         self._hastening = array("I", (_PIO_DIVIDER, divider << 8, system_divider, whole))
 
-    def slow_down(self, slow):
+    def slow_down(self, slow: bool) -> None:
         """Divide the system clock as far as keeps the rate exact, or restore it.
 
         `machine.freq` would not do: it runs on two other clocks while it restarts the PLL.
         """
         _store_both(self._slowing if slow else self._hastening)
 
-    def clock(self, on):
+    def clock(self, on: bool) -> None:
         """Wake the microphones, or put them in standby with SCK and WS low."""
         if on and not self._machine.active():
             self.tune(machine.freq())
@@ -158,7 +169,7 @@ class I2sStream:
         if not on:
             self._machine.exec(self._rest)
 
-    def start(self):
+    def start(self) -> None:
         self.close()
         self._rewinder.config(
             read=self._address, write=self._rewind_at, count=1, ctrl=self._rewinding
@@ -173,7 +184,7 @@ class I2sStream:
         self._next = self._streak = 0
         self.running = True
 
-    def next_block(self):
+    def next_block(self) -> "array[int]":
         if machine.freq() != self._system_hz:  # the user's code has changed it
             self.tune(machine.freq())
         # The DMA says where in the ring it is, and only the time says how often it went round.
@@ -189,7 +200,7 @@ class I2sStream:
         self._check_wiring()
         return self._blocks[block]
 
-    def _await(self, block):
+    def _await(self, block: int) -> int:
         """Idle until that block is full. Returns how many frames have come since."""
         ring = _BLOCKS * self._size
         for _ in range(4):
@@ -199,7 +210,7 @@ class I2sStream:
             self.idle((ring - since) * self._frame_us // 1000 + 2)  # it may end 1 ms early
         raise OSError("the microphones' clock has stopped, or something else is using their PIO")
 
-    def _check_wiring(self):
+    def _check_wiring(self) -> None:
         suspected = self._suspect()
         if suspected != self._suspected:
             self._suspected, self._streak = suspected, 0
@@ -211,7 +222,7 @@ class I2sStream:
                 if self.fault:
                     self._warn("dead_sensor", FAULTS[self.fault])
 
-    def _suspect(self):
+    def _suspect(self) -> str:
         """A microphone's own noise gives it words of mixed bits, and makes half of them odd.
 
         When two drive the line at once, one level wins, so a quarter or three quarters are odd.
@@ -226,7 +237,7 @@ class I2sStream:
             return "both first" if seen[0] else "both second"
         return "no second" if seen[0] else "no first"
 
-    def _try_line(self):
+    def _try_line(self) -> str:
         """Drive the silent line each way for a moment: only a short circuit does not follow."""
         self._data.init(Pin.OUT, value=1)
         rose = self._data.value()
@@ -235,7 +246,7 @@ class I2sStream:
         self._data.init(Pin.IN, Pin.PULL_DOWN)
         return "no answer" if rose and fell else "stuck high" if rose else "stuck low"
 
-    def close(self):
+    def close(self) -> None:
         """Stop copying. The microphones stay awake."""
         # A channel that is aborted while enabled may still start the one chained to it.
         self._copier.ctrl = self._rewinder.ctrl = 0

@@ -82,7 +82,7 @@ class PortableBoard(Board):
     def attach(self, model: "Model", warn: "Callable[[str, str], None]") -> None:
         from wayside_node.boards.hooks import Hooks
 
-        settings = self._settings
+        settings, self._warn = self._settings, warn
         hooks = Hooks(self.health, warn)
         if hooks.has("on_result"):
             self.on_result = self._call_back
@@ -169,7 +169,10 @@ class PortableBoard(Board):
         too_slow = self._attended and self._battery_hz < self._own_hz
         self.clock_hz = self._own_hz if too_slow else self._battery_hz
         if self.clock_hz:
-            machine.freq(self.clock_hz)
+            self._run_at(self.clock_hz)
+
+    def _run_at(self, clock_hz: int) -> None:
+        machine.freq(clock_hz)
 
     def stays_awake(self) -> bool:
         self.on_usb()
@@ -299,6 +302,8 @@ class PortableBoard(Board):
         self._supply_mv = self._supply_mv_at(supply_counts)
 
     def _make_stream(self, pins: "Sequence[int]", rate_hz: int, block_samples: int) -> "Any":
+        if self._settings.audio.i2s:
+            raise WaysideError("settings: I2S microphones need a Pico. Correct node.toml.")
         from wayside_node.boards.stream_polled import PolledStream
 
         return PolledStream(pins, rate_hz, block_samples)
@@ -325,7 +330,7 @@ class PortableBoard(Board):
         if self.on_usb():
             return UNKNOWN_MV
         # There is one converter. A stream that has it ends soon, unless it never does.
-        if not (self._stream and self._stream.running):
+        if self._settings.audio.i2s or not (self._stream and self._stream.running):
             self._supply_mv = self._read_supply_mv()
         elif self._settings.wake == "always":
             self._stream.close()

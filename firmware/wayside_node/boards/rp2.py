@@ -22,6 +22,7 @@ _CLEAR_ALIAS = const(0x3000)
 _GATE0, _GATE1, _UNGATE0, _UNGATE1 = 0x4000B0A0, 0x4000B0A4, 0x4000A0A0, 0x4000A0A4
 # The clocks of SPI, PWM, PIO, JTAG and I2C, and in the next register those of the UARTs.
 _UNUSED_CLOCKS = (0x0F0232C0, 0x3C0)
+_UNUSED_BESIDE_I2S = (0x0F0222C0, 0x3C0)  # which needs PIO0
 _WORTH_SLOWING_MS = const(8)
 VSYS_PIN = const(29)
 _VBUS_PIN = const(24)
@@ -36,6 +37,7 @@ class Rp2Board(PortableBoard):
     _adc_base = 0x4004C000
     _adc_dreq = 36
     _gates = False
+    _i2s: "Any" = None  # the stream, if it is of I2S microphones
 
     def _load_word(self) -> int:
         self._scratch = self._watchdog_base + _SCRATCH0
@@ -74,7 +76,34 @@ class Rp2Board(PortableBoard):
     def _on_edge(self, pin: "Any", handler: "Any", edge: int) -> None:
         pin.irq(handler, edge, hard=True)
 
+    def power(self, sensor: str, on: bool) -> None:
+        """Their clock is what wakes I2S microphones. It must not run while they have no power."""
+        if self._i2s and not on:
+            self._i2s.clock(False)
+        super().power(sensor, on)
+        if self._i2s and on:
+            self._i2s.clock(True)
+
+    def rails_off(self) -> None:
+        if self._i2s:
+            self._i2s.clock(False)
+        super().rails_off()
+
+    def _run_at(self, clock_hz: int) -> None:
+        if self._i2s:
+            self._i2s.tune(max(clock_hz, freq()))  # so that SCK is never too fast
+        freq(clock_hz)
+        if self._i2s:
+            self._i2s.tune(clock_hz)
+
     def _make_stream(self, pins: "Sequence[int]", rate_hz: int, block_samples: int) -> "Any":
+        audio = self._settings.audio
+        if audio.i2s:
+            from wayside_node.boards.i2s_viper import I2sStream
+
+            wiring = (audio.sck_pin, audio.ws_pin, audio.microphone_pin)
+            self._i2s = I2sStream(wiring, rate_hz, block_samples, self._warn)
+            return self._i2s
         from wayside_node.boards.stream_dma import DmaStream
 
         return DmaStream(self._adc_base, self._adc_dreq, pins, rate_hz, block_samples)
@@ -86,7 +115,7 @@ class Rp2Board(PortableBoard):
         return stream
 
     def _idle_slowly(self, duration_ms: int) -> None:
-        """Wait for a block at the low clock. The ADC and the timer have clocks of their own.
+        """Wait for a block at the low clock, which does not change the rate of sampling.
 
         The work on a block stays at the full clock, so that none of it outlasts the next block.
         """
@@ -96,13 +125,19 @@ class Rp2Board(PortableBoard):
         gated = self._gates and "wayside_user" not in sys.modules  # which may use any of them
         try:
             if gated:
-                mem32[_GATE0], mem32[_GATE1] = _UNUSED_CLOCKS
-            freq(self._settings.slow_hz)
+                mem32[_GATE0], mem32[_GATE1] = _UNUSED_BESIDE_I2S if self._i2s else _UNUSED_CLOCKS
+            self._slow_down(True)
             time.sleep_ms(duration_ms)  # type: ignore[attr-defined]
         finally:
-            freq(self.clock_hz)
+            self._slow_down(False)
             if gated:
                 mem32[_UNGATE0], mem32[_UNGATE1] = _UNUSED_CLOCKS
+
+    def _slow_down(self, slow: bool) -> None:
+        if self._i2s:
+            self._i2s.slow_down(slow)
+        else:
+            freq(self._settings.slow_hz if slow else self.clock_hz)
 
     def listened_to(self) -> bool:
         return self.on_usb()

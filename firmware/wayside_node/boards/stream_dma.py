@@ -46,7 +46,7 @@ class DmaStream:
         ring: "array[int] | None" = None,  # room for more than two blocks
     ) -> None:
         self.overruns = self.behind_ms = 0
-        self.running = False
+        self.running = self.deaf = False
         # This halts the core, where sleep_us would spin. A board may know a cheaper way to wait.
         self.idle = _ticks.sleep_ms
         self._control, self._fifo_control = adc_base, adc_base + 0x08

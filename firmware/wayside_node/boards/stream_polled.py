@@ -22,7 +22,7 @@ class PolledStream:
 
     def __init__(self, pins: "Sequence[int]", rate_hz: int, block_samples: int) -> None:
         self.overruns = self.behind_ms = 0
-        self.running = False
+        self.running = self.deaf = False
         self._reads: "Any" = [machine.ADC(machine.Pin(pin)).read_u16 for pin in pins]
         self._period_us = 1_000_000 // rate_hz
         self._block_us = self._period_us * block_samples

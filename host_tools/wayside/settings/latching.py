@@ -72,7 +72,7 @@ def fit_latch(
     expected_mw = values.traffic.false_triggers_per_day * wake_mj / 86_400
     waste_mw = stated.waste_mw or max(_LEAST_WASTE_MW, _WASTE_MARGIN * expected_mw)
     node.waste_uw = min(round(waste_mw * 1000), RANGES["waste_uw"][1])
-    if senses.audio and stated.backlog_ms != 0:
+    if senses.audio and not senses.audio.i2s and stated.backlog_ms != 0:
         channels = FrontEnd(model.model).channels
         node.backlog_pins = list(senses.audio.stream_pins([each.sensor for each in channels]))
         stock_blocks = _STOCK_BLOCKS_IN_ALL // len(node.backlog_pins)

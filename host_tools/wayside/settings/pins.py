@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
-from wayside.settings.schema import NodeToml
+from wayside.settings.schema import I2S_PINS, NodeToml
 from wayside_node.settings import Options, Settings
 
 _HEADER_PINS = (*range(23), 26, 27, 28)  # those that a Pico of any kind brings out
@@ -31,7 +31,7 @@ class PinUse(NamedTuple):
 
     @property
     def analog(self) -> bool:
-        return self.key.startswith(_ANALOG)
+        return self.key.startswith(_ANALOG) and self.key.removeprefix("audio.") not in I2S_PINS
 
 
 def _stated(table: Mapping[str, Any], prefix: str = "") -> Iterator[PinUse]:
@@ -45,6 +45,8 @@ def _stated(table: Mapping[str, Any], prefix: str = "") -> Iterator[PinUse]:
 def pins_used(values: NodeToml, sensors: Iterable[str] = ()) -> list[PinUse]:
     """The defaults of the trigger and of those sound `sensors`, then every pin that is stated."""
     defaults = {f"audio.{name}_pin": getattr(Options, f"{name}_pin") for name in sensors}
+    if values.i2s and defaults.pop("audio.microphone_pin", None):
+        defaults |= {f"audio.{key}": pin for key, pin in I2S_PINS.items()}
     defaults["wake.trigger_pin"] = Settings.trigger_pin
     unfitted = {"rtc": not values.rtc.chip, "latch": not values.latch.enabled}
     sections = {name: table for name, table in values.given().items() if not unfitted.get(name)}

@@ -31,6 +31,7 @@ VERSION = 1
 MAX_DAYS = 3650
 MAX_BACKLOG_MS = 5000
 MAX_VEHICLES_PER_DAY = 50_000
+I2S_PINS = {"sck_pin": 10, "ws_pin": 11, "sd_pin": 12}
 
 
 def _chosen(value: str, choices: Iterable[str]) -> str:
@@ -221,12 +222,18 @@ class Audio(Section):
     microphone_pin: Pin | None = None
     geophone_pin: Pin | None = None
     second_microphone_pin: Pin | None = None
+    sck_pin: Pin | None = None
+    ws_pin: Pin | None = None
+    sd_pin: Pin | None = None
     spacing_m: Annotated[float, _within(*(mm / 1000 for mm in RANGES["spacing_mm"]))] | None = None
     lanes_m: Annotated[list[float], AfterValidator(_two_lanes)] | None = None
 
-    def on_board(self) -> dict[str, Any]:
+    def on_board(self, i2s: bool) -> dict[str, Any]:
         """The keys that have a value, by the firmware's names and in its units."""
         stated = self.given()
+        if i2s:
+            stated = I2S_PINS | stated
+            stated["microphone_pin"] = stated["second_microphone_pin"] = stated.pop("sd_pin")
         if "spacing_m" in stated:
             stated["spacing_mm"] = round(1000 * stated.pop("spacing_m"))
         for side, lane_m in zip(("right", "left"), stated.pop("lanes_m", ()), strict=False):
@@ -341,6 +348,16 @@ class NodeToml(Section):
     log: Log = Log()
     traffic: Traffic = Traffic()
     truth: Truth = Truth()
+
+    @property
+    def i2s(self) -> bool:
+        """Whether the microphones are I2S parts, of which a node always has two."""
+        part = self.sensors.get("microphone", Sensor()).part
+        return bool(part and catalogue("sensor")[part].get("i2s"))
+
+    @property
+    def two_microphones(self) -> bool:
+        return self.i2s or self.audio.second_microphone_pin is not None
 
     def conflicts(self) -> Iterator[tuple[str, str, str]]:
         """Each pair of keys that disagree: the first, what to say of it, and the second."""

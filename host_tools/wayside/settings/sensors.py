@@ -7,7 +7,7 @@ from wayside.acquire.costs import parse_costs, read_costs
 from wayside.errors import suggest
 from wayside.modelfile import Classifier
 from wayside.settings import pins
-from wayside.settings.microphones import check_microphones, two_of
+from wayside.settings.microphones import as_clocked, check_microphones, two_of
 from wayside.settings.profiles import OVERRIDDEN, Profile, profile
 from wayside.settings.reader import Deployment
 from wayside_node.audio import framing
@@ -75,6 +75,8 @@ def _parts(deployment: Deployment, defaults: dict[str, str | None]) -> dict[str,
 def _as_wired(deployment: Deployment, name: str, part: Profile) -> Profile:
     """With no pin to switch it, a part draws its full power all the time, and is always warm."""
     stated = deployment.values.sensors.get(name)
+    if stated and part.values.get("i2s"):
+        return as_clocked(part, stated.power_pin is not None)
     if not part["on_mw"] or (stated and (stated.power_pin, stated.standby_mw) != (None, None)):
         return part
     figures = {"on_mw": 0, "standby_mw": part["on_mw"], "warm_up_ms": 0}
@@ -92,11 +94,11 @@ def _by_ear(deployment: Deployment, model: Classifier, board: Profile, listen_ms
         raise deployment.refusal(*conflict)
     check_microphones(deployment, used)
     parts = _parts(deployment, dict(_AUDIO_PARTS))
-    if values.audio.second_microphone_pin is not None:
+    if values.two_microphones:
         parts["microphone"] = two_of(parts["microphone"])
     parts = {name: _as_wired(deployment, name, parts[name]) for name in used}
     rails = {name: Rail(parts[name]["on_mw"] / board["regulator_efficiency"]) for name in used}
-    audio = Options(values.audio.on_board())
+    audio = Options(values.audio.on_board(values.i2s))
     audio.warm_up_ms = warm_up_ms = max(
         deployment.fitted("warm_up_ms", part["warm_up_ms"], f"sensors.{name}.warm_up_ms")
         for name, part in parts.items()

@@ -33,10 +33,10 @@ _QUIET_SPELLS_US = [blocks * _BLOCK_US for blocks in (256, 32, 4, 1)]
 
 
 def site_of(options: Options) -> Site:
-    """The road that node.toml describes, as a board's one converter hears it."""
+    """The road that node.toml describes, as the board hears it. An ADC takes its pins in turn."""
     stated_m = options.right_lane_mm / 1000, options.left_lane_mm / 1000
     lanes_m = stated_m if all(stated_m) else Site.lanes_m
-    return Site(options.spacing_mm / 1000, lanes_m, second_late_samples=0.5)
+    return Site(options.spacing_mm / 1000, lanes_m, second_late_samples=0 if options.i2s else 0.5)
 
 
 class RoadsideBoard(SimBoard):
