@@ -1,7 +1,6 @@
-"""Traffic for an emulated Pico: clips on its ADC, and its trigger pulled while each one sounds."""
+"""Traffic for an emulated Pico: convoys for its microphones, and its trigger pulled for each."""
 
 import random
-import time
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -12,13 +11,14 @@ from wayside.audio import load_clips
 from wayside.device import update
 from wayside.errors import WaysideError
 from wayside.modelfile import Classifier
+from wayside.planning.playing import await_time
 from wayside_node.audio.framing import RATE_HZ
 from wayside_node.audio.front_end import FrontEnd
 from wayside_node.settings import NO_PIN, Settings, parse_settings
 from wayside_sim.mission.roadside import site_of
 from wayside_sim.runtimes import Pico
 from wayside_sim.scoring import LEFT, RIGHT
-from wayside_sim.sound.counts import to_counts, to_swing
+from wayside_sim.sound.counts import to_counts, to_i2s, to_swing
 from wayside_sim.sound.passing import USUAL_KMH
 from wayside_sim.sound.road import SPEED_SPREAD, Mover, render, shaking
 from wayside_sim.sound.synthetic import synthetic_voices
@@ -54,7 +54,7 @@ class Road:
     def __init__(self, source: str | Path, seed: int = 0) -> None:
         if str(source) != SYNTHETIC and not Path(source).is_dir():
             raise WaysideError(
-                f"{source}: is not a folder. Play a folder of recordings, or `{SYNTHETIC}`."
+                f"{source}: is not a folder. Play a folder of clips, or `{SYNTHETIC}`."
             )
         self._source = source
         self._random = np.random.default_rng(seed)
@@ -74,11 +74,14 @@ class Road:
         movers = self._movers(_APPROACH_S + (_LEAD_MS if at_ms else _START_MS) / 1000)
         end_s = movers[-1].time_s + _APPROACH_S + settings.gap_ms / 1000
         options, site = settings.audio, replace(site_of(settings.audio), earshot_m=_EARSHOT_M)
-        first, second = render(end_s, movers, site=site).counts.T
+        heard = render(end_s, movers, site=site).counts
+        first, second = heard.T
         lanes = {options.microphone_pin: first, options.second_microphone_pin: second}
         if classifier and any(each.sensor for each in FrontEnd(classifier.model).channels):
             lanes[options.geophone_pin] = to_counts(shaking(len(first), movers, site))
         at_ms = max(at_ms, pico.status().time_ms)
+        if options.i2s and pico.microphones:
+            pico.play_i2s(to_i2s(heard), at_ms)
         for pin in lanes.keys() & _ADC_PINS:
             pico.play(_ADC_PINS.index(pin), lanes[pin], RATE_HZ, at_ms)
         if settings.trigger_pin != NO_PIN:
@@ -112,11 +115,6 @@ class Road:
         while True:
             passing, at_ms = self.convoy(pico, at_ms)
             for start_ms, label in passing:
-                _await(pico, start_ms)
+                await_time(pico, start_ms)
                 yield label
-            _await(pico, at_ms - _LEAD_MS)
-
-
-def _await(pico: Pico, time_ms: float) -> None:
-    while pico.status().time_ms < time_ms:
-        time.sleep(0.05)
+            await_time(pico, at_ms - _LEAD_MS)

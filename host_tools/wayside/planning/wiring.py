@@ -6,9 +6,22 @@ from typing import Any
 from wayside.checkup.sampling import trigger_pin_of, wires_of
 from wayside.settings import Installation
 from wayside_node.settings import NO_PIN, parse_settings
-from wayside_sim.runtimes import Latch, Pico, Rtc
+from wayside_sim.runtimes import Latch, Microphones, Pico, Rtc
 
 _ADC_PINS = (26, 27, 28)
+USUAL_ADC_CHANNELS = (0, 2)  # of two analog microphones
+
+
+def default_pico(**options: Any) -> Pico:
+    """`Pico(**options)` with the parts of `wayside init`'s node, on their default pins."""
+    return Pico(rtc=Rtc("ds3231", time.time()), microphones=Microphones(), **options)
+
+
+def adc_channels(installation: Installation) -> tuple[int, ...]:
+    """Those of its analog microphones."""
+    audio = parse_settings(installation.settings).audio
+    pins = () if audio.i2s else (audio.microphone_pin, audio.second_microphone_pin)
+    return tuple(_ADC_PINS.index(pin) for pin in pins if pin in _ADC_PINS)
 
 
 def wired_pico(installation: Installation, **options: Any) -> Pico:
@@ -24,6 +37,9 @@ def wired_pico(installation: Installation, **options: Any) -> Pico:
     if node.hold_pin != NO_PIN:
         trigger, mute = (None if pin == NO_PIN else pin for pin in (trigger_pin, node.mute_pin))
         parts["latch"] = Latch(node.hold_pin, trigger, node.trigger_high, mute_pin=mute)
+    if node.audio.i2s:
+        pins = node.audio.sck_pin, node.audio.ws_pin, node.audio.microphone_pin
+        parts["microphones"] = Microphones(*pins, node.rails.get("microphone"))
     pico = Pico(**parts | options)
     pico.set_battery_volts(installation.power.terminal_v(1) - node.supply_drop_mv / 1000)
     if trigger_pin != NO_PIN:

@@ -71,6 +71,7 @@ class Pico:
         firmware = load_firmware(uf2)
         self._lock = threading.Lock()
         self._serving = False
+        self.microphones = microphones
         with ExitStack() as stack:
             if flash is None:
                 folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="wayside-"))

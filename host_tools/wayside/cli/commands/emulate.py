@@ -18,7 +18,9 @@ def command(
     play: Annotated[
         str | None,
         typer.Option(
-            metavar="DIR", help="Play a folder of recordings as traffic, or `synthetic`."
+            metavar="RECORDING",
+            help="Play a stereo recording once, from when the node starts to listen. A folder "
+            "of clips, or `synthetic`, is made into traffic without end.",
         ),
     ] = None,
     listen: Annotated[
@@ -31,7 +33,8 @@ def command(
     node: Annotated[
         Path | None,
         typer.Option(
-            metavar="NODE.toml", help="Wire the battery, rails, latch and clock as here."
+            metavar="NODE.toml",
+            help="Wire the board as here. By default it has the parts of `wayside init`.",
         ),
     ] = None,
     unplugged: Annotated[
@@ -39,7 +42,10 @@ def command(
         typer.Option("--unplugged", help="Run on the battery while no program has the port open."),
     ] = False,
 ) -> None:
-    """Start a virtual Pico, until Ctrl-C. The first line of output is its port."""
+    """Start a virtual Pico, until Ctrl-C. The first line of output is its port.
+
+    Example: wayside emulate --play road.flac
+    """
     import os
     import signal
     import time
@@ -47,29 +53,39 @@ def command(
     from contextlib import suppress
     from functools import partial
 
+    from wayside import settings
     from wayside.cli import output
+    from wayside.planning import wiring
+    from wayside.planning.playing import Playing
+    from wayside.planning.road import SYNTHETIC, Road
     from wayside_sim.runtimes import Pico
 
-    board: Callable[..., Pico] = Pico
+    board: Callable[..., Pico] = wiring.default_pico
+    channels = wiring.USUAL_ADC_CHANNELS
     if node:
-        from wayside import settings
-        from wayside.planning.wiring import wired_pico
-
-        board = partial(wired_pico, settings.installation(settings.load(node)))
-    road = None
-    if play:
-        from wayside.planning.road import Road
-
+        installation = settings.installation(settings.load(node))
+        board, channels = (
+            partial(wiring.wired_pico, installation),
+            wiring.adc_channels(installation),
+        )
+    road = recording = None
+    if play and (play == SYNTHETIC or Path(play).is_dir()):
         road = Road(play, seed)
+    elif play:
+        recording = Playing(play, channels)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with (
         suppress(KeyboardInterrupt),
         board(flash=flash, uf2=uf2, serial_number=os.urandom(8)) as pico,
     ):
+        if recording:
+            recording.cue(pico)
         port = pico.serve(listen, speed, _UNPLUG_S if unplugged else None)
         print(port, flush=True)
         output.note(f"A virtual Pico is running. Give other commands --port {port}")
         for label in road.drive(pico) if road else ():
             output.note(f"Playing: {label}")
+        for news in recording.drive(pico) if recording else ():
+            output.note(news)
         while pico.status():  # which raises if the emulator dies
             time.sleep(0.5)
