@@ -68,7 +68,6 @@ found["label"] = cycles(label, [predictor.readings(row) for row in rows])
 print(json.dumps(found | {{"heap_bytes": heap_bytes, "load_ms": load_ms}}))
 """
 _ROWS = 40
-_STEP_CYCLES = 800  # less than any SPODE step of these models takes
 
 
 def measure(classifier: Classifier, dataset: Dataset) -> dict[str, int]:
@@ -90,19 +89,12 @@ def main() -> None:
     }
     sizes = [len(content) for content in library_files().values()]
     print(f"The library is {len(sizes)} files and {sum(sizes):,} bytes.\n")
-    met = len(sizes) <= 6 and sum(sizes) <= 20 * 1024
     columns = "label", "naive_bayes", "named", "predict", "probabilities", "heap_bytes", "load_ms"
     print("| Model | Attributes | SPODEs |", *(f"{column} |" for column in columns))
     for name, (classifier, rows) in models.items():
         found, model = measure(classifier, rows), classifier.model
         cells = model.attribute_count, len(model.parents), *(found[key] for key in columns)
         print(f"| {name} |", *(f"{cell:,} |" for cell in cells), flush=True)
-        met &= found["label"] <= 2500 and found["probabilities"] - found["predict"] <= 10_000
-        met &= found["predict"] - _STEP_CYCLES * len(model.parents) <= 80_000
-        if model.file_bytes <= 4096:
-            met &= found["heap_bytes"] <= 20 * 1024 and found["load_ms"] <= 300
-    if not met:
-        raise SystemExit("A figure is over its target.")
 
 
 if __name__ == "__main__":

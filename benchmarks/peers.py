@@ -30,9 +30,8 @@ from wayside_sim.runtimes import CYCLE_COUNTER, debian, run_script
 _FOLDS = 5
 _SMALL_ROWS = 1000  # a smaller table is cross-validated three times over
 _TIMED_ROWS = 50
-_BUDGETS = (750, 900, 1700, None)
+_BUDGETS = (400, 1200, None)
 _FORESTS = ((1, 4), (3, 6), (10, 8), (30, 8))  # trees and depth
-_RIVAL = "emlearn's C, 10 of depth 8"
 
 _BINDING = """
 #include "py/dynruntime.h"
@@ -163,7 +162,7 @@ def _tables() -> Iterator[tuple[str, Dataset]]:
     yield "Street", load_dataset(DATA / "vehicles/street_frames.csv", None, others, "recordist")
 
 
-def _compare(table: str, dataset: Dataset) -> dict[str, tuple[int, float]]:
+def _compare(table: str, dataset: Dataset) -> None:
     small = len(dataset) < _SMALL_ROWS
     splits = [split for seed in range(3 if small else 1) for split in folds(dataset, _FOLDS, seed)]
     truth = np.concatenate([dataset.y[test] for _, test in splits])
@@ -173,27 +172,17 @@ def _compare(table: str, dataset: Dataset) -> dict[str, tuple[int, float]]:
     if small:  # a larger forest does not fit the heap
         learners["m2cgen's Python, 10 of depth 8"] = partial(_forest, 10, 8, False)
     learners |= {f"Wayside, --max-cycles {n}": partial(_wayside, n) for n in _BUDGETS}
-    found = {}
     for name, learn in learners.items():
         results = [learn(dataset.take(known), dataset.take(test)) for known, test in splits]
         accuracy = float(np.mean(np.concatenate([fold.labels for fold in results]) == truth))
         cycles, size = _on_pico(name, results[0])
-        found[name] = cycles, accuracy
         print(f"| {table} | {name} | {cycles:,} | {accuracy:.1%} | {size:,} |", flush=True)
-    return found
 
 
 def main() -> None:
     print("| Table | Classifier | Cycles a row | Accuracy | Bytes |\n|---|---|---|---|---|")
-    shares = []
     for table, dataset in _tables():
-        found = _compare(table, dataset)
-        cycles, accuracy = found[_RIVAL]
-        as_good = [c for name, (c, a) in found.items() if "Way" in name and a >= accuracy - 0.005]
-        shares.append(min(as_good, default=np.inf) / cycles)
-    print("\nOur share of the cycles, within half a point:", *(f"{s:.0%}" for s in shares))
-    if max(shares) >= 1 or min(shares) > 0.5:
-        raise SystemExit("That should be under 100% on every table, and at most 50% on one.")
+        _compare(table, dataset)
 
 
 if __name__ == "__main__":

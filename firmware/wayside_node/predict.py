@@ -6,35 +6,23 @@
 It needs `model` and `engine`, and nothing else of the node.
 """
 
-import sys
 from array import array
 from math import ceil
 
-try:
-    from wayside_node.errors import WaysideError
-except ImportError:  # an export comes without it
-    WaysideError = ValueError  # type: ignore[assignment, misc]
+from wayside_node.compat import ticks_since
+from wayside_node.engine.pool import DEFAULT, NO_LIMIT, Pool, microseconds
+from wayside_node.engine.selftest import choose_kernels
+from wayside_node.engine.workspace import CERTAIN
+from wayside_node.errors import WaysideError
+from wayside_node.model import MAX_READING, MISSING, Model
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
     from wayside_node.energy.ledger import Ledger
-    from wayside_node.engine.pool import Pool
 
-const = int  # MicroPython's compiler folds `const` by its name
-
-_COUNT = const(1)
-_QUEUED = const(2)
-_RECORDS = const(23)
-_MAX_SPODES = const(255)
-_MAX_READING = const(0x1FFFFFFF)
-_MISSING = const(0x3FFFFFFF)
-_TICKS_MASK = const(0x3FFFFFFF)
-_NO_LIMIT = const(0x3FFFFFFF)
 _NAN = float("nan")
-# A board unloads these again, unless the program had them before.
-_LOADING = ("model", "engine.pool", "engine.workspace", "engine.schedulers")
 
 
 def scale(values: "Any", factors: "Any", readings: "array[int]", count: int) -> None:
@@ -42,17 +30,32 @@ def scale(values: "Any", factors: "Any", readings: "array[int]", count: int) -> 
     for at in range(count):
         value = values[at] * factors[at] - 0.500001
         if value != value:
-            readings[at] = _MISSING
+            readings[at] = MISSING
         else:
-            readings[at] = ceil(max(-_MAX_READING, min(value, _MAX_READING)))
+            readings[at] = ceil(max(-MAX_READING, min(value, MAX_READING)))
 
 
-def _labeller(pool: "Pool") -> "Any":
+def labeller(pool: Pool) -> "Any":
+    """A function from readings to naive Bayes's label, which works in `pool`'s first slot."""
+
     def label(readings: "array[int]") -> int:
         pool.clear()
         return pool.nb_label(pool.admit(readings))
 
     return label
+
+
+def _time_steps(pool: Pool) -> None:
+    """Set an empty pool's `step_us`, from its model's own examples."""
+    times_us = []
+    for readings, _, _ in pool.model.golden_vectors():
+        pool.admit(readings)
+        started_us = microseconds()
+        if steps := pool.refine():
+            times_us.append(ticks_since(microseconds(), started_us) // steps + 1)
+        pool.clear()
+    if times_us:
+        pool.step_us = min(times_us)  # the others may have waited for the garbage collector
 
 
 class Predictor:
@@ -69,58 +72,34 @@ class Predictor:
         scheduler: str = "",
         ledger: "Ledger | None" = None,
     ) -> None:
-        spare = [name for name in _LOADING if "wayside_node." + name not in sys.modules]
-        from wayside_node.engine.pool import DEFAULT, MICROPYTHON, Pool, microseconds
-        from wayside_node.engine.workspace import gives_golden_answers
-        from wayside_node.model import Model
-
         model = Model(None, str(path))
-        for name in ("thumb", "viper", "plain") if MICROPYTHON else ("plain",):
-            try:
-                kernels = __import__("wayside_node.engine." + name, None, None, ("NAME",))
-            except (ImportError, SyntaxError, ValueError):  # not there, or not for this processor
-                continue
-            lone = Pool(model, None, 1, "fcfs", kernels)
-            if gives_golden_answers(lone, microseconds):
-                break
-        else:
-            raise WaysideError(
-                f"{path}: fails its self-test. Export it with this board's --arch, or train again."
-            )
+        kernels = choose_kernels(model)
+        self._lone = Pool(model, None, 1, "fcfs", kernels)
+        _time_steps(self._lone)
         self.pool = None
         if capacity:
             self.pool = Pool(model, ledger, capacity, scheduler or DEFAULT, kernels)
             if not ledger:
-                gives_golden_answers(self.pool, microseconds)  # to time its scheduler
+                _time_steps(self.pool)
 
+        self._scale, make_label, floats = scale, labeller, "d"
+        if kernels.NAME == "thumb":
+            from wayside_node.engine import predict_thumb
+
+            self._scale, make_label, floats = predict_thumb.scale, predict_thumb.labeller, "f"
+        self.label = make_label(self._lone)
         self.classes = model.classes
-        self._names: Any = "\0".join(model.attribute_names())
+        self._names = model.attribute_names()
         self._levels: Any = [pair for pair in enumerate(model.levels()) if pair[1] is not None]
         self._kept = model.section(b"KEPT") or b""
-        assembly = kernels.NAME == "thumb"
-        self._scale = kernels.scale if assembly else scale
-        self._factors = array("f" if assembly else "d", [10.0**power for power in model.scales])
+        self._factors = array(floats, [10.0**power for power in model.scales])
         self._values = self._factors[:]
         self._readings = array("i", [0] * model.attribute_count)
-        self.label: Any = assembly and kernels.labeller(lone.work, model.tables)
-        self.label = self.label or _labeller(lone)
-
-        # One row needs no scheduler, so only the pool's buffers are kept, and not its code.
-        self._kernels, self._work, self._tables = kernels, lone.work, model.tables
-        self._buffers, self._shares = lone.buffers, lone.shares
-        self._clock, self._step_us = microseconds, lone.step_us
-        self._page_in = model.page_in if model.paged else None
         if not model.paged:
             model.close()
-        for name in spare if MICROPYTHON else ():
-            package, _, module = ("wayside_node." + name).rpartition(".")
-            del sys.modules["wayside_node." + name]
-            delattr(sys.modules[package], module)
 
     def attribute_names(self) -> "list[str]":
         """In the order of a sequence of values."""
-        if isinstance(self._names, str):  # which takes a fifth of the heap, until they are wanted
-            self._names = self._names.split("\0")
         return self._names
 
     def readings(self, values: "Any") -> "array[int]":
@@ -183,36 +162,23 @@ class Predictor:
         )
 
     def _answer(self, values: "Any", steps: int, within_us: int) -> int:
-        started_us = self._clock()
-        self._admit(self._read(values))
-        while steps > 0:
-            steps = self._run(steps, within_us - ((self._clock() - started_us) & _TICKS_MASK))
-        return self._kernels.answer(self._buffers[0], 0, self._shares)
+        started_us = microseconds()
+        pool = self._lone
+        pool.clear()
+        pool.admit(self._read(values))
+        if within_us < NO_LIMIT:
+            within_us = int(within_us) - ticks_since(microseconds(), started_us)
+        if steps > 0:
+            pool.refine(int(min(steps, NO_LIMIT)), None, within_us)
+        return pool.answer(0)
 
-    def _admit(self, readings: "array[int]") -> None:
-        self._work[_COUNT] = self._work[_QUEUED] = 0
-        work, tables = self._buffers
-        self._kernels.admit(work, tables, readings)
-
-    def _run(self, steps: int, left_us: int) -> int:
-        """Take some of `steps`. Returns how many are left, or 0 if no more can be taken."""
-        batch = int(min(steps, left_us // self._step_us, _MAX_SPODES))
-        if batch <= 0:
-            return 0
-        work, tables = self._buffers
-        if self._page_in:
-            self._kernels.run(work, tables, 0)  # which finds the next row
-            self._page_in(self._work[self._work[_RECORDS]])
-            batch = 1
-        return steps - batch if self._kernels.run(work, tables, batch) == batch else 0
-
-    def predict(self, values: "Any", steps: int = _NO_LIMIT, within_us: int = _NO_LIMIT) -> str:
+    def predict(self, values: "Any", steps: int = NO_LIMIT, within_us: int = NO_LIMIT) -> str:
         """The likeliest class, after naive Bayes and the SPODEs that fit the budget."""
         return self.classes[self._answer(values, steps, within_us)]
 
     def probabilities(
-        self, values: "Any", steps: int = _NO_LIMIT, within_us: int = _NO_LIMIT
+        self, values: "Any", steps: int = NO_LIMIT, within_us: int = NO_LIMIT
     ) -> "list[float]":
         """The probability of each of `classes`, likewise."""
         self._answer(values, steps, within_us)
-        return [share / 16384 for share in self._shares]
+        return [share / CERTAIN for share in self._lone.shares]

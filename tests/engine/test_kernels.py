@@ -9,13 +9,11 @@ from tests.support.models import extreme_model, mixed_dataset, paper_model
 from tests.support.runtimes import RUNTIMES, require, run_firmware
 from wayside.answering import PoolOptions, first_difference
 from wayside.answering.firmware import answer_with_firmware
-from wayside_node import compat, model
 from wayside_node.audio import framing
 from wayside_node.audio import plain as audio
 from wayside_node.energy import ledger
-from wayside_node.engine import pool, workspace
+from wayside_node.engine import workspace
 from wayside_node.engine.schedulers import SCHEDULERS
-from wayside_node.model import layout as model_layout
 from wayside_node.sensing import plain as sensing
 
 KERNELS = [
@@ -133,14 +131,10 @@ print(choose("sensing").__name__)
     assert fallback == "wayside_node.sensing.plain"
 
 
+THUMB = ("steps_thumb", "keys_thumb")
 REPEATS = {
-    **{f"engine/{name}": vars(workspace) for name in ("viper", "thumb")},
-    "engine/pool": vars(workspace)
-    | vars(compat)
-    | {f"USE_{k}": v for k, v in vars(ledger).items()},
-    "engine/workspace": vars(model) | vars(compat),
-    "model/__init__": vars(model_layout),
-    "predict": vars(workspace) | vars(model) | vars(model_layout) | vars(compat) | vars(pool),
+    **{f"engine/{name}": vars(workspace) for name in ("viper", *THUMB)},
+    "engine/pool": vars(workspace) | {f"USE_{k}": v for k, v in vars(ledger).items()},
     **{f"audio/{name}": vars(framing) | vars(audio) for name in ("viper", "kernel")},
     **{f"sensing/{name}": vars(sensing) for name in ("viper", "tally")},
 }

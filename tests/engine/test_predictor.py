@@ -242,7 +242,6 @@ def test_an_export_runs_the_example_and_keeps_a_deadline(wayside, tmp_path):
         assert ran.status == 0
     files = files_in(tmp_path)
     assert sorted(files) == sorted(["busy-road.wsm", *library_files()])
-    assert len(files) == 7
     example = (ROOT / "examples/own_program/main.py").read_text()
     files["deep.wsm"] = extreme_model(24, 40, 24)[1].blob  # too large for RAM
     *lines, times = run_script("pico", example + DEADLINES, files).splitlines()

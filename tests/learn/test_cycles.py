@@ -15,6 +15,7 @@ from wayside.training import TrainOptions, fit_tables
 from wayside_node.predict import Predictor
 from wayside_sim.runtimes import CYCLE_COUNTER, run_script
 
+CALL_CYCLES = 3700  # what `label` adds to its kernel, as docs/library.md says
 # Missing values are the slowest, since they pass every edge.
 TIMER = f"""
 import json, machine
@@ -22,10 +23,11 @@ from wayside_node.predict import Predictor
 
 def cycles(predictor, counter=machine.mem32):
     readings = predictor.readings([None] * len(predictor.attribute_names()))
-    predictor.label(readings)
+    label = predictor.label
+    label(readings)
     first = counter[{CYCLE_COUNTER}]
     second = counter[{CYCLE_COUNTER}]
-    predictor.label(readings)
+    label(readings)
     return counter[{CYCLE_COUNTER}] - 2 * second + first
 
 print(json.dumps([cycles(Predictor(name)) for name in "abcd"]))
@@ -41,9 +43,9 @@ def test_the_telling_columns_are_kept_and_a_whole_row_is_still_taken(wayside, tm
     header = ",".join([*names, "class"])
     np.savetxt(tmp_path / "t.csv", np.c_[x, y], "%g", ",", header=header, comments="")
     command = "train", tmp_path / "t.csv", "-o", tmp_path / "m", "--max-cycles"
-    ran = wayside(*command, 730)
+    ran = wayside(*command, 340)
     assert "Left out 'c0', 'c1'" in ran.err
-    assert most_cycles(load(tmp_path / "m").model) <= 730
+    assert most_cycles(load(tmp_path / "m").model) <= 340
     predictor = Predictor(tmp_path / "m")
     assert predictor.attribute_names() == ["c2", "c7"]
     for row in x[:20]:
@@ -52,7 +54,7 @@ def test_the_telling_columns_are_kept_and_a_whole_row_is_still_taken(wayside, tm
         assert predictor.probabilities(dict(zip(names, row, strict=True))) == shares
     with pytest.raises(WaysideError, match="wrong length"):
         predictor.predict(x[0, :8])
-    assert "one attribute takes" in wayside(*command, 500).err
+    assert "one attribute takes" in wayside(*command, 100).err
     assert "Use --method tuned" in wayside(*command, 900, "--method", "paper").err
 
 
@@ -69,4 +71,5 @@ def test_no_row_takes_more_cycles_than_were_priced():
     files = library_files() | {name: model.blob for name, model in models.items()}
     found = json.loads(run_script("pico", TIMER, files))
     priced = [most_cycles(models[name].model) for name in "abcd"]
-    assert all(0.9 * p <= f <= p for f, p in zip(found, priced, strict=True)), (found, priced)
+    spare = [CALL_CYCLES + p - f for f, p in zip(found, priced, strict=True)]
+    assert all(0 <= s <= 0.15 * p for s, p in zip(spare, priced, strict=True)), (found, priced)

@@ -1,17 +1,12 @@
-"""The pool: vehicles that each get naive Bayes, and share SPODEs by a scheduler.
+"""The pool: vehicles that each get naive Bayes, and share SPODEs by a scheduler."""
 
-This is a file of the stand-alone classifier. It imports `workspace` and `schedulers` only where
-it is set up, so that a board can then unload them, and `prices` only for a ledger.
-"""
-
-import sys
 import time
 from array import array
 
-try:
-    from wayside_node.errors import WaysideError as WaysideError
-except ImportError:  # the stand-alone classifier comes without it
-    WaysideError = ValueError  # type: ignore[assignment, misc]
+from wayside_node.compat import MICROPYTHON, const, ticks_since
+from wayside_node.engine.schedulers import SCHEDULERS
+from wayside_node.engine.workspace import BIT, build, place
+from wayside_node.errors import WaysideError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,18 +16,15 @@ if TYPE_CHECKING:
     from wayside_node.energy.ledger import Energy, Ledger
     from wayside_node.model import Model
 
-const = int  # MicroPython's compiler folds `const` by its name
-
 DEFAULT = "doubt"
 MAX_CAPACITY = const(10_000)
 NO_LIMIT = const(0x3FFFFFFF)
-MICROPYTHON = sys.implementation.name == "micropython"
 WRONG_READINGS = (
     'readings must be an array("i") with an integer for each attribute of the model. '
     "Predictor.readings(values) makes one."
 )
 
-# From `workspace`.
+# From `workspace`. MicroPython folds only a module's own constants.
 _STOP = const(0)
 _COUNT = const(1)
 _QUEUED = const(2)
@@ -52,12 +44,10 @@ _LEFT = const(2)
 _NB_LABEL = const(4)
 _COSTS = const(6)
 _SPENT = const(0x3FFFFFFF)
-_BIT = const(4096)
 # The ledger's uses.
 _USE_NB = const(6)
 _USE_SPODES = const(7)
 _USE_FLASH = const(8)
-_TICKS_MASK = const(0x3FFFFFFF)
 _NO_INTEGERS = array("i")
 
 microseconds = getattr(time, "ticks_us", None) or (lambda: time.perf_counter_ns() // 1000)
@@ -104,8 +94,6 @@ class Pool:
         cycles: "dict[str, int] | None" = None,
         settled_bits: int = 0,
     ) -> None:
-        from wayside_node.engine.workspace import build
-
         if not 1 <= capacity <= MAX_CAPACITY:
             raise WaysideError(f"a pool of {capacity}: choose from 1 to {MAX_CAPACITY} vehicles.")
         if kernels is None:  # not imported otherwise, to spare a board's heap
@@ -118,7 +106,7 @@ class Pool:
         self.count = 0
         self.trace: "list[int] | None" = None  # a list here collects the slot of every step
         self.work = build(model, capacity)
-        self.work[_SETTLED] = min(settled_bits, 65536) * _BIT or _SPENT
+        self.work[_SETTLED] = min(settled_bits, 65536) * BIT or _SPENT
         self.shares = array("H", [0] * model.class_count)
         self._root = self.work[_TREE] + 2
         self._checked: Any = self  # the last readings whose kind was right
@@ -139,9 +127,6 @@ class Pool:
 
     def schedule_by(self, scheduler: str) -> None:
         """Change the scheduler: now if the buffer is empty, or else once it is cleared."""
-        from wayside_node.engine.schedulers import SCHEDULERS
-        from wayside_node.engine.workspace import place
-
         if scheduler not in SCHEDULERS:
             known = ", ".join(sorted(SCHEDULERS))
             raise WaysideError(f"there is no scheduler {repr(scheduler)}. Choose from: {known}.")
@@ -151,7 +136,7 @@ class Pool:
         self.scheduler = scheduler
         key, self.work[_RULE], self.work[_MOMENTS] = SCHEDULERS[scheduler]
         # What ranks a vehicle in Python, if the kernels have no such rule.
-        self._external: Any = None if self.work[_RULE] else (key, place)
+        self._external: Any = None if self.work[_RULE] else key
         if self.ledger:
             from wayside_node.engine.prices import price
 
@@ -202,7 +187,7 @@ class Pool:
 
     def spent_us(self) -> int:
         """Since the last `refine` began, if that had a clock."""
-        return (self._ticks_us() - self._started_us) & _TICKS_MASK
+        return ticks_since(self._ticks_us(), self._started_us)
 
     def _run_batch(self, allowance: "Energy | None", within_us: int) -> int:
         # On a Pico each call of `min` would cost as much as two steps.
@@ -259,8 +244,7 @@ class Pool:
     def _rank_externally(self, slot: int) -> None:
         record = self._record(slot)
         if self.work[record + _LEFT]:
-            key, place = self._external
-            place(self.work, slot, key(self.work, record))
+            place(self.work, slot, self._external(self.work, record))
 
     def _run_piecemeal(self, steps: int) -> int:
         work = self.work

@@ -2,20 +2,20 @@
 
 A cost is a negative log2, in 4096ths of a bit. The fast kernels and the pool can fold only
 constants of their own module, so they repeat these with a leading underscore. A test holds them
-equal. A board that runs those kernels unloads this once its pools are built.
+equal.
 """
 
 import struct
 from array import array
 
+from wayside_node.compat import const
+from wayside_node.model import MISSING
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator
-    from typing import Any
+    from collections.abc import Iterator
 
     from wayside_node.model import Model
-
-const = int  # MicroPython's compiler folds `const` by its name
 
 # The header.
 STOP = const(0)  # not zero: stop before the next step
@@ -69,9 +69,6 @@ DOUBT = const(5)
 
 SPENT = const(0x3FFFFFFF)  # the key of a vehicle that wants nothing more
 BIAS = const(65536)  # added to every cost, so that the sum of 256 estimators stays positive
-
-_MISSING = const(0x3FFFFFFF)
-_TICKS_MASK = const(0x3FFFFFFF)
 
 BIT = const(4096)
 CERTAIN = const(16384)  # a probability of 1
@@ -195,7 +192,7 @@ def _plan(model: "Model") -> "Iterator[int]":
         yield 8 * (bins + (2 if nominal else 1))
         if nominal:
             yield from (-1, 0)
-        tops = range(bins) if nominal else list(model.edges(attribute)) + [_MISSING - 1]
+        tops = range(bins) if nominal else list(model.edges(attribute)) + [MISSING - 1]
         for index, top in enumerate(tops):
             yield top
             yield (model.first_entry[attribute] + index) * model.entry_bytes
@@ -247,21 +244,3 @@ def build(model: "Model", capacity: int) -> "array[int]":
     work[RECORD_WORDS] = record_words(model)
     work[WORD_PAD] = 8 * struct.calcsize("P") - 32
     return work
-
-
-def gives_golden_answers(pool: "Any", ticks_us: "Callable[[], int]") -> bool:
-    """Try an empty pool on its model's own examples. The time that it takes sets its `step_us`."""
-    times_us = []
-    for readings, nb_costs, costs in pool.model.golden_vectors():
-        if tuple(pool.costs(pool.admit(readings))) != nb_costs:
-            return False
-        started_us = ticks_us()
-        steps = pool.refine()
-        if steps:
-            times_us.append(((ticks_us() - started_us) & _TICKS_MASK) // steps + 1)
-        if tuple(pool.costs(0)) != costs:
-            return False
-        pool.clear()
-    if times_us:
-        pool.step_us = min(times_us)  # the others may have waited for the garbage collector
-    return True

@@ -1,39 +1,21 @@
-"""The only decoder of the model file. docs/model-format.md gives the file byte by byte.
-
-This is a file of the stand-alone classifier, so it needs no other. The constants that it repeats
-from `layout` cost a board nothing, and a test holds them equal.
-"""
+"""The only decoder of the model file. docs/model-format.md gives the file byte by byte."""
 
 import struct
 from array import array
 from binascii import crc32
 
-try:
-    from wayside_node.errors import WaysideError
-except ImportError:  # the stand-alone classifier comes without it
-    WaysideError = ValueError  # type: ignore[assignment, misc]
+from wayside_node.compat import const
+from wayside_node.errors import WaysideError
+from wayside_node.model import layout
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-const = int  # MicroPython's compiler folds `const` by its name
-
 MAX_READING = const(0x1FFFFFFF)
 MISSING = const(0x3FFFFFFF)
 RESIDENT_BYTES = const(139_264)  # 136 KB: larger tables stay in flash on any board
 
-_VERSION = const(1)
-_HEADER_BYTES = const(16)
-_LISTING_BYTES = const(16)
-_REQUIRED = const(1)
-_ATTRIBUTE_BYTES = const(6)
-_FIRST_BIN_ENTRY = const(2)
-_MAX_SECTIONS = const(64)
-_MAX_ATTRIBUTES = const(1000)
-_MAX_CLASSES = const(255)
-_MAX_SPODES = const(255)
-_MAX_BINS = const(16_000)
 _KNOWN = b"HEAD CLAS NAME LEVL ATTR EDGE PRNT TABL GOLD CALB INFO FRNT COST READ STOP CURV"
 
 
@@ -54,10 +36,10 @@ class Container:
         self.name = name
         self.sections: "dict[bytes, tuple[int, int, int]]" = {}  # offset, bytes, flags
         directory = self._read_directory()
-        offset = _HEADER_BYTES + len(directory)
+        offset = layout.HEADER_BYTES + len(directory)
         piece = memoryview(bytearray(min(self.file_bytes, 1024)))
-        for at in range(0, len(directory), _LISTING_BYTES):
-            tag, flags, size, crc = struct.unpack_from("<4sIII", directory, at)
+        for at in range(0, len(directory), layout.LISTING_BYTES):
+            tag, flags, size, crc = struct.unpack_from(layout.LISTING, directory, at)
             if tag in self.sections or offset + size > self.file_bytes:
                 raise self.damaged("its directory")
             found = 0
@@ -66,7 +48,7 @@ class Container:
                 found = crc32(piece[:left], found)
             if found != crc:
                 raise self.damaged(tag)
-            if flags & _REQUIRED and tag not in _KNOWN.split():
+            if flags & layout.REQUIRED and tag not in _KNOWN.split():
                 raise self._newer("it needs section " + repr(tag)[2:-1])
             self.sections[tag] = (offset, size, flags)
             offset += size
@@ -75,20 +57,20 @@ class Container:
 
     def _read_directory(self) -> bytes:
         found_bytes = self.at(0).seek(0, 2)
-        header = self.at(0).read(_HEADER_BYTES)
-        if header[:4] != b"WAYS"[: len(header)]:
+        header = self.at(0).read(layout.HEADER_BYTES)
+        if header[:4] != layout.MAGIC[: len(header)]:
             raise ModelError(f"{self.name}: not a Wayside model. Make one with `wayside train`.")
-        if len(header) < _HEADER_BYTES:
+        if len(header) < layout.HEADER_BYTES:
             raise self._broken(f"cut off after {found_bytes} bytes")
         version, count, self.file_bytes, self.crc = struct.unpack_from("<HHII", header, 4)
-        if version > _VERSION:
-            raise self._newer(f"format {version}, where this reads up to {_VERSION}")
+        if version > layout.VERSION:
+            raise self._newer(f"format {version}, where this reads up to {layout.VERSION}")
         if found_bytes < self.file_bytes:
             raise self._broken(f"cut off after {found_bytes} of {self.file_bytes} bytes")
-        if count > _MAX_SECTIONS or found_bytes > self.file_bytes:
+        if count > layout.MAX_SECTIONS or found_bytes > self.file_bytes:
             raise self.damaged("its length")
-        directory = self.stream.read(count * _LISTING_BYTES)
-        whole = len(directory) == count * _LISTING_BYTES
+        directory = self.stream.read(count * layout.LISTING_BYTES)
+        whole = len(directory) == count * layout.LISTING_BYTES
         if not whole or crc32(directory, crc32(header[:-4])) != self.crc:
             raise self.damaged("its directory")
         return directory
@@ -209,9 +191,9 @@ class Model(Container):
         attributes, classes, spodes, bits, unit, lanes = self._numbers(b"HEAD", "H", 6, 0, 65535)
         # The fast kernels check no bounds, and these limits keep every sum below 2^30.
         if not (
-            1 <= attributes <= _MAX_ATTRIBUTES
-            and 2 <= classes <= _MAX_CLASSES
-            and spodes <= _MAX_SPODES
+            1 <= attributes <= layout.MAX_ATTRIBUTES
+            and 2 <= classes <= layout.MAX_CLASSES
+            and spodes <= layout.MAX_SPODES
             and 1 <= unit <= {8: 4096, 16: 16}.get(bits, 0)
             and lanes
             and lanes % 4 == 0
@@ -223,18 +205,22 @@ class Model(Container):
         return spodes
 
     def _read_attributes(self) -> None:
-        data = self.needed(b"ATTR", self.attribute_count * _ATTRIBUTE_BYTES)
+        data = self.needed(b"ATTR", self.attribute_count * layout.ATTRIBUTE_BYTES)
         self.nominal = bytearray()
         self.scales = array("b")  # a reading is the value times 10 to this power
         self.bins = array("H")
         self.seen = array("H")  # the first so many bins may be a superparent's value
         self.first_entry = array("H")
         self.first_edge = array("H")
-        entries = _FIRST_BIN_ENTRY
+        entries = layout.FIRST_BIN_ENTRY
         edges = 0
-        for at in range(0, len(data), _ATTRIBUTE_BYTES):
-            nominal, scale, bins, seen = struct.unpack_from("<BbHH", data, at)
-            if entries + bins > _FIRST_BIN_ENTRY + _MAX_BINS or seen > bins or not bins + nominal:
+        for at in range(0, len(data), layout.ATTRIBUTE_BYTES):
+            nominal, scale, bins, seen = struct.unpack_from(layout.ATTRIBUTE, data, at)
+            if (
+                entries + bins > layout.FIRST_BIN_ENTRY + layout.MAX_BINS
+                or seen > bins
+                or not bins + nominal
+            ):
                 raise self.damaged(b"ATTR")
             self.nominal.append(nominal)
             self.scales.append(scale)

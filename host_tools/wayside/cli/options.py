@@ -62,7 +62,7 @@ MaxBytes = Annotated[
 ]
 MaxCycles = Annotated[
     int | None,
-    typer.Option(metavar="N", min=1, help="The most that `Predictor.label` may take on a Pico."),
+    typer.Option(metavar="N", min=1, help="The most that naive Bayes's sums may take on a Pico."),
 ]
 Spodes = Annotated[
     int | None,

@@ -1,4 +1,4 @@
-"""The stand-alone classifier, `wayside_node.predict`, as the few files that a board needs."""
+"""The stand-alone classifier, `wayside_node.predict`, as the files that a board needs."""
 
 from pathlib import Path
 
@@ -9,8 +9,14 @@ from wayside.saving import write_folder
 from wayside_sim.files import write_atomically
 
 DEFAULT_ARCH = "armv6m"
-_ALWAYS = ("predict", "model/__init__", "engine/pool", "engine/workspace", "engine/schedulers")
-_KERNELS = ("engine/thumb", "engine/viper", "engine/plain")
+_ALWAYS = (
+    *("compat", "errors", "predict", "model/__init__", "model/layout"),
+    *("engine/kernels", "engine/plain", "engine/pool", "engine/schedulers"),
+    *("engine/selftest", "engine/workspace"),
+)
+_THUMB = ("engine/thumb", "engine/keys_thumb", "engine/predict_thumb", "engine/steps_thumb")
+_VIPER = ("engine/viper",)
+_KERNELS = _THUMB + _VIPER
 
 
 def library_sources() -> list[str]:
@@ -25,7 +31,7 @@ def library_files(arch: str = DEFAULT_ARCH) -> dict[str, bytes]:
         raise WaysideError(f"--arch {arch}: there is no such processor. {suggest(arch, known)}")
     if arch.startswith("armv7"):
         arch = DEFAULT_ARCH
-    kernels = {DEFAULT_ARCH: "engine/thumb", "any": "engine/plain"}.get(arch, "engine/viper")
+    kernels = {DEFAULT_ARCH: _THUMB, "any": ()}.get(arch, _VIPER)
     sources = firmware_sources()
     return {
         f"wayside_node/{name}.mpy": compile_module(
@@ -33,7 +39,7 @@ def library_files(arch: str = DEFAULT_ARCH) -> dict[str, bytes]:
             f"wayside_node/{name}.py",
             None if arch == "any" else arch,
         )
-        for name in (*_ALWAYS, kernels)
+        for name in (*_ALWAYS, *kernels)
     }
 
 

@@ -11,15 +11,13 @@ from wayside.learn.attributes import Column
 from wayside_node.engine.workspace import term_count
 from wayside_node.model import Model, entry_bytes
 
-# `predictor.label(readings)` on the emulated Pico. A test holds them to it.
-_CALL = 620
+# The kernel `admit` on the emulated Pico, without the call. A test holds them to it.
+_START = 110
 _ATTRIBUTE = 16
 _EDGE = 6
-# What it takes more when the model is too wide for the quickest routine.
-_WIDE_CALL = 30
-_WIDE_CLASS = 10
-_WIDE_PASS = 25
-_WIDE_FOUR_TERMS = 21
+_CLASS = 10
+_PASS = 25
+_FOUR_TERMS = 21
 
 _BIN_LIMITS = (3, 5, 8, 12)
 _KEPT_A_ROUND = 0.6  # the ranking is only an estimate, so it is made again as attributes go
@@ -39,13 +37,11 @@ def _attribute_cycles(bins: int, numeric: bool) -> int:
 def label_cycles(
     bins: Sequence[tuple[int, bool]], classes: int, entry_bits: int, lane_runs: int = 1
 ) -> int:
-    """The most that a row can take. `bins` has each attribute's, and whether it is numeric."""
-    cycles = _CALL + sum(_attribute_cycles(*attribute) for attribute in bins)
-    if classes <= 4 and entry_bits == 16 and lane_runs == 1:
-        return cycles
+    """The most that a row takes. `bins` has each attribute's, and whether it is numeric."""
+    cycles = _START + sum(_attribute_cycles(*attribute) for attribute in bins)
     passes = classes if entry_bits == 8 else entry_bytes(classes, entry_bits) // 4
-    each = _WIDE_PASS * (lane_runs + 1) + _WIDE_FOUR_TERMS * (len(bins) // 4 + 1)
-    return cycles + _WIDE_CALL + _WIDE_CLASS * classes + passes * each
+    each = _PASS * (lane_runs + 1) + _FOUR_TERMS * (len(bins) // 4 + 1)
+    return cycles + _CLASS * classes + passes * each
 
 
 def most_cycles(model: Model) -> int:

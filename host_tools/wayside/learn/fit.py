@@ -40,7 +40,7 @@ def fit(
 
     `tuned` leaves out attributes that are not worth their `costs`, given by name in any one unit,
     and with `balance` counts every class the same. It also chooses attributes and bins so that
-    `Predictor.label` takes at most `max_cycles`.
+    Naive Bayes's kernel takes at most `max_cycles`.
 
     To `rehearse` is to train three times more, each without some rows. That gives the held-out
     curve, calibrates `tuned`, and drops the SPODEs that do not help it. By default only `tuned`
