@@ -9,8 +9,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from benchmarks import DATA
+from tests.support.deployments import triggered_node
 from wayside.planning import Simulation, prepare
-from wayside.settings import init, load
+from wayside.settings import load
 from wayside.training import DataOptions, TrainOptions, load_data, train
 from wayside_sim.mission import Outcome, run
 
@@ -41,7 +42,7 @@ def main() -> None:
     print("|---" * (2 + len(LEADS_S)) + "|")
     with tempfile.TemporaryDirectory() as folder:
         classifier.save(model := Path(folder, "road.wsm"))
-        node = init(folder, model, CLIPS)
+        node = triggered_node(folder, model, CLIPS)
         for microphones, wiring in _NODES.items():
             simulation = prepare(load(node, (*_COMMON, *wiring)))
             for per_day in PER_DAY:

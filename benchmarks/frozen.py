@@ -4,6 +4,7 @@ import json
 import tempfile
 from pathlib import Path
 
+from tests.support.deployments import triggered_node
 from tests.support.frozen import frozen_files
 from wayside import settings
 from wayside.device import freeze
@@ -18,7 +19,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         image = Path(folder, "wayside.uf2")
         image.write_bytes(freeze.frozen_image(note=print))
-        toml = settings.init(Path(folder, "site"), shipped("models") / "street.wsm", None)
+        toml = triggered_node(Path(folder, "site"), shipped("models") / "street.wsm", None)
         node = settings.installation(settings.load(toml))
         boot = measure_boot(node.model, json.loads(node.settings), image, frozen_files)
     if boot.paged or boot.listening_ms is None:

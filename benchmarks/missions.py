@@ -7,8 +7,9 @@ import sys
 import tempfile
 import time
 
+from tests.support.deployments import triggered_node
 from wayside.planning import prepare
-from wayside.settings import init, load
+from wayside.settings import load
 from wayside.shipped import shipped
 
 BUSY_ROAD = shipped("models") / "busy-road.toml"
@@ -49,7 +50,7 @@ def months() -> None:
         for title, path, rate in (
             ("rows", BUSY_ROAD, 500),
             ("rows", BUSY_ROAD, 5000),
-            ("recordings", init(folder), 500),
+            ("recordings", triggered_node(folder), 500),
         ):
             command = [
                 sys.executable,

@@ -9,8 +9,8 @@ import sys
 import pytest
 
 from tests.support import ROOT, unavailable
+from tests.support.deployments import triggered_node
 from tests.support.runtimes import require
-from wayside import settings
 from wayside.device import freeze, heap
 from wayside.errors import WaysideError
 from wayside_node.store.reader import read_log
@@ -49,7 +49,7 @@ def installed(pico):
 def test_from_stock_to_frozen_and_back(wayside, tree, tmp_path, monkeypatch):
     image, flash = tmp_path / "wayside.uf2", tmp_path / "flash.bin"
     assert wayside("freeze", "-o", image).status == 0
-    node = settings.init(tmp_path / "site", ROOT / "models/street.wsm", None)
+    node = triggered_node(tmp_path / "site", ROOT / "models/street.wsm", None)
     (node.parent / "wayside_user.py").write_text(USER)
     model = (ROOT / "models/street.wsm").read_bytes()
     stock = heap.node_files(model) | {

@@ -5,9 +5,10 @@ import re
 import pytest
 
 from tests.support import ROOT
+from tests.support.deployments import triggered_node
 from tests.support.missions import BUSY_ROAD, UNGOVERNED, mission
 from wayside.errors import WaysideError
-from wayside.settings import init, installation, load
+from wayside.settings import installation, load
 from wayside.settings.profiles import catalogue, profile
 from wayside_node.settings import parse_settings
 
@@ -37,7 +38,7 @@ def test_the_first_version_opens_and_reaches_the_board():
 
 
 def test_a_microphone_with_no_power_pin_draws_its_power_in_sleep(tmp_path):
-    path = init(tmp_path)
+    path = triggered_node(tmp_path)
     switched = parse_settings(installation(load(path)).settings)
     path.write_text(path.read_text().replace("power_pin", "# power_pin"))
     always_on = parse_settings(installation(load(path)).settings)
@@ -62,7 +63,7 @@ def test_an_impossible_mission_names_the_smallest_pack_and_that_pack_lasts():
 
 
 def test_always_listening_is_impossible_for_a_month_on_two_cells(tmp_path):
-    installed = installation(load(init(tmp_path), ["wake.mode=always", UNGOVERNED]))
+    installed = installation(load(triggered_node(tmp_path), ["wake.mode=always", UNGOVERNED]))
     assert 5.5 < installed.power.longest_days(governed=False) < 6.5
     assert any(note.startswith("This mission is impossible") for note in installed.notes)
 
@@ -81,5 +82,5 @@ def test_a_solar_file_repeats_in_whole_days(tmp_path):
 def test_user_files_go_to_the_board_by_name(tmp_path):
     (tmp_path / "mine").mkdir()
     (tmp_path / "mine/wayside_user.py").write_bytes(b"x = 1\n")
-    deployment = load(init(tmp_path), [r"user_files=['mine\wayside_user.py']"])
+    deployment = load(triggered_node(tmp_path), [r"user_files=['mine\wayside_user.py']"])
     assert installation(deployment).user_files == {"wayside_user.py": b"x = 1\n"}

@@ -13,6 +13,8 @@ from wayside.errors import WaysideError
 from wayside.planning import prepare
 from wayside.settings import init, installation, load
 from wayside.settings.schema import NodeToml, Section
+from wayside.settings.template import examples
+from wayside_node.settings import parse_settings
 
 SAMPLE = ROOT / "tests/samples/node-v1.toml"
 KEYS = [
@@ -99,12 +101,26 @@ def test_it_reads_the_same_as_windows_saves_it(tmp_path, encoding):
     assert load(tmp_path).values == load(SAMPLE).values
 
 
-def test_every_example_in_inits_comments_is_a_setting(tmp_path):
-    path = init(tmp_path)
+@pytest.mark.parametrize("example", examples())
+def test_every_example_installs_and_what_it_comments_out_is_a_setting(tmp_path, example):
+    path = init(tmp_path, example=example)
+    assert not installation(load(path)).impossible
     text = re.sub(r"(?m)^# (\w+ = |\[)", r"\1", path.read_text(encoding="utf-8"))
-    assert "solar" in tomllib.loads(text)
     path.write_text(text, encoding="utf-8")
-    assert load(path).values.board.sleep_mw == 5
+    assert load(path).values.given().keys() >= tomllib.loads(text).keys()
+
+
+def test_init_writes_the_node_of_bought_parts_and_gives_a_model_the_sensors_it_needs(tmp_path):
+    node = parse_settings(installation(load(init(tmp_path / "default"))).settings)
+    assert (node.audio.i2s, node.rtc, node.wake) == (True, "ds3231", "always")
+    for name, example, i2s in (
+        ("street", None, True),
+        ("street", "analog", False),
+        ("synthetic", None, False),
+    ):
+        model = ROOT / f"models/{name}.wsm"
+        installed = installation(load(init(tmp_path / f"{name}{example}", model, None, example)))
+        assert (installed.model, installed.sensing.audio.i2s) == (model.read_bytes(), i2s)
 
 
 def test_every_key_is_in_the_manual():

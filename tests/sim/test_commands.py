@@ -22,12 +22,10 @@ def sets(*overrides):
 
 def test_what_init_writes_simulates_and_is_never_overwritten(wayside, tmp_path):
     assert wayside("init", tmp_path / "new").status == 0
-    ran = wayside("simulate", tmp_path / "new/node.toml", *sets("mission.days=0.5"), "--json")
+    ran = wayside("simulate", tmp_path / "new/node.toml", *sets("mission.days=0.02"), "--json")
     found = json.loads(ran.out)
-    assert found["days_alive"] == found["mission_days"] == 0.5
+    assert found["days_alive"] == found["mission_days"] == 0.02
     assert found["vehicles"] >= found["classified"] >= found["correct"] > 0.6 * found["vehicles"]
-    assert max(found["energy_j"], key=found["energy_j"].get) == "sleep"
-    assert "synthetic" in ran.err
     assert "exists already" in wayside("init", tmp_path / "new").err
 
 
@@ -191,7 +189,7 @@ def test_street_frames_are_simulated_on_recordists_held_out_of_training(wayside,
     frames, model = data / "vehicles/street_frames.csv", tmp_path / "street.wsm"
     roles = ("--group", "recordist", "--ignore", "freesound_id,licence,second")
     wayside("train", frames, *roles, "--holdout", 0.25, "-o", model, "--method", "paper")
-    wayside("init", tmp_path)
+    wayside("init", tmp_path, "--example", "table")
     named = sets(f"model={model}", f"traffic.data={frames}", "mission.days=3")
     ran = wayside("simulate", tmp_path / "node.toml", *named, "--json")
     found = json.loads(ran.out)

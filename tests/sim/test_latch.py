@@ -6,13 +6,14 @@ from types import SimpleNamespace
 
 import pytest
 
+from tests.support.deployments import triggered_node
 from tests.support.missions import UNGOVERNED, simulation
 from tests.support.nodes import logged_in
 from wayside.device.fit import check_expected_image
 from wayside.errors import WaysideError, WaysideWarning
 from wayside.logs.dating import with_utc
 from wayside.planning import prepare
-from wayside.settings import init, init_example, installation, load
+from wayside.settings import init_example, installation, load
 from wayside_node.settings import parse_settings
 from wayside_node.store.reader import read_log
 from wayside_sim.mission import flash, run
@@ -50,7 +51,7 @@ def writes(monkeypatch):
 @pytest.fixture(scope="module")
 def listening(tmp_path_factory):
     """A microphone node's scenario, with these of its board's settings changed."""
-    path = init(tmp_path_factory.mktemp("node"))
+    path = triggered_node(tmp_path_factory.mktemp("node"))
     scenario = prepare(load(path, (*LATCH, UNGOVERNED, "latch.frozen=true"))).scenario()
 
     def changed(road, days, **settings):
@@ -145,7 +146,7 @@ def test_a_vehicle_that_comes_just_as_the_listening_ends_is_heard(listening, lat
     scenario = listening(replayed(times_s, pass_s=5), 0.02, stop="exact", listen_ms=5000)
     if not latched:
         stated = (UNGOVERNED, "effort.stop=exact", "effort.listen_ms=5000")
-        plain = prepare(load(init(tmp_path), stated)).scenario()
+        plain = prepare(load(triggered_node(tmp_path), stated)).scenario()
         scenario = replace(plain, road=scenario.road, days=scenario.days)
     assert run(scenario).count("missed") == 0
 
@@ -182,7 +183,7 @@ def test_a_clock_dates_every_boot_of_a_plain_node():
 
 
 def test_an_impossible_mission_names_the_latch(tmp_path):
-    path = init(tmp_path)
+    path = triggered_node(tmp_path)
     why = installation(load(path, ["mission.days=365"])).impossible
     assert "latch.enabled = true" in why
     assert installation(load(path, ["mission.days=365", *LATCH])).impossible is None
@@ -201,12 +202,12 @@ def test_an_impossible_mission_names_the_latch(tmp_path):
 )
 def test_a_latch_that_cannot_work_is_refused(tmp_path, override, words):
     with pytest.raises(WaysideError, match=words):
-        installation(load(init(tmp_path), [*LATCH, override]))
+        installation(load(triggered_node(tmp_path), [*LATCH, override]))
 
 
 def test_a_latch_needs_a_clock(tmp_path):
     with pytest.raises(WaysideError, match=r"Set rtc\.chip"):
-        load(init(tmp_path), ["latch.enabled=true"])
+        load(triggered_node(tmp_path), ["latch.enabled=true"])
 
 
 def test_a_stock_board_is_told_from_the_frozen_one_that_was_planned(tmp_path):

@@ -7,11 +7,12 @@ from dataclasses import replace
 import pytest
 
 from tests.support import ROOT
+from tests.support.deployments import triggered_node
 from tests.support.missions import UNGOVERNED, mission, simulation
 from wayside.answering import PoolOptions, classify
 from wayside.planning import prepare
 from wayside.planning.replay import log_of
-from wayside.settings import init, load
+from wayside.settings import load
 from wayside.shipped import shipped
 from wayside.tables import match_columns, read_table
 from wayside_node.engine import plain
@@ -175,7 +176,10 @@ def test_memory_stays_level_as_traffic_grows():
 def test_recordings_go_through_the_whole_chain(mode, tmp_path):
     overrides = (f"wake.mode={mode}", "mission.days=0.01", "traffic.vehicles_per_day=3000")
     prepared = prepare(
-        load(init(tmp_path, ROOT / "models/synthetic.wsm"), (*overrides, "traffic.convoy_size=1"))
+        load(
+            triggered_node(tmp_path, ROOT / "models/synthetic.wsm"),
+            (*overrides, "traffic.convoy_size=1"),
+        )
     )
     outcome = prepared.run()
     assert outcome.correct > 0.6 * outcome.vehicles > 8

@@ -9,11 +9,12 @@ from unittest.mock import Mock
 import numpy as np
 import pytest
 
+from tests.support.deployments import triggered_node
 from wayside.errors import WaysideError
 from wayside.planning import demo, prepare
 from wayside.planning import road as emulated
 from wayside.planning.verdict import verdict
-from wayside.settings import init, init_example, load
+from wayside.settings import init_example, load
 from wayside_node.settings import Settings
 from wayside_sim.mission import Examples, matching, run
 from wayside_sim.mission.matching import MatchedScore
@@ -82,7 +83,7 @@ def test_scoring_in_batches_is_the_same_as_matching_everything_at_once(monkeypat
 
 @pytest.fixture(scope="module")
 def node(tmp_path_factory):
-    return init(tmp_path_factory.mktemp("node"))
+    return triggered_node(tmp_path_factory.mktemp("node"))
 
 
 def mission(node, *overrides, seconds=400):

@@ -6,9 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
+from tests.support.deployments import triggered_node
 from wayside.device.heap import node_files
 from wayside.planning import Simulation, prepare
-from wayside.settings import init, init_example, load
+from wayside.settings import init_example, load
 from wayside.shipped import shipped
 from wayside_node.audio.framing import RATE_HZ
 from wayside_node.settings import parse_settings
@@ -82,7 +83,10 @@ def compare(simulation: Simulation, convoys: int) -> tuple[int, float, float]:
 def deployments(folder: Path) -> dict[str, Simulation]:
     road = init_example(folder / "road", "busy-road")
     wired = (*_COMMON, "governor.enabled=false")
-    listening, parting = init(folder / "audio", shipped("models") / "synthetic.wsm"), init(folder)
+    listening, parting = (
+        triggered_node(folder / "audio", shipped("models") / "synthetic.wsm"),
+        triggered_node(folder),
+    )
     second = f"audio.second_microphone_pin={_SECOND_PIN}"
     return {
         "microphone and geophone": prepare(load(listening, _COMMON)),

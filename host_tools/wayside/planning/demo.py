@@ -38,7 +38,10 @@ READY_MODEL = "synthetic-passes"
 RECORDING_S = 120
 _STEPS_A_VEHICLE = (0.5, 1, 2, 4, 8)
 _UNSEEN = 2000  # the ready models are trained on seed 0
-_UNTIL_EMPTY = ("mission.days=60", "governor.enabled=false", "traffic.vehicles_per_day=50")
+_UNTIL_EMPTY = (
+    *("battery.cell=alkaline-aa", "battery.series=2", "battery.isolation=p-fet"),
+    *("mission.days=60", "governor.enabled=false", "traffic.vehicles_per_day=50"),
+)
 
 
 @dataclass(frozen=True)

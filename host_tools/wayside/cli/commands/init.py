@@ -8,7 +8,7 @@ def command(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to write node.toml.")],
     model: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="Your model, in place of the synthetic one."),
+        typer.Option(metavar="FILE", help="Your own model. It gets a node that can feed it."),
     ] = None,
     data: Annotated[
         Path | None,
@@ -18,15 +18,23 @@ def command(
     ] = None,
     example: Annotated[
         str | None,
-        typer.Option(metavar="NAME", help="A shipped example: busy-road or quiet-road."),
+        typer.Option(
+            metavar="NAME",
+            help="roadside (the default), solar, two-years, analog, geophone, table, busy-road or "
+            "quiet-road.",
+        ),
     ] = None,
 ) -> None:
-    """Write a commented node.toml that simulates and flashes as it stands."""
-    from wayside.cli import output
-    from wayside.errors import WaysideError
-    from wayside.settings import init, init_example
+    """Write a commented node.toml that simulates and flashes as it stands.
 
-    if example and (model or data):
-        raise WaysideError("An --example has its own model and data. Leave out one or the other.")
-    path = init_example(folder, example) if example else init(folder, model, data)
+    By default it is the node of bought parts: a Pico, two I2S microphones and a clock.
+
+    Example: wayside init site
+    """
+    from wayside.cli import output
+    from wayside.settings import init
+
+    path = init(folder, model, data, example)
     output.say(f"Wrote {path}. Next: wayside simulate {path}")
+    if "# lanes_m" in path.read_text(encoding="utf-8"):
+        output.say("For speeds, put the distances to the two lanes in it, as lanes_m.")
