@@ -9,7 +9,6 @@ import pytest
 from tests.support.counters import lidar, tube
 from tests.support.surveys import START, node_site, write_table
 from wayside.survey import SurveyOptions, survey
-from wayside.survey.statistics import speeds_in
 
 HOUR, QUARTER = pd.Timedelta("1h"), pd.Timedelta("15min")
 
@@ -63,10 +62,12 @@ def check_speeds(site, rows):
 
     assert expected(rows) == both(site.speed_kmh)
     for column, field in (("direction", "direction"), ("label", "outcome")):
-        found = site.speeds_by(field)
+        found = site.speeds_by_class if field == "outcome" else site.speeds_by_direction
         assert all(expected(group) == both(found[name]) for name, group in rows.groupby(column))
     daily = zip(
-        rows.groupby(rows.time.dt.date), speeds_in(site.by_day, site.traffic.vehicles), strict=True
+        rows.groupby(rows.time.dt.date),
+        [day.figures for day in site.measured.during(site.by_day)],
+        strict=True,
     )
     assert all(expected(group) == both(found) for (_, group), found in daily)
 

@@ -151,10 +151,10 @@ def _days(page: Page, site: SiteSurvey) -> None:
 
 def _motion(page: Page, site: SiteSurvey, units: str) -> None:
     unit, width = UNITS[units][0], 4 if site.speed_kmh.vehicles else 2
-    speeds = site.speeds_by("direction")
+    speeds = site.speeds_by_direction
     counts = site.totals[:, :BACKGROUND].sum(axis=1)
     rows = [(name, counts[way], speeds.get(name)) for way, name in ways_of(site).items()]
-    by_class = [(name, one.vehicles, one) for name, one in site.speeds_by("outcome").items()]
+    by_class = [(name, one.vehicles, one) for name, one in site.speeds_by_class.items()]
     for heading, counted, found, folded in (
         ("Direction", "Counted", [*rows, ("All", site.vehicles, site.speed_kmh)], ""),
         ("Class", "With a speed", [row for row in by_class if row[1]], "Speed by class"),

@@ -10,7 +10,8 @@ import numpy as np
 
 from wayside.survey import Estimate, Intervals, SiteSurvey, Survey
 from wayside.survey.site import WEEKDAYS
-from wayside.survey.statistics import HEADWAY_EDGES_S, Peak, Speeds, speeds_in
+from wayside.survey.speeds import Speeds
+from wayside.survey.statistics import HEADWAY_EDGES_S, Peak
 from wayside.survey.tables import KMH_PER_MPH
 from wayside.survey.traffic import BACKGROUND, COUNTED, OTHERS, UNSURE
 from wayside.tables.times import Mask
@@ -138,20 +139,20 @@ class _Sheets:
         )
 
     def classes(self, site: SiteSurvey) -> Iterator[Row]:
-        speeds = site.speeds_by("outcome")
+        speeds = site.speeds_by_class
         for name, count, estimate in class_rows(site):
             share = None if count is None or not site.vehicles else count / site.vehicles
             yield name, count, share, *_ends(estimate), *in_units(speeds.get(name), self.units)
 
     def directions(self, site: SiteSurvey) -> Iterator[Row]:
-        speeds = site.speeds_by("direction")
+        speeds = site.speeds_by_direction
         for way, name in ways_of(site).items():
             count = int(site.totals[way, :BACKGROUND].sum())
             yield name, count, *in_units(speeds.get(name), self.units)
 
     def days(self, site: SiteSurvey) -> Iterator[Row]:
         counts = self.split_rows(site, site.by_day.counts, site.by_day.known)
-        speeds = speeds_in(site.by_day, site.traffic.vehicles)
+        speeds = [day.figures for day in site.measured.during(site.by_day)]
         for day, (total, *cells), speed in zip(site.days, counts, speeds, strict=True):
             yield (
                 *(day.date, WEEKDAYS[day.date.weekday()], total),

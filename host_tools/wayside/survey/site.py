@@ -9,12 +9,14 @@ import numpy as np
 
 from wayside.dataset import Floats, Ints
 from wayside.survey import coverage, statistics
+from wayside.survey.change import Change, compare
 from wayside.survey.checks import Check
 from wayside.survey.estimates import Estimates, Range, Share
 from wayside.survey.heavy import heavy_among
 from wayside.survey.intervals import Intervals
 from wayside.survey.options import SurveyOptions
-from wayside.survey.statistics import Convoys, Peak, Peaks, Speeds
+from wayside.survey.speeds import Measured, Speeds
+from wayside.survey.statistics import Convoys, Peak, Peaks
 from wayside.survey.traffic import BACKGROUND, OTHERS, Traffic
 
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
@@ -187,18 +189,36 @@ class SiteSurvey:
         return statistics.means_by(keys, 7 * 24, whole.passed)[1].reshape(7, 24)
 
     @cached_property
-    def speed_kmh(self) -> Speeds:
-        return statistics.speeds_of(self.traffic.vehicles)
+    def measured(self) -> Measured:
+        return Measured.of(self.traffic, self.weights, self.options.speed_limit_kmh)
 
-    def speeds_by(self, field: str) -> dict[str, Speeds]:
-        """By "direction", or by "outcome", for which only single vehicles will do."""
-        vehicles, names = self.traffic.vehicles, self.traffic.directions
-        if field == "outcome":
-            vehicles, names = vehicles[vehicles["single"]], self.traffic.classes
-        return {
-            name: statistics.speeds_of(vehicles[vehicles[field] == code])
-            for code, name in enumerate(names)
-        }
+    @property
+    def speed_kmh(self) -> Speeds:
+        return self.measured.figures
+
+    @cached_property
+    def speeds_by_direction(self) -> dict[str, Speeds]:
+        ways = enumerate(self.traffic.directions)
+        return {name: self.measured.going(way).figures for way, name in ways}
+
+    @cached_property
+    def speeds_by_class(self) -> dict[str, Speeds]:
+        classes = enumerate(self.traffic.classes)
+        return {name: self.measured.of_class(at).figures for at, name in classes}
+
+    @cached_property
+    def speeds_by_hour(self) -> list[Speeds]:
+        return self.measured.by_hour(self.hours)
+
+    @cached_property
+    def change(self) -> Change | None:
+        """None unless `options.change` gives its date."""
+        if not self.options.change:
+            return None
+        heavy = np.isin(self.traffic.classes, self.heavy_classes) & (
+            not self.traffic.demonstration
+        )
+        return compare(self.by_day, self.measured, heavy, self.options.change)
 
     @cached_property
     def convoys(self) -> Convoys | None:
@@ -238,6 +258,10 @@ class SiteSurvey:
                 },
                 **{name: getattr(self, name) for name in peaks},
                 "speed_kmh": self.speed_kmh,
+                "speed_kmh_by_direction": self.speeds_by_direction,
+                "speed_kmh_by_hour": self.speeds_by_hour if self.speed_kmh.vehicles else [],
+                "speed_bands": self.measured.bands().tolist(),
+                **({"change": self.change} if self.change else {}),
                 "convoys": self.convoys,
                 "gaps": [{"start": start, "end": end} for start, end in self.gaps],
                 "estimates": self.estimates.classes,

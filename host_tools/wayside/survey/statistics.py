@@ -23,15 +23,6 @@ class Peak:
 
 
 @dataclass(frozen=True)
-class Speeds:
-    """In km/h. Both figures are None if no vehicle has a speed."""
-
-    vehicles: int
-    mean: float | None
-    p85: float | None
-
-
-@dataclass(frozen=True)
 class Convoys:
     """A convoy is two or more vehicles of one direction, each at most `gap_s` behind the last."""
 
@@ -43,20 +34,6 @@ class Convoys:
     median_headway_s: float
     headways: list[int]
     """How many headways fall between each pair of HEADWAY_EDGES_S, the lower one included."""
-
-
-def speeds_of(vehicles: Rows) -> Speeds:
-    kmh = vehicles["speed_kmh"]
-    kmh = kmh[~np.isnan(kmh) & (vehicles["outcome"] != BACKGROUND)]
-    if not len(kmh):
-        return Speeds(0, None, None)
-    return Speeds(len(kmh), float(kmh.mean()), float(np.quantile(kmh, 0.85)))
-
-
-def speeds_in(intervals: Intervals, vehicles: Rows) -> list[Speeds]:
-    edges_s = intervals.start_s, intervals.start_s + intervals.length_s
-    firsts, ends = np.searchsorted(vehicles["time_s"], edges_s).tolist()
-    return [speeds_of(vehicles[first:end]) for first, end in zip(firsts, ends, strict=True)]
 
 
 class Peaks:
