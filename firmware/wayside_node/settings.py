@@ -104,6 +104,15 @@ class Budget(Record):
     spread_permille = 0  # how far a real cell's voltage may lie from that curve
 
 
+class About(Record):
+    """What the log says of the node, so that a report needs no node.toml."""
+
+    microphones = 0
+    model_kind = ""  # "road", "demonstration" or "trained"
+    geometry = ""  # "given", if it was told the distances to the lanes
+    title = place = author = right_name = left_name = ""
+
+
 class Settings(Record):
     """`Settings(values)` takes a dictionary of them; each one left out has its default."""
 
@@ -160,6 +169,7 @@ class Settings(Record):
     inputs: "dict[str, Input]"  # by attribute
     cycles: "dict[str, int]"  # by operation, in place of the engine's and the node's own figures
     audio: Options
+    about: About
     sensing: "CostTable | None"  # None for the model's own costs
     governor: "Budget | None"  # None for a fixed allowance
 

@@ -98,6 +98,9 @@ def fill_settings(settings: kinds.Settings, values: "dict[str, Any]", place: str
         _table(place + key, values.pop(key, {}))
         for key in ("rails", "inputs", "cycles", "audio", "sensing", "governor")
     )
+    settings.about = kinds.About(
+        _table(place + "about", values.pop("about", {})), place + "about."
+    )
     fill(settings, values, place)
     settings.idle_uw = values.get("idle_uw", settings.awake_uw)
     settings.audio = kinds.Options(_without_level_detector(audio), place + "audio.")

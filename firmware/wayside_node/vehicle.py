@@ -16,7 +16,7 @@ LEFT = const(2)
 DIRECTIONS = ("", "right", "left")
 MOST_KMH = const(255)
 
-LOG_BYTES = const(27)  # the next free byte for FIELDS
+LOG_BYTES = const(28)  # the next free byte for FIELDS
 SHORT_LOG_BYTES = const(25)  # a record ends here if the rest is unknown
 
 
@@ -33,7 +33,7 @@ class Vehicle:
         self.stage = stage
         self.result = COUNTED
         self.label = NO_LABEL
-        self.number = self.convoy = self.direction = self.speed_kmh = 0
+        self.number = self.convoy = self.direction = self.speed_kmh = self.free_flow = 0
         self.confidence = self.spodes = self.reads = self.listened_ms = 0
         return self
 
@@ -43,6 +43,7 @@ class Vehicle:
         pack_into("<HBBH", buffer, at + 12, self.ms, self.result, self.stage, self.label)
         pack_into("<BHH", buffer, at + 18, self.confidence, self.spodes, self.reads)
         pack_into("<HBB", buffer, at + 23, self.listened_ms, self.direction, self.speed_kmh)
+        buffer[at + 27] = self.free_flow
 
     def backdate(self, ago_ms: int) -> None:
         """It passed this long before it was noticed, though not before the boot."""

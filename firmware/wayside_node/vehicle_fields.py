@@ -28,6 +28,7 @@ FIELDS = (
     ("stage", 15, "<B"),
     ("direction", 25, "<B"),
     ("speed_kmh", 26, "<B"),
+    ("free_flow", 27, "<B"),
 )
 NAMES = [field[0] for field in FIELDS]
 
@@ -45,4 +46,6 @@ def in_words(fields: "dict[str, Any]", classes: "Sequence[str]") -> "dict[str, A
     fields["stage"] = named(STAGE_NAMES, fields["stage"], "stage")
     fields["direction"] = named(DIRECTIONS, fields["direction"], "direction")
     fields["speed_kmh"] = fields["speed_kmh"] or None
+    if not fields["speed_kmh"]:
+        fields["free_flow"] = None  # it only says which speeds are those of free flow
     return fields

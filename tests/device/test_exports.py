@@ -116,14 +116,14 @@ def test_no_cell_is_a_formula_or_holds_an_escape_code():
 def test_the_samples_of_format_1_open_alike():
     records = exports.read_exports([SAMPLES / "export-v1.csv"])
     assert records == exports.read_exports([SAMPLES / "export-v1.jsonl"])
-    assert {record["kind"] for record in records} == set(exports.FIELDS)
+    assert {record["kind"] for record in records} == set(exports.FIELDS) - {"quarter", "node"}
 
 
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("wayside_log,kind\n2,vehicle\n", "has log format 2"),
-        ('{"wayside_log": 2}\n', "has log format 2"),
+        ("wayside_log,kind\n3,vehicle\n", "has log format 3"),
+        ('{"wayside_log": 3}\n', "has log format 3"),
         ("a,b\n1,2\n", "is not a Wayside log"),
         ("wayside_log,kind\n1,vehicle\n", "record 1 is damaged"),
     ],

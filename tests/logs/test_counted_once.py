@@ -41,7 +41,7 @@ def test_a_late_collection_has_every_total_and_its_date():
     assert (site.total, site.gone, site.undated, site.uncertain) == (300, 0, 0, 0)
     assert site.periods.utc_s[0] == NOON
     only_totals = 300 - len(site.vehicles.utc_s)
-    assert site.notes == [f"Vehicles known only from hourly totals: {only_totals}."]
+    assert site.notes == [f"Vehicles known only from totals: {only_totals}."]
 
 
 def test_a_full_disk_gives_up_all_detail_first_and_then_says_what_is_gone():

@@ -42,7 +42,10 @@ def node_site(time_s, hours, deaf_s=0, rest=(), speeds=(), label=0, result=0, mo
         ["car", "background", "van"],
         list(models),
         Vehicles(
-            START_S + time_s, np.isnan(time_s), each + result, each + label, each, each + np.nan
+            *(START_S + time_s, np.isnan(time_s), each + result, each + label, each),
+            speed_kmh=each + np.nan,
+            free=each > 0,
+            poor=each > 0,
         ),
         Periods(
             START_S + hours * 3600,
@@ -51,6 +54,13 @@ def node_site(time_s, hours, deaf_s=0, rest=(), speeds=(), label=0, result=0, mo
             np.isnan(hours),
             totals,
             histogram,
+            rest_free_speeds=histogram * 0,
+            lowest_kmh=blank,
+            heard_s=np.where(blank + deaf_s < 3600, 3600, 0),
+            stage=blank,
+            poor=blank > 0,
+            doubts=blank,
+            pairs=blank - 1,
         ),
         0,
         [],

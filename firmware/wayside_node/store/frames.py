@@ -25,7 +25,7 @@ VEHICLE = const(1)
 HEARTBEAT = const(2)
 BOOT = const(3)
 ERROR = const(4)
-HOUR = const(5)
+HOUR = const(5)  # only released firmware wrote hours and their tallies
 ANCHOR = const(6)
 IDENTITY = const(7)
 GAUGE = const(8)
@@ -33,6 +33,8 @@ PACING = const(9)
 TALLY = const(10)  # follows its hour
 RUN = const(11)
 WAKE = const(12)
+QUARTERS = const(13)
+HEALTH = const(14)
 
 
 def record(kind: int, numbers: "Sequence[int]", text: str = "") -> bytes:

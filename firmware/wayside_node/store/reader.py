@@ -4,15 +4,19 @@ import json
 import struct
 
 from wayside_node.energy.effort import STAGE_NAMES
-from wayside_node.report.hour import OTHER_COUNTS, SPEED, SPEED_BIN_KMH
+from wayside_node.settings import About
 from wayside_node.store import frames, parsing
-from wayside_node.vehicle import DIRECTIONS, LOG_BYTES, RESULTS, SHORT_LOG_BYTES
+from wayside_node.store.quarters import OTHER_COUNTS, SPEED_BIN_KMH
+from wayside_node.store.summaries import count_name, hours_of, quarters_of
+from wayside_node.vehicle import DIRECTIONS, SHORT_LOG_BYTES
 from wayside_node.vehicle_fields import FIELDS, in_words, named
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
+
+    Entry = dict[str, Any]
 
 # Each kind's name, its numbers, and the text that follows them, split at spaces.
 _LAYOUTS = {
@@ -30,15 +34,19 @@ _LAYOUTS = {
     ),
     frames.ANCHOR: ("anchor", "uptime_s utc_day utc_s", ""),
 }
-_NOBODY: "list[Any]" = ["", "", "", [], ""]
+ABOUT = {name: blank for name, blank in About.__dict__.items() if name[0] != "_"}
+NOBODY: "list[Any]" = ["", "", "", [], "", {}]
+_SPEED = 4  # the flag in a tally's key
 
 
 def _decode(kind: int, body: bytes, classes: "list[str]") -> "tuple[str, dict[str, Any]] | None":
     if kind == frames.VEHICLE:
         if len(body) < SHORT_LOG_BYTES:
             return None
-        body += bytes(LOG_BYTES - SHORT_LOG_BYTES)
-        values = {name: struct.unpack_from(packing, body, at)[0] for name, at, packing in FIELDS}
+        values: Entry = {"direction": 0, "speed_kmh": 0, "free_flow": None}
+        for name, at, packing in FIELDS:
+            if at + struct.calcsize(packing) <= len(body):
+                values[name] = struct.unpack_from(packing, body, at)[0]
         return "vehicle", in_words(values, classes)
     if kind not in _LAYOUTS:
         return None
@@ -69,33 +77,71 @@ def _tally(body: bytes, classes: "list[str]") -> "dict[str, Any]":
     for at in range(4, len(body) - 3, 4):
         key, count = struct.unpack_from("<HH", body, at)
         index, direction = key >> 3, DIRECTIONS[(key & 3) % 3]
-        if key & SPEED:
-            name = "kmh_%d" % (index * SPEED_BIN_KMH)
-        elif index < OTHER_COUNTS:
-            name = RESULTS[index + 1]
-        else:
-            name = "count_" + named(classes, index - OTHER_COUNTS, "class")
+        name = "kmh_%d" % (index * SPEED_BIN_KMH) if key & _SPEED else count_name(index, classes)
         motion[direction + "_" + name if direction else name] = count
     return {"earlier": parsing.numbers_of(body)[0] if len(body) >= 4 else None, "motion": motion}
 
 
-def _identity(body: bytes) -> "list[Any]":
+def identity_in(body: bytes) -> "list[Any]":
+    """The board's ID, the node's name, the model's hash, its classes, the run, and ABOUT."""
     try:
-        board, name, model, classes, run = (json.loads(body) + [""])[:5]
-        return [str(board), str(name), str(model), [str(label) for label in classes], str(run)]
-    except (ValueError, TypeError, KeyError, RuntimeError):
-        return _NOBODY
+        given = json.loads(body)
+        board, name, model, classes, run, about = (given + NOBODY[max(len(given), 4) :])[:6]
+        if about:
+            about = {key: type(blank)(about.get(key, blank)) for key, blank in ABOUT.items()}
+        return [str(board), str(name), str(model), list(map(str, classes)), str(run), about]
+    except (ValueError, TypeError, KeyError, AttributeError, OverflowError, RuntimeError):
+        return NOBODY
 
 
 def _extent(entry: "dict[str, Any]") -> "tuple[int, int]":
-    """Of two copies of an hour, the greater is the later."""
+    """Of two copies of an hour or a quarter, the greater is the later."""
     others = entry["background"] + entry["unsure"] + entry["counted"]
     return entry["length_s"], others + sum(entry["counts"].values())
 
 
+class Entries:
+    """Gathers one node's stored records, and gives each once."""
+
+    def __init__(self) -> None:
+        self._found: dict[Any, tuple[Entry, bool]] = {}
+
+    def add(self, who: "list[Any]", boot: int, kind: int, body: bytes, tally: bytes = b"") -> None:
+        """`who` is from `identity_in`. Quarters that cannot be unpacked raise ValueError."""
+        board, name, model, classes, run, about = who
+        common = {"id": board, "name": name, "model": model, "run": run, "boot": boot}
+        if kind == frames.QUARTERS:
+            for fields, ends_hour in quarters_of(body, classes):
+                self._add_total({"kind": "quarter"} | common | fields, ends_hour)
+            if about:
+                self._found[boot, "node"] = {"kind": "node", "uptime_s": 0} | common | about, False
+        elif decoded := _decode(kind, body, classes):
+            entry = {"kind": decoded[0]} | common | decoded[1]
+            if kind == frames.HOUR:
+                self._add_total(entry | _tally(tally, classes), True)
+            else:
+                self._found[boot, kind, body] = entry, False
+
+    def _add_total(self, entry: "Entry", ends_hour: bool) -> None:
+        key = (entry["boot"], entry["kind"], entry["uptime_s"])
+        if key not in self._found or _extent(entry) > _extent(self._found[key][0]):
+            self._found[key] = entry, ends_hour
+
+    def listed(self, with_hours: bool) -> "list[Entry]":
+        """Oldest first. `with_hours` adds the sums of the quarters."""
+        found = sorted(self._found.values(), key=lambda each: _moment(each[0]))
+        quarters = [each for each in found if each[0]["kind"] == "quarter"]
+        hours = hours_of(quarters) if with_hours else []
+        return sorted([entry for entry, _ in found] + hours, key=_moment)
+
+
+def _moment(entry: "Entry") -> "tuple[int, int, int]":
+    return entry["boot"], entry["uptime_s"], entry.get("ms", 0)
+
+
 def read_log(
     files: "dict[str, bytes]", warn: "Callable[[str], None] | None" = None
-) -> "list[dict[str, Any]]":
+) -> "list[Entry]":
     """Every record in one node's data folder, given as {file name: contents}, oldest first.
 
     Each has `kind`, `id`, `name`, `model`, `run`, `boot` and `uptime_s`, and its kind's fields.
@@ -103,36 +149,27 @@ def read_log(
     """
     identities = {}
     stored: list[list[Any]] = []
-    for file, data in sorted(files.items()):
-        if not file.endswith(".bin"):
-            continue
-        damaged_bytes = len(data)
-        for boot, identity, records, size in parsing.frames(data, file):
-            damaged_bytes -= size
+    damaged_bytes = {file: len(data) for file, data in files.items() if file.endswith(".bin")}
+    for file in sorted(damaged_bytes):
+        for boot, identity, records, size in parsing.frames(files[file], file):
+            damaged_bytes[file] -= size
             before = 0
             for kind, body in records:
                 if kind == frames.IDENTITY:
-                    identities[identity] = _identity(body)
+                    identities[identity] = identity_in(body)
                 elif kind == frames.TALLY and before == frames.HOUR:
                     stored[-1][-1] = body
                 else:
-                    stored.append([boot, identity, kind, body, b""])
+                    stored.append([file, identity, boot, kind, body, b""])
                 before = kind
-        if damaged_bytes and warn:
-            warn(f"{file}: {damaged_bytes} damaged bytes were skipped; the rest is sound.")
 
-    entries: dict[Any, dict[str, Any]] = {}
-    for boot, identity, kind, body, tally in stored:
-        board, name, model, classes, run = identities.get(identity, _NOBODY)
-        decoded = _decode(kind, body, classes)
-        if not decoded:
-            continue
-        entry = {"kind": decoded[0], "id": board, "name": name, "model": model, "run": run}
-        entry["boot"] = boot
-        entry.update(decoded[1])
-        if tally:
-            entry.update(_tally(tally, classes))
-        key = (boot, kind, entry["uptime_s"] if kind == frames.HOUR else body)
-        if key not in entries or (kind == frames.HOUR and _extent(entry) > _extent(entries[key])):
-            entries[key] = entry
-    return sorted(entries.values(), key=lambda e: (e["boot"], e["uptime_s"], e.get("ms", 0)))
+    entries = Entries()
+    for file, identity, boot, kind, body, tally in stored:
+        try:
+            entries.add(identities.get(identity, NOBODY), boot, kind, body, tally)
+        except ValueError:
+            damaged_bytes[file] += len(body)
+    for file, count in sorted(damaged_bytes.items()):
+        if count and warn:
+            warn(f"{file}: {count} damaged bytes were skipped; the rest is sound.")
+    return entries.listed(True)

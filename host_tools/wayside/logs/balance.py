@@ -1,4 +1,7 @@
-"""Setting a log's single vehicles against its hourly totals, to find what only one of them has."""
+"""Setting a log's single vehicles against its totals, to find what only one of them has.
+
+An "hour" here is a period of the totals: a quarter of an hour, except in a released log.
+"""
 
 from dataclasses import dataclass
 from typing import Any
@@ -26,8 +29,19 @@ class Cover:
     """For each vehicle, the place in `hours` of its hour, or -1 if that total is gone."""
 
 
+def _periods(c: Columns) -> Rows:
+    """The quarters, or in their place an hour of which some quarters are missing."""
+    hours, quarters = (np.flatnonzero(c["kind"] == kind) for kind in ("hour", "quarter"))
+    start, at = (c["session"][rows] * _SESSION + c["uptime_s"][rows] for rows in (hours, quarters))
+    hour = np.searchsorted(start, at, "right") - 1
+    inside = at < np.append(start + c["length_s"][hours], -1)[hour]
+    told_s = np.bincount(hour[inside], c["length_s"][quarters[inside]], len(hours))
+    kept = (told_s < c["length_s"][hours]) | (c["heard_s"][hours] < 0)
+    return np.sort(np.append(hours[kept], quarters[~(inside & np.append(kept, False)[hour])]))
+
+
 def cover_of(c: Columns) -> Cover:
-    hours, vehicles = (np.flatnonzero(c["kind"] == kind) for kind in ("hour", "vehicle"))
+    hours, vehicles = _periods(c), np.flatnonzero(c["kind"] == "vehicle")
     start, at = (c["session"][rows] * _SESSION + c["uptime_s"][rows] for rows in (hours, vehicles))
     before = np.searchsorted(start, at, "right") - 1
     inside = at <= np.append(start + c["length_s"][hours], -1)[before]

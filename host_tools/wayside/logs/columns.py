@@ -8,13 +8,14 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from wayside.logs.dating import Record
-from wayside.logs.fields import ADDED, COMMON, FIELDS, OWN, TEXTS, names_of
+from wayside.logs.fields import ADDED, COMMON, FIELDS, LATER, OWN, TEXTS, TOTALS, names_of
 
 Columns = dict[str, NDArray[Any]]
 """A column for each field. `utc` is in seconds, or NaN. A missing number is ABSENT."""
 
 ABSENT = -1
-_TOTALS = ("counts", "motion")  # an hour's dictionaries
+_TALLIES = ("counts", "motion")  # the dictionaries of an hour or a quarter
+_OPTIONAL = {*ADDED, *LATER}
 _LARGEST = 1 << 40
 _NAMES = [name for name in (*COMMON, "run", *OWN) if name != "kind"]
 _KINDS_WITH = {n: [kind for kind in FIELDS if n in names_of(kind)] for n in _NAMES}
@@ -64,7 +65,7 @@ def from_cells(
     faults = [(~np.any(list(kinds.values()), axis=0), "kind")]
     for name, having in _KINDS_WITH.items():
         needed = np.any([kinds[kind] for kind in having], axis=0)
-        if name not in cells and name not in ADDED:
+        if name not in cells and name not in _OPTIONAL:
             faults.append((needed, name))
         own = cells.get(name, nothing)
         if name in TEXTS:
@@ -72,7 +73,7 @@ def from_cells(
         elif name != "utc":
             numbers = floats(own[needed])
             known = np.isfinite(numbers)
-            if (wrong := np.isinf(numbers) if name in ADDED else ~known).any():
+            if (wrong := np.isinf(numbers) if name in _OPTIONAL else ~known).any():
                 faults.append((np.isin(np.arange(size), np.flatnonzero(needed)[wrong]), name))
             numbers[~known] = ABSENT
             narrow = np.min_scalar_type(-1 - int(np.abs(numbers).max(initial=1)))
@@ -83,10 +84,11 @@ def from_cells(
     columns["utc_uncertain"] = columns["utc_uncertain"] != 0
     if (undated := np.isnan(columns["utc"])).any():
         faults.append((undated & (pd.notna(written) | ~columns["utc_uncertain"]), "utc"))
-    for name in _TOTALS:
+    totals = np.any([kinds[kind] for kind in TOTALS], axis=0)
+    for name in _TALLIES:
         columns[name] = np.empty(size, object)
-        hours = cells.get(name, nothing)[kinds["hour"]]
-        columns[name][kinds["hour"]] = [each if isinstance(each, dict) else {} for each in hours]
+        given = cells.get(name, nothing)[totals]
+        columns[name][totals] = [each if isinstance(each, dict) else {} for each in given]
     found = [(int(rows.argmax()), name) for rows, name in faults if rows.any()]
     if checked and found:
         raise Damaged(*min(found, key=lambda fault: fault[0]))
@@ -124,20 +126,27 @@ def to_records(columns: Columns) -> list[Record]:
     records = np.full(len(columns["kind"]), None)
     for kind in FIELDS:
         rows = np.flatnonzero(columns["kind"] == kind)
-        names = [*names_of(kind), *(_TOTALS if kind == "hour" else ())]
+        names = [*names_of(kind), *(_TALLIES if kind in TOTALS else ())]
         values = {name: columns[name][rows].tolist() for name in names}
         values["utc"] = _written(columns["utc"][rows], kind == "vehicle")
         for name in set(ADDED).intersection(names) - TEXTS:
             values[name] = [None if value == ABSENT else value for value in values[name]]
-        records[rows] = [
-            dict(zip(names, each, strict=True)) for each in zip(*values.values(), strict=True)
-        ]
+        made = [dict(zip(names, each, strict=True)) for each in zip(*values.values(), strict=True)]
+        for name in set(LATER).intersection(names) - TEXTS:
+            for at in np.flatnonzero(columns[name][rows] == ABSENT).tolist():
+                del made[at][name]
+        records[rows] = made
     return list(records)
 
 
+def totals_in(columns: Columns) -> NDArray[np.intp]:
+    """The rows of hours and quarters."""
+    return np.flatnonzero(np.any([columns["kind"] == kind for kind in TOTALS], axis=0))
+
+
 def counted(columns: Columns) -> NDArray[np.int64]:
-    """The vehicles in each hour's totals, without background. Other records give 0."""
-    hours = np.flatnonzero(columns["kind"] == "hour")
+    """The vehicles in each hour or quarter, without background. Other records give 0."""
+    hours = totals_in(columns)
     totals = np.zeros(len(columns["kind"]), np.int64)
     totals[hours] = [sum(counts.values()) for counts in columns["counts"][hours]]
     for name in ("unsure", "counted"):

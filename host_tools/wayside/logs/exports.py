@@ -7,10 +7,22 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from wayside.logs.dating import Record
-from wayside.logs.fields import ADDED, COMMON, COUNT, FIELDS, FORMAT, OWN, VERSION
+from wayside.logs.fields import (
+    ADDED,
+    COMMON,
+    COUNT,
+    FIELDS,
+    FORMAT,
+    LATER,
+    OWN,
+    VERSION,
+    version_of,
+)
 from wayside.text import csv_cell
 
 __all__ = ["FIELDS", "VERSION", "as_csv", "as_json_lines", "merge", "read_exports"]
+
+_NAMED = {*COMMON, *OWN, *ADDED}
 
 
 def merge(records: Iterable[Record]) -> list[Record]:
@@ -33,7 +45,7 @@ def read_exports(paths: Iterable[str | Path]) -> list[Record]:
 
 
 def _as_object(record: Record) -> Record:
-    ordered = {FORMAT: VERSION} | dict.fromkeys(COMMON) | record
+    ordered = {FORMAT: version_of(record)} | dict.fromkeys(COMMON) | record
     if record.get("run"):
         return ordered
     # It is of release 0.1.0, and stays as that wrote it.
@@ -51,23 +63,34 @@ def _cell(value: object) -> object:
     return int(value) if isinstance(value, bool) else value
 
 
-def as_csv(records: list[Record]) -> str:
+def _cells(record: Record) -> dict[str, object]:
+    cells = {name: _cell(value) for name, value in record.items() if name in _NAMED}
+    cells.update((csv_cell(COUNT + name), n) for name, n in record.get("counts", {}).items())
+    cells.update((csv_cell(name), n) for name, n in record.get("motion", {}).items())
+    return cells | {FORMAT: version_of(record)}
+
+
+def header_for(records: list[Record]) -> list[str]:
+    """The CSV's columns."""
     classes = dict.fromkeys(name for record in records for name in record.get("counts", ()))
     moving = {name for record in records for name in record.get("motion", ())}
-    motions = sorted(moving, key=lambda name: (name.rstrip("0123456789"), len(name), name))
-    first = [name for name in (*COMMON, *OWN) if name not in ADDED]
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
+    motions = sorted(moving, key=lambda name: (name.rstrip("0123456789_"), len(name), name))
+    first = [name for name in (*COMMON, *OWN) if name not in (*ADDED, *LATER)]
+    later = [name for name in LATER if any(name in record for record in records)]
     counts = (csv_cell(COUNT + name) for name in classes)
-    writer.writerow([FORMAT, *first, *counts, *ADDED, *map(csv_cell, motions)])
-    for record in records:
-        writer.writerow(
-            [
-                VERSION,
-                *(_cell(record.get(name)) for name in first),
-                *map(record.get("counts", {}).get, classes),
-                *(_cell(record.get(name)) for name in ADDED),
-                *map(record.get("motion", {}).get, motions),
-            ]
-        )
+    return [FORMAT, *first, *counts, *ADDED, *later, *map(csv_cell, motions)]
+
+
+def as_rows(rows: Iterable[Iterable[object]]) -> str:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(rows)
     return text.getvalue()
+
+
+def rows_under(header: list[str], records: Iterable[Record]) -> str:
+    return as_rows(map(_cells(record).get, header) for record in records)
+
+
+def as_csv(records: list[Record]) -> str:
+    header = header_for(records)
+    return as_rows([header]) + rows_under(header, records)

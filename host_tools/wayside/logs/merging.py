@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from wayside.logs.columns import Columns, counted
 from wayside.text import printable
-from wayside_node.report.hour import HOUR_S
+from wayside_node.store.quarters import HOUR_S
 
 Rows = NDArray[np.intp]
 Keys = NDArray[np.uint64]
@@ -155,7 +155,7 @@ def chosen(columns: Columns, wanted: NDArray[np.bool_] | None = None) -> tuple[R
     """The rows to keep of those `wanted`, in order, and for them the columns `run` and `session`.
 
     `session` numbers the true boots. An hour that was fetched while still open gives way to its
-    longer copy, and an uncertain time to a certain one.
+    longer copy, a sample of speeds to all of them, and an uncertain time to a certain one.
     """
     c = columns
     if not len(c["kind"]) or (wanted is not None and not wanted.any()):
@@ -163,7 +163,8 @@ def chosen(columns: Columns, wanted: NDArray[np.bool_] | None = None) -> tuple[R
     merger = _Merger(c)
     boot, rival = merger.boots()
     session = merger.in_order(boot, rival)
-    worth = (~np.isnan(c["utc"]), ~c["utc_uncertain"], c["background"], merger.counted)
+    dated = (~np.isnan(c["utc"]), ~c["utc_uncertain"])
+    worth = (*dated, -c["speeds_one_in"], c["background"], merger.counted)
     place = (merger.code, merger.kind, c["utc_s"], c["number"], c["ms"].clip(0), c["uptime_s"])
     rows = np.lexsort((*worth, c["length_s"], *place, session))
     rows = rows if wanted is None else rows[wanted[rows]]

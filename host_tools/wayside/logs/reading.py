@@ -25,6 +25,7 @@ from wayside.logs.columns import (
     joined,
     numbered,
     take,
+    totals_in,
 )
 from wayside.logs.fields import COMMON, COUNT, FORMAT, MOTION, OWN, TEXTS, VERSION
 from wayside.tables.streams import open_bytes, text_blocks
@@ -35,7 +36,7 @@ _MOST_TITLE_ROWS = 20
 _HEAD_BYTES = 1 << 16
 _WORKBOOK = b"PK\3\4"
 _HEADER = re.compile(rf'(^|[\t;|,])[" ]*{FORMAT}[" ]*([\t;|,]|$)', re.IGNORECASE)
-_PREFIX = re.compile(r"^(right_|left_)?(count_|kmh_|unsure$|counted$)", re.IGNORECASE)
+_PREFIX = re.compile(r"^(right_|left_)?(count_|free_kmh_|kmh_|unsure$|counted$)", re.IGNORECASE)
 _KNOWN = {FORMAT, "run", *COMMON, *OWN}
 _CURE = "Give a file that `wayside log` wrote."
 
@@ -126,7 +127,7 @@ def _csv_chunks(header: str, blocks: Iterator[str], foreign: list[str]) -> Itera
         cells = cells_of(frame)
         if (empty := pd.isna(cells[FORMAT])).any():
             cells = take(cells, ~(empty & pd.isna(cells["kind"])))
-        hours = np.flatnonzero(cells["kind"] == "hour")
+        hours = totals_in(cells)
         totals = {"counts": _gather(cells, hours, counts), "motion": _gather(cells, hours, motion)}
         yield cells | totals
 
@@ -147,7 +148,7 @@ def _json_chunks(blocks: Iterator[str], foreign: list[str]) -> Iterator[Columns]
 
 def _checked(path: str | Path, cells: Columns, as_text: Callable[[Any], str]) -> Columns:
     versions = floats(cells[FORMAT])
-    if len(newer := versions[np.isfinite(versions) & (versions != VERSION)]):
+    if len(newer := versions[np.isfinite(versions) & ((versions < 1) | (versions > VERSION))]):
         raise WaysideError(
             f"{path}: has log format {newer[0]:.0f}, and this Wayside reads format {VERSION}. "
             "Upgrade Wayside."
@@ -155,7 +156,7 @@ def _checked(path: str | Path, cells: Columns, as_text: Callable[[Any], str]) ->
     if not np.isfinite(versions).all():
         raise Damaged(int(np.isfinite(versions).argmin()), FORMAT)
     columns = from_cells(cells, len(versions), True, as_text)
-    for row in np.flatnonzero(columns["kind"] == "hour").tolist():
+    for row in totals_in(columns).tolist():
         for name, count in chain(columns["counts"][row].items(), columns["motion"][row].items()):
             if type(count) is not int or not 0 <= count < 1 << 31:
                 raise Damaged(row, name)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from itertools import chain, pairwise
 from pathlib import Path
 from typing import Any
@@ -11,105 +10,37 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from wayside.logs.balance import cover_of, gone_by_session, settled, unexplained
-from wayside.logs.columns import Columns, from_records, numbered, take, to_records
+from wayside.logs.balance import Cover, cover_of, gone_by_session, settled, unexplained
+from wayside.logs.columns import ABSENT, Columns, from_records, numbered, take, to_records
 from wayside.logs.dating import Record
 from wayside.logs.fields import MOTION
 from wayside.logs.merging import Rows, grouped, merged, ranks
 from wayside.logs.reading import read_together
+from wayside.logs.site import About, Periods, Site, Vehicles
 from wayside.text import printable
-from wayside_node.report.hour import OTHER_COUNTS, SPEED_BIN_KMH
+from wayside_node.energy.effort import STAGE_NAMES
+from wayside_node.store.quarters import (
+    FOLLOWING_S,
+    GEOMETRY,
+    ONE_MICROPHONE,
+    OTHER_COUNTS,
+    PAIR_S,
+    SPEED_BIN_KMH,
+)
+from wayside_node.store.reader import ABOUT
 from wayside_node.vehicle import BACKGROUND, CLASSIFIED, COUNTED, DIRECTIONS, MOST_KMH, RESULTS
 
-__all__ = ["SPEED_BINS", "SPEED_BIN_KMH", "Periods", "Site", "Vehicles", "read_sites", "sites_of"]
+__all__ = [
+    "GEOMETRY", "ONE_MICROPHONE", "PAIR_S", "SPEED_BINS", "SPEED_BIN_KMH",
+    "About", "Periods", "Site", "Vehicles", "read_sites", "sites_of",
+]  # fmt: skip
 
 SPEED_BINS = MOST_KMH // SPEED_BIN_KMH + 1
-_UNPLANNED = ("power", "watchdog", "crash")
-
-
-@dataclass(frozen=True)
-class Vehicles:
-    """Single detections, background included, in order of time. The undated come last."""
-
-    utc_s: NDArray[np.float64]
-    """Seconds after 1970, or NaN."""
-    uncertain: NDArray[np.bool_]
-    result: NDArray[np.int8]
-    """An index into `wayside_node.vehicle.RESULTS`."""
-    label: NDArray[np.int32]
-    """An index into the site's classes, or -1."""
-    direction: NDArray[np.int8]
-    """0 for unknown, 1 for right and 2 for left."""
-    speed_kmh: NDArray[np.float64]
-    """NaN if unknown."""
-
-
-@dataclass(frozen=True)
-class Periods:
-    """The times in which the node was counting, in order. Any other time is a gap."""
-
-    utc_s: NDArray[np.float64]
-    length_s: NDArray[np.int64]
-    deaf_s: NDArray[np.int64]
-    uncertain: NDArray[np.bool_]
-    rest: NDArray[np.int32]
-    """The vehicles whose single records are gone: by period, by direction, and then background,
-    unsure, counted and each class."""
-    rest_speeds: NDArray[np.int32]
-    """Those of them with a speed: by period, direction and bin. Bin k has 5k to 5k + 4 km/h."""
-
-
-@dataclass(frozen=True)
-class Site:
-    """A name on a board, for as long as it bore it.
-
-    Each vehicle is once in `vehicles` or once in `periods.rest`, or else is `gone`.
-    """
-
-    name: str
-    board: str
-    classes: list[str]
-    models: list[str]
-    vehicles: Vehicles
-    periods: Periods
-    gone: int
-    """Vehicles that the node is known to have counted, and that no log holds."""
-    records: list[Record]
-    """All but the vehicles'."""
-
-    def _count(self, singles: Any = True, periods: Any = True) -> int:
-        rest = self.periods.rest[:, :, BACKGROUND:].sum(axis=(1, 2))
-        return int(((self.vehicles.result != BACKGROUND) & singles).sum() + (rest * periods).sum())
-
-    @property
-    def total(self) -> int:
-        """The vehicles that the logs hold, dated or not. Background is none."""
-        return self._count()
-
-    @property
-    def undated(self) -> int:
-        return self._count(np.isnan(self.vehicles.utc_s), np.isnan(self.periods.utc_s))
-
-    @property
-    def uncertain(self) -> int:
-        """Those that have a time, which may be wrong."""
-        return self._count(self.vehicles.uncertain, self.periods.uncertain) - self.undated
-
-    @property
-    def notes(self) -> list[str]:
-        """What is gone or uncertain, and how much of it, in sentences."""
-        hours = [record for record in self.records if record["kind"] == "hour"]
-        busy = {(h["run"], h["boot"] + 1) for h in hours if any(h["counts"].values())}
-        boots = [record for record in self.records if record["kind"] == "boot"]
-        cuts = sum(b["cause"] in _UNPLANNED and (b["run"], b["boot"]) in busy for b in boots)
-        said = (
-            (self.gone, "Vehicles that were counted but are in none of these logs"),
-            (self._count(singles=False), "Vehicles known only from hourly totals"),
-            (self.undated, "Vehicles with no date, because the node was never told the time"),
-            (self.uncertain, "Vehicles whose times are uncertain, as after a loss of power"),
-            (cuts, "Power cuts and resets that may each have lost the minutes before them"),
-        )
-        return [f"{text}: {count:,}." for count, text in said if count]
+_POOR_STAGES = ("reduced", "minimal")
+_OF_SINGLES = (
+    *("utc", "utc_uncertain", "uptime_s", "ms", "session", "stage"),
+    *("label", "result", "direction", "speed_kmh", "free_flow"),
+)
 
 
 def _coded(texts: NDArray[Any], places: dict[str, int], otherwise: int) -> Rows:
@@ -146,10 +77,11 @@ def _take_away(totals: NDArray[Any], *places: NDArray[Any]) -> None:
 
 
 def _totals(hours: Columns, places: dict[str, int], width: int) -> tuple[NDArray[Any], ...]:
-    """The hours' counts and speeds, shaped as in Periods."""
+    """The counts, the speeds and those of free flow, shaped as in Periods."""
     size = len(hours["kind"])
     counts = np.zeros((size, len(DIRECTIONS), width), np.int32)
     speeds = np.zeros((size, len(DIRECTIONS), SPEED_BINS), np.int32)
+    free = np.zeros(speeds.shape, np.int32)
     for place, name in enumerate(RESULTS[BACKGROUND:]):
         counts[:, 0, place] = hours[name]
     for name, count in _by_name(hours["counts"]):
@@ -159,26 +91,30 @@ def _totals(hours: Columns, places: dict[str, int], width: int) -> tuple[NDArray
             continue
         direction = DIRECTIONS.index(found["direction"] or "")
         if found["kmh"]:
-            speeds[:, direction, min(int(found["kmh"]), MOST_KMH) // SPEED_BIN_KMH] += count
+            speed_bin = min(int(found["kmh"]), MOST_KMH) // SPEED_BIN_KMH
+            (free if found["free"] else speeds)[:, direction, speed_bin] += count
         elif found["result"]:
             counts[:, direction, RESULTS.index(found["result"]) - BACKGROUND] += count
         elif found["label"] in places:
             counts[:, direction, OTHER_COUNTS + places[found["label"]]] += count
     counts[:, 0] -= counts[:, 1:].sum(axis=1)
-    return counts, speeds
+    return counts, speeds, free
 
 
 def _unrecorded(hours: Columns, singles: Columns, bare: Rows, before: Rows) -> list[Any]:
-    """Times that have no hour's record, and in which the node was counting all the same."""
+    """Times that have no record of totals, and in which the node was counting all the same."""
     found = []
-    # A node that switches itself off writes no record for an hour with no vehicle.
+    released = hours["heard_s"] == ABSENT
+    # A released node that switched itself off wrote no record for an hour with no vehicle.
     ends_s = hours["uptime_s"].astype(np.int64) + hours["length_s"]
     skipped_s = hours["uptime_s"][1:] - ends_s[:-1]
     whole = (hours["earlier"] >= 0) & (unexplained(hours, np.arange(len(ends_s))) == 0)
+    whole &= released
     for at in np.flatnonzero((np.diff(hours["session"]) == 0) & (skipped_s > 0) & whole[1:]):
         start_s = hours["utc"][at] + hours["length_s"][at]
         found.append((start_s, skipped_s[at], hours["utc_uncertain"][at : at + 2].any()))
-    # Between single vehicles whose totals are gone.
+    # Between single vehicles whose totals are gone, unless it may have listened only in part.
+    bare = bare[~np.isin(singles["session"][bare], hours["session"][~released])]
     edges = np.flatnonzero(np.diff(singles["session"][bare]) | np.diff(before[bare])) + 1
     for first, end in pairwise([0, *edges, len(bare)] if len(bare) else []):
         rows = bare[first:end]
@@ -187,61 +123,126 @@ def _unrecorded(hours: Columns, singles: Columns, bare: Rows, before: Rows) -> l
     return found
 
 
-def _site(c: Columns, gone: int) -> Site:
-    cover = cover_of(c)
-    hours = take(c, cover.hours)
-    wanted = ("utc", "utc_uncertain", "uptime_s", "session", "label", "speed_kmh")
-    singles = {name: c[name][cover.vehicles] for name in (*wanted, "result", "direction")}
-    places = _classes(hours["counts"], singles["label"])
-    classes = list({at: name for name, at in reversed(places.items())}.items())
+def _stages(names: NDArray[Any]) -> NDArray[np.int8]:
+    return _coded(names, {name: at for at, name in enumerate(STAGE_NAMES)}, 0).astype(np.int8)
+
+
+def _poor(names: NDArray[Any], released: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    return _coded(names, dict.fromkeys(_POOR_STAGES, 1), 0).astype(bool) & released
+
+
+def _free(singles: Columns, direction: Rows, real: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """As the node decided, or else by the time since the last of each one's direction."""
+    free = singles["free_flow"] > 0
+    passed_s = singles["session"] * 2.0**32 + singles["uptime_s"] + singles["ms"] / 1000
+    for way in range(len(DIRECTIONS)):
+        rows = np.flatnonzero((direction == way) & real)
+        apart = np.diff(passed_s[rows], prepend=-np.inf) > FOLLOWING_S
+        free[rows] |= apart & (singles["free_flow"][rows] == ABSENT)
+    return free
+
+
+def _vehicles(singles: Columns, places: dict[str, int], sampled: Rows) -> Vehicles:
+    """In the log's order. `sampled` are the boots that kept quarters."""
     label = _coded(singles["label"], places, -1)
     result = _coded(singles["result"], {name: at for at, name in enumerate(RESULTS)}, COUNTED)
     result[(result == CLASSIFIED) & (label < 0)] = COUNTED
     direction = _coded(singles["direction"], {name: at for at, name in enumerate(DIRECTIONS)}, 0)
-    speed_kmh = singles["speed_kmh"].astype(np.intp)
-
-    rest, rest_speeds = _totals(hours, places, OTHER_COUNTS + len(classes))
-    place = np.where(result == CLASSIFIED, OTHER_COUNTS + label, result - BACKGROUND)
-    covered, real = cover.hour >= 0, result != BACKGROUND
-    _take_away(rest, cover.hour[covered], (direction * real)[covered], place[covered])
-    timed = covered & real & (speed_kmh > 0)
-    speed_bin = speed_kmh[timed].clip(0, MOST_KMH) // SPEED_BIN_KMH
-    _take_away(rest_speeds, cover.hour[timed], direction[timed], speed_bin)
-
-    more = _unrecorded(hours, singles, np.flatnonzero(~covered), cover.before)
-    starts_s, lengths_s, unsure = np.array(more, float).reshape(-1, 3).T
-    padding = ((0, len(more)), (0, 0), (0, 0))
-    periods: list[Any] = [
-        np.append(hours["utc"], starts_s),
-        np.append(hours["length_s"], lengths_s).astype(np.int64),
-        np.pad(hours["deaf_s"].astype(np.int64), padding[0]),
-        np.append(hours["utc_uncertain"], unsure > 0),
-        np.pad(settled(rest, hours["session"]), padding),
-        np.pad(settled(rest_speeds, hours["session"]), padding),
-    ]
-    vehicles: list[Any] = [
-        singles["utc"],
-        singles["utc_uncertain"],
-        result.astype(np.int8),
-        label.astype(np.int32),
-        direction.astype(np.int8),
-        np.where(speed_kmh > 0, speed_kmh, np.nan),
-    ]
-    return Site(
-        name=c["name"][-1],
-        board=c["id"][-1],
-        classes=[name for _, name in sorted(classes)],
-        models=list(pd.unique(c["model"])),
-        vehicles=Vehicles(*_by_time(vehicles)),
-        periods=Periods(*_by_time(periods)),
-        gone=gone,
-        records=to_records(take(c, np.flatnonzero(c["kind"] != "vehicle"))),
+    return Vehicles(
+        utc_s=singles["utc"],
+        uncertain=singles["utc_uncertain"],
+        result=result.astype(np.int8),
+        label=label.astype(np.int32),
+        direction=direction.astype(np.int8),
+        speed_kmh=np.where(singles["speed_kmh"] > 0, singles["speed_kmh"], np.nan),
+        free=_free(singles, direction, result != BACKGROUND),
+        poor=_poor(singles["stage"], ~np.isin(singles["session"], sampled)),
     )
 
 
-def _by_time(columns: list[Any]) -> list[Any]:
-    order = np.argsort(columns[0], kind="stable")
-    return [column[order] for column in columns]
+def _periods(hours: Columns, places: dict[str, int], seen: Vehicles, cover: Cover) -> Periods:
+    """In the log's order, less the vehicles that were `seen` singly."""
+    width = OTHER_COUNTS + len(set(places.values()))
+    rest, speeds, free_speeds = _totals(hours, places, width)
+    released = hours["heard_s"] == ABSENT
+    lowest_kmh = (~released).astype(np.int8)
+    place = np.where(
+        seen.result == CLASSIFIED, OTHER_COUNTS + seen.label, seen.result - BACKGROUND
+    )
+    covered, real = cover.hour >= 0, seen.result != BACKGROUND
+    _take_away(rest, cover.hour[covered], (seen.direction * real)[covered], place[covered])
+    timed = covered & real & (seen.speed_kmh > 0)
+    for totals, rows in ((speeds, timed), (free_speeds, timed & seen.free)):
+        hour = cover.hour[rows]
+        speed_kmh = seen.speed_kmh[rows].clip(0, MOST_KMH).astype(np.intp) - lowest_kmh[hour]
+        _take_away(totals, hour, seen.direction[rows], speed_kmh // SPEED_BIN_KMH)
+    free_speeds[released] = 0
+    length_s, deaf_s = hours["length_s"].astype(np.int64), hours["deaf_s"].astype(np.int64)
+    rest, speeds, free_speeds = (settled(x, hours["session"]) for x in (rest, speeds, free_speeds))
+    return Periods(
+        utc_s=hours["utc"],
+        length_s=length_s,
+        deaf_s=deaf_s,
+        uncertain=hours["utc_uncertain"],
+        rest=rest,
+        rest_speeds=speeds,
+        rest_free_speeds=np.minimum(free_speeds, speeds, out=free_speeds),
+        lowest_kmh=lowest_kmh,
+        heard_s=np.where(released, length_s * (deaf_s < length_s), hours["heard_s"]),
+        stage=_stages(hours["stage"]),
+        poor=_poor(hours["stage"], released),
+        doubts=hours["doubts"].clip(0).astype(np.int64),
+        pairs=hours["pairs"].astype(np.int64),
+    )
+
+
+def _with_unrecorded(periods: Periods, more: list[Any]) -> Periods:
+    if not more:
+        return periods
+    fields = {
+        name: np.pad(column, [(0, len(more))] + [(0, 0)] * (column.ndim - 1))
+        for name, column in vars(periods).items()
+    }
+    utc_s, length_s, uncertain = np.array(more, float).T
+    known = {"utc_s": utc_s, "length_s": length_s, "heard_s": length_s, "uncertain": uncertain}
+    for name, values in (known | {"pairs": ABSENT}).items():
+        fields[name][-len(more) :] = values
+    return Periods(**fields)
+
+
+def _by_time(arrays: Vehicles | Periods) -> dict[str, Any]:
+    order = np.argsort(arrays.utc_s, kind="stable")
+    return {name: column[order] for name, column in vars(arrays).items()}
+
+
+def _about(records: list[Record]) -> About:
+    """What it last said."""
+    said = [record for record in records if record["kind"] == "node"]
+    known = {name: said[-1].get(name, blank) for name, blank in ABOUT.items()} if said else {}
+    return About(**{name.removesuffix("_name"): value for name, value in known.items()})
+
+
+def _site(c: Columns, gone: int) -> Site:
+    cover = cover_of(c)
+    hours = take(c, cover.hours)
+    singles = {name: c[name][cover.vehicles] for name in _OF_SINGLES}
+    places = _classes(hours["counts"], singles["label"])
+    classes = {at: name for name, at in reversed(places.items())}
+    vehicles = _vehicles(singles, places, hours["session"][hours["heard_s"] != ABSENT])
+    more = _unrecorded(hours, singles, np.flatnonzero(cover.hour < 0), cover.before)
+    periods = _with_unrecorded(_periods(hours, places, vehicles, cover), more)
+    records = to_records(take(c, np.flatnonzero(c["kind"] != "vehicle")))
+    return Site(
+        name=c["name"][-1],
+        board=c["id"][-1],
+        classes=[name for _, name in sorted(classes.items())],
+        models=list(pd.unique(c["model"])),
+        vehicles=Vehicles(**_by_time(vehicles)),
+        periods=Periods(**_by_time(periods)),
+        gone=gone,
+        records=records,
+        about=_about(records),
+    )
 
 
 def _sites(together: Columns) -> list[Site]:

@@ -19,7 +19,7 @@ from wayside.settings.reader import Deployment
 from wayside.settings.sensors import Sensing, sensing
 from wayside.shipped import shipped
 from wayside.tables.table import fold
-from wayside_node.settings import VERSION, Settings, parse_settings
+from wayside_node.settings import VERSION, About, Settings, parse_settings
 from wayside_node.store.sizing import totals_kb
 
 MODEL_SUFFIX = ".wsm"
@@ -69,6 +69,7 @@ def installation(deployment: Deployment) -> Installation:
 
     draw, fitted = supply.draw, deployment.fitted
     node.audio, node.sensing = senses.audio or node.audio, senses.costs
+    node.about = _about(deployment, classifier, senses)
     node.rails = {name: pin for name, pin in node.rails.items() if name in senses.rails}
     node.sleep_uw = fitted("sleep_uw", (draw.sleep_mw + draw.standby_mw) * 1000, "board.sleep_mw")
     node.idle_uw = fitted("idle_uw", (draw.idle_mw + draw.standby_mw) * 1000, "board.idle_mw")
@@ -142,6 +143,19 @@ def _stated(deployment: Deployment) -> Settings:
             "inputs": {name: wiring.given() for name, wiring in values.inputs.items()},
         }
     )
+
+
+def _about(deployment: Deployment, classifier: Classifier, senses: Sensing) -> About:
+    known = deployment.values.survey.given()
+    for side in {"right", "left"} & set(known):
+        known[f"{side}_name"] = known.pop(side)
+    known["model_kind"] = "demonstration" if classifier.info.get("demonstration") else "trained"
+    if classifier.info.get("data") == "cnossos":
+        known["model_kind"] = "road"
+    if senses.audio:
+        known["microphones"] = 1 + (senses.audio.second_microphone_pin >= 0)
+        known["geometry"] = "given" if senses.audio.right_lane_mm else ""
+    return About(dict(sorted(known.items())))
 
 
 def _stored(node: Settings) -> bytes:

@@ -85,6 +85,7 @@ Pin = Annotated[int, _within(*PIN)]
 OnBoard = Annotated[int, AfterValidator(_as_on_board)]
 Hour = Annotated[float, _within(0, 24)]
 Milliwatts = Annotated[float, _within(0, 1000)]
+Words = Annotated[str, Field(max_length=100)]
 Share = Annotated[float, _within(0, 1)]
 Weight = Annotated[float, _within(0, 1e9)]
 Operation = Annotated[str, _choice(lambda: ENGINE_CYCLES | NODE_CYCLES)]
@@ -276,6 +277,14 @@ class Log(Section):
     cutoff_mv: OnBoard | None = None
 
 
+class Survey(Section):
+    title: Words | None = None
+    place: Words | None = None
+    author: Words | None = None
+    right: Words | None = None
+    left: Words | None = None
+
+
 class Traffic(Section):
     data: str | None = None
     target: str | None = None
@@ -346,6 +355,7 @@ class NodeToml(Section):
     effort: Effort = Effort()
     governor: Governor = Governor()
     log: Log = Log()
+    survey: Survey = Survey()
     traffic: Traffic = Traffic()
     truth: Truth = Truth()
 
