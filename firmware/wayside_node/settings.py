@@ -50,6 +50,7 @@ class Options(Record):
     second_microphone_pin = NO_PIN  # it shares the first's rail, and counts in microphone_uw
     sck_pin = ws_pin = NO_PIN  # of I2S microphones, whose pins above are then both their SD
     spacing_mm = 300
+    channel_offset_us = 0  # how late the second channel is
     right_lane_mm = left_lane_mm = 0  # 0 gives no speeds
     had_level_detector = False  # whether the stored settings named it or its keys
 

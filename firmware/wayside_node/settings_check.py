@@ -36,7 +36,7 @@ RANGES = {
     "waste_uw": (10, 1_000_000),
     "unmetered_uw": _SIGNED, "light_uj": _SIGNED, "weak_mj": _SIGNED,
     "second_microphone_pin": _PIN_OR_NONE, "spacing_mm": (100, 1000),
-    "sck_pin": _PIN_OR_NONE, "ws_pin": _PIN_OR_NONE,
+    "sck_pin": _PIN_OR_NONE, "ws_pin": _PIN_OR_NONE, "channel_offset_us": (-550, 550),
     "right_lane_mm": (0, 50_000), "left_lane_mm": (0, 50_000),
 }  # fmt: skip
 _CHOICES = {"board": kinds.BOARDS, "wake": kinds.WAKE_MODES, "stop": STOP_RULES}

@@ -46,7 +46,7 @@ def check_microphones(deployment: Deployment, sensors: Sequence[str]) -> None:
             "remove it.",
         )
     if second is None:
-        for name in audio.given("spacing_m", "lanes_m"):
+        for name in audio.given("spacing_m", "channel_offset_us", "lanes_m"):
             raise deployment.refusal(
                 f"audio.{name}", f"is for two microphones. Add {key} = 28, or remove it."
             )

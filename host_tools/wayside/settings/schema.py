@@ -227,6 +227,7 @@ class Audio(Section):
     ws_pin: Pin | None = None
     sd_pin: Pin | None = None
     spacing_m: Annotated[float, _within(*(mm / 1000 for mm in RANGES["spacing_mm"]))] | None = None
+    channel_offset_us: OnBoard | None = None
     lanes_m: Annotated[list[float], AfterValidator(_two_lanes)] | None = None
 
     def on_board(self, i2s: bool) -> dict[str, Any]:

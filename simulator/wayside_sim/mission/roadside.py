@@ -8,7 +8,7 @@ from typing import Any
 
 from wayside_node.audio import plain
 from wayside_node.audio.channel import Channel
-from wayside_node.audio.framing import BLOCK, BLOCK_MS, GEOPHONE, MICROPHONE, SENSORS
+from wayside_node.audio.framing import BLOCK, BLOCK_MS, GEOPHONE, MICROPHONE, RATE_HZ, SENSORS
 from wayside_node.audio.front_end import FrontEnd
 from wayside_node.audio.pass_source import PassSource
 from wayside_node.board import Stream
@@ -36,7 +36,8 @@ def site_of(options: Options) -> Site:
     """The road that node.toml describes, as the board hears it. An ADC takes its pins in turn."""
     stated_m = options.right_lane_mm / 1000, options.left_lane_mm / 1000
     lanes_m = stated_m if all(stated_m) else Site.lanes_m
-    return Site(options.spacing_mm / 1000, lanes_m, second_late_samples=0 if options.i2s else 0.5)
+    late = -options.channel_offset_us * RATE_HZ / 1e6 or (0 if options.i2s else 0.5)
+    return Site(options.spacing_mm / 1000, lanes_m, second_late_samples=late)
 
 
 class RoadsideBoard(SimBoard):
