@@ -132,6 +132,8 @@ def open_sound(path: str | Path) -> Iterator[Sound]:
             "ignore_length": str(int(riff.runs_on)),
             "max_size": str(4 * _PIECE_SAMPLES),
         }
+        if Path(path).suffix.lower() == ".wav":
+            options["max_probe_packets"] = "1"  # or it searches megabytes for a hidden codec
         with av.open(source, "r", container_options=options, metadata_errors="replace") as file:
             yield Sound(path, file, riff)
     except (av.FFmpegError, soundfile.LibsndfileError):

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 
 from wayside_node.engine.workspace import BIAS, LOG_SUMS, POWERS
 from wayside_node.model import MISSING, Model, layout
@@ -75,6 +74,8 @@ class Twin:
 
     def _estimators(self, readings: NDArray[Any]) -> Iterator[tuple[Words, NDArray[np.bool_]]]:
         """Naive Bayes and then each SPODE: its costs, and the rows that can use it."""
+        from scipy.sparse import csr_array  # slow, and opening a model does not need it
+
         model = self.model
         bins = self.bins(readings)
         entries = np.where(bins < 0, 0, bins + np.array(model.first_entry))
