@@ -15,6 +15,8 @@ from wayside.audio import read_clip
 from wayside.learn.curve import read_curve
 from wayside.logs.exports import read_exports
 from wayside.modelfile.confusion import read_confusion
+from wayside.survey.audits import read_audits
+from wayside.tables.times import Clock
 from wayside_node.audio.passes import half_window_of
 from wayside_node.console.protocol import decode
 from wayside_node.latch.note import read_note
@@ -85,6 +87,7 @@ SAMPLES = {
     "node-v1.toml": (settings.load, "c2031462a6af"),
     "passes-1.wsm": (lambda path: half_window_of(modelfile.load(path).model) == 8, "63c67f0ba6d3"),
     "reads-1.model": (modelfile.load, "394ecb778a6b"),
+    "review-1": (lambda path: read_audits(path / "audit.csv", Clock()), "90813692bd4e"),
 }
 
 
