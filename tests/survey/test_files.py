@@ -17,7 +17,7 @@ from wayside.reports import mission_charts
 from wayside.reports.log_page import log_page
 from wayside.reports.logs import by_hour, node_logs
 from wayside.reports.mission import confusion_table
-from wayside.reports.survey_files import tidy_csv
+from wayside.reports.survey.tidy import tidy_csv
 from wayside.survey import survey
 
 ODD = ["=1+1", "<script>", "007"]
@@ -92,18 +92,19 @@ def test_the_tidy_csv_has_each_vehicle_once_and_no_zero_for_a_gap(wayside, table
 def test_the_page_opens_with_figures_and_ends_with_health(wayside, table, tmp_path):
     assert wayside("report", table, EXPORT, "-o", tmp_path / "s.html").status == 0
     html = (tmp_path / "s.html").read_text(encoding="utf-8")
-    assert re.findall("<h2>(.*)</h2>", html)[1:] == ["+gate", "The nodes&#39; health"]
-    own = html[html.index("<h2>+gate") :]
+    headings = re.findall("<h2.*?>(.*)</h2>", html)
+    assert headings[1:] == ["+gate", "Method and limits", "The nodes&#39; health"]
+    own = html[html.index(">+gate</h2>") :]
     parts = (
         "<b>1,728</b>",
         "<b>864</b>",
         "<b>48.3 km/h</b>",
-        "week at a glance",
+        "The week, hour by hour",
         "<summary>Every hour",
     )
     assert sorted(parts, key=own.index) == list(parts)
     assert "&lt;script&gt;" in html
-    assert not re.search(r'<script|(src|href)="(?!data:)', html)
+    assert not re.search(r'<script|(src|srcset|href)="(?!data:)', html)
 
 
 @pytest.mark.parametrize(

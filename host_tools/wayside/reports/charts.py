@@ -16,10 +16,10 @@ _LABEL_LENGTH = 28
 
 
 def figure(
-    rows: int = 1, columns: int = 1, height_in: float = 3.2, **subplots: Any
+    rows: int = 1, columns: int = 1, height_in: float = 3.2, width_in: float = 9, **subplots: Any
 ) -> tuple[Figure, Any]:
-    """A figure as wide as a page, and its axes. It touches none of Matplotlib's global state."""
-    drawn = Figure(figsize=(9, height_in), layout="constrained")
+    """A figure, by default as wide as a page, and its axes. It touches no global state."""
+    drawn = Figure(figsize=(width_in, height_in), layout="constrained")
     axes = drawn.subplots(rows, columns, **subplots)
     for one in drawn.axes:
         one.set_prop_cycle(color=COLOURS)

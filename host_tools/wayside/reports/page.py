@@ -38,8 +38,12 @@ class Page:
         """A row of large numbers, each given as (value, caption)."""
         self._add("figures", figures=list(figures))
 
-    def heading(self, text: str, level: int = 2) -> None:
-        self._add("heading", text=text, level=level)
+    def answers(self, answers: Iterable[tuple[str, str]]) -> None:
+        """Each is a question or a term, and what there is to say of it."""
+        self._add("answers", answers=list(answers))
+
+    def heading(self, text: str, level: int = 2, new_page: bool = False) -> None:
+        self._add("heading", text=text, level=level, new_page=new_page)
 
     def aside(self, text: str) -> None:
         """Small print."""
@@ -66,11 +70,22 @@ class Page:
         sides = (align or "<").ljust(len(header), ">")
         self._add("table", header=header, rows=list(rows), sides=sides, folded=folded, grid=grid)
 
-    def chart(self, figure: Any, caption: str) -> None:
-        """Embed a Matplotlib figure, as made by `wayside.reports.charts.figure`."""
+    def chart(self, figure: Any, caption: str, narrow: Any = None) -> None:
+        """Embed a Matplotlib figure, as made by `wayside.reports.charts.figure`.
+
+        A phone shows `narrow` in its place, if there is one, and need not scroll sideways.
+        """
         from wayside.reports.charts import data_uri
 
-        self._add("chart", uri=data_uri(figure), caption=caption)
+        self._add(
+            "chart", uri=data_uri(figure), caption=caption, narrow=narrow and data_uri(narrow)
+        )
+
+    def charts(self, charts: Iterable[tuple[Any, str]]) -> None:
+        """Narrow figures with their captions: side by side, or on a phone one under another."""
+        from wayside.reports.charts import data_uri
+
+        self._add("charts", charts=[(data_uri(figure), caption) for figure, caption in charts])
 
     def html(self) -> str:
         environment = jinja2.Environment(

@@ -9,9 +9,10 @@ from wayside.errors import WaysideError
 from wayside.saving import Output
 
 if TYPE_CHECKING:
-    from wayside.survey import Survey
+    from wayside.reports.survey.document import Document
 
 _PAGES = (".html", ".htm")
+_MOST_LIMIT = 300
 _DATE = ["%Y-%m-%d"]
 
 
@@ -69,18 +70,43 @@ def command(
     convoy_gap_s: Annotated[
         float, typer.Option(min=0, max=600, metavar="S", help="The longest headway in a convoy.")
     ] = 3.0,
+    speed_limit: Annotated[
+        float | None,
+        typer.Option(metavar="N", help="In --units. Gives the share of vehicles over it."),
+    ] = None,
+    change: Annotated[
+        datetime | None,
+        typer.Option(
+            formats=_DATE, metavar="DATE", help="Compare the days before with those from this one."
+        ),
+    ] = None,
+    title: Annotated[str, typer.Option(metavar="TEXT", help="The document's title.")] = "",
+    place: Annotated[str, typer.Option(metavar="TEXT", help="Where the count was made.")] = "",
+    author: Annotated[str, typer.Option(metavar="TEXT", help="Who made the survey.")] = "",
+    direction_name: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="OLD=NEW", help='What to call a direction: "right=To town". May be repeated.'
+        ),
+    ] = None,
     force: o.Force = False,
 ) -> None:
-    """Make a traffic survey of each site, with corrected counts and their intervals."""
-    from wayside.cli import output
+    """Make a traffic survey of each site, with corrected counts and their intervals.
+
+    \b
+    wayside report week.csv --speed-limit 50 --title "Mill Lane" -o survey.html
+    """
+    from wayside.cli import output, survey_text
     from wayside.modelfile import load
-    from wayside.reports.survey_tables import UNITS
+    from wayside.reports.survey.document import UNITS, Document
     from wayside.shipped import model_path
     from wayside.survey import SurveyOptions, survey
 
     units = units.lower().replace("/", "")
     if units not in UNITS:
         raise WaysideError(f"--units {units}: give kmh or mph.")
+    if speed_limit is not None and not 0 < speed_limit <= _MOST_LIMIT:
+        raise WaysideError(f"--speed-limit {speed_limit:g}: give the road's limit, such as 50.")
     _check_output(page, node)
     out = Output(page, "report", force, [*logs, *(audit or ()), model, node]) if page else None
     options = SurveyOptions(
@@ -91,14 +117,19 @@ def command(
         dates,
         continuous,
         convoy_gap_s,
+        speed_limit_kmh=speed_limit and speed_limit * UNITS[units][1],
+        change=change.date() if change else None,
+        direction_names=tuple(map(_renaming, direction_name or ())),
     )
     found = survey(logs, options, load(model_path(model)) if model else None, audit or ())
+    document = Document(found, units, title, place, author)
+    document.check()
     if as_json:
         output.say_json(found.summary())
     else:
-        _say(found, units, with_hours=not page)
+        survey_text.say_survey(document, with_hours=not page)
     if out:
-        _write(found, units, out, node)
+        out.write(_content(document, out.path.suffix.lower(), node))
         output.note(f"Wrote {page}.")
 
 
@@ -113,45 +144,43 @@ def _check_output(path: Path | None, node: Path | None) -> None:
         raise WaysideError("--node adds its prediction to the page. Give -o F.html as well.")
 
 
-def _say(survey: "Survey", units: str, with_hours: bool) -> None:
-    from wayside.cli import output
-    from wayside.reports import survey_words as words
-    from wayside.reports.logs import hour_table
-    from wayside.reports.survey_tables import notes_of
-
-    if survey.nodes:
-        if with_hours:
-            classes = dict.fromkeys(name for site in survey.sites for name in site.traffic.classes)
-            output.say_table(*hour_table(survey.hours(), list(classes)))
-        output.say(words.nodes_together(survey) + "\n")
-    for site in survey.sites:
-        output.say_table((site.name, words.dates(site)), words.figures(site, units), "><")
-        output.say()
-        output.say_table(*words.class_table(site))
-        if site.audit:
-            output.say("\n" + words.audit_sentence(site))
-            output.say_table(*words.audit_table(site))
-        output.say("\n".join(["", *notes_of(site), *site.estimates.notes, ""]))
-    output.say(f"Times are {survey.options.zone}.")
+def _renaming(text: str) -> tuple[str, str]:
+    old, _, new = (part.strip() for part in text.partition("="))
+    if not (old and new):
+        raise WaysideError(
+            f"--direction-name {text}: give the input's name for it and then yours, as in "
+            '"right=To town".'
+        )
+    return old, new
 
 
-def _write(survey: "Survey", units: str, out: Output, node: Path | None) -> None:
-    from wayside.cli import output
-    from wayside.reports.survey_files import tidy_csv, workbook
-    from wayside.reports.survey_page import survey_page
+def _content(document: "Document", suffix: str, node: Path | None) -> bytes | str:
+    """Each kind imports its own libraries, which are slow to load."""
+    if suffix == ".xlsx":
+        from wayside.reports.survey.workbook import workbook
 
-    path = out.path
-    if path.suffix.lower() == ".xlsx":
-        out.write(workbook(survey, units))
-    elif path.suffix.lower() == ".csv":
-        out.write(tidy_csv(survey))
-    elif node and survey.nodes:
-        from wayside.planning import simulate
-        from wayside.settings import load
+        return workbook(document)
+    if suffix == ".csv":
+        from wayside.reports.survey.tidy import tidy_csv
 
-        with output.progress("Simulating hours") as progress:
-            out.write(survey_page(survey, units, simulate(load(node), progress=progress)).html())
-    elif node:
+        return tidy_csv(document.survey)
+    if document.survey.nodes:
+        return _page_of_logs(document, node)
+    if node:
         raise WaysideError("--node needs a node's log to compare with. Leave it out.")
-    else:
-        out.write(survey_page(survey, units).html())
+    from wayside.reports.survey.page import survey_page
+
+    return survey_page(document).html()
+
+
+def _page_of_logs(document: "Document", node: Path | None) -> str:
+    from wayside.cli import output
+    from wayside.planning import simulate
+    from wayside.reports.log_page import log_page
+    from wayside.reports.logs import health_of
+    from wayside.settings import load
+
+    with output.progress("Simulating hours") as progress:
+        predicted = simulate(load(node), progress=progress) if node else None
+    logs = list(map(health_of, document.survey.nodes))
+    return log_page(logs, predicted, document=document).html()

@@ -1,0 +1,112 @@
+"""A survey as it is shown to a client: its title, its units, and its names for things."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+import numpy as np
+
+from wayside.errors import WaysideError, suggest
+from wayside.survey import SiteSurvey, Survey
+from wayside.survey.tables import KMH_PER_MPH
+from wayside.survey.traffic import BACKGROUND, COUNTED, UNSURE
+
+UNITS = {"kmh": ("km/h", 1.0), "mph": ("mph", KMH_PER_MPH)}
+"""Each unit's name, and how many km/h it is."""
+UNNAMED = {"right": "Direction A", "left": "Direction B"}
+"""A node's own words mean nothing to a reader who never saw its microphones."""
+_OTHERS = {UNSURE: "(unsure)", COUNTED: "(no class)"}
+
+
+@dataclass(frozen=True)
+class Document:
+    """What is left empty here is taken from the nodes' logs."""
+
+    survey: Survey
+    units: str = "kmh"
+    title: str = ""
+    place: str = ""
+    author: str = ""
+
+    @property
+    def unit(self) -> str:
+        return UNITS[self.units][0]
+
+    @property
+    def unit_kmh(self) -> float:
+        return UNITS[self.units][1]
+
+    def speed(self, kmh: float | None) -> float | None:
+        return None if kmh is None else kmh / self.unit_kmh
+
+    @property
+    def limit(self) -> float | None:
+        return self.speed(self.survey.options.speed_limit_kmh)
+
+    def check(self) -> None:
+        """Refuse options that fit none of the sites, since a slip would pass unnoticed."""
+        sites, options = self.survey.sites, self.survey.options
+        ways = dict.fromkeys(name for site in sites for name in site.traffic.directions)
+        for old, new in options.direction_names:
+            if new not in ways:
+                cure = suggest(old, ways) if ways else "Leave the option out."
+                raise WaysideError(f"--direction-name: there is no direction {old!r}. {cure}")
+        for site in sites:
+            if len(set(names := ways_of(site).values())) < len(names):
+                raise WaysideError(
+                    f"{site.name}: two directions have one name. Give each its own."
+                )
+        if (first := options.change) and not any(
+            site.days and site.days[0].date < first <= site.days[-1].date for site in sites
+        ):
+            raise WaysideError(
+                f"--change {first}: no site was counted both before that day and from it on. "
+                "Check the date. Tables of one site need the same name in a column `site`."
+            )
+
+    def _told(self, field: str) -> list[str]:
+        """The user's word, or else each different one that the logs have."""
+        told = dict.fromkeys(getattr(site.traffic, field) for site in self.survey.sites)
+        return [getattr(self, field)] if getattr(self, field) else list(filter(None, told))
+
+    @property
+    def heading(self) -> str:
+        sites, titles = self.survey.sites, self._told("title")
+        subject = sites[0].name if len(sites) == 1 else f"{len(sites)} sites"
+        return titles[0] if len(titles) == 1 else f"Traffic survey: {subject}"
+
+    @property
+    def byline(self) -> str:
+        """The place, if all sites share it, and the author."""
+        places, authors = self._told("place"), self._told("author")
+        parts = places * (len(places) == 1) + [f"Prepared by {', '.join(authors)}"] * bool(authors)
+        return " · ".join(parts)
+
+
+def direction_title(name: str) -> str:
+    return UNNAMED.get(name.casefold(), f"Direction {name}" if name.isdigit() else name)
+
+
+def ways_of(site: SiteSurvey) -> dict[int, str]:
+    """The title of each direction, and of vehicles without one if others have one."""
+    ways = dict(enumerate(map(direction_title, site.traffic.directions)))
+    return ways | ({-1: "(no direction)"} if ways and site.totals[-1, :BACKGROUND].any() else {})
+
+
+def title_of(site: SiteSurvey, outcome: int) -> str:
+    """A class's name, or in brackets what else became of a vehicle."""
+    return site.traffic.classes[outcome] if outcome >= 0 else _OTHERS[outcome]
+
+
+def outcomes_of(site: SiteSurvey) -> list[int]:
+    """Every class, and of the vehicles with none, the kinds that this site has."""
+    others = [outcome for outcome in _OTHERS if site.totals[:, outcome].any()]
+    return [*range(len(site.traffic.classes)), *others]
+
+
+def span_of(site: SiteSurvey) -> tuple[datetime, datetime] | None:
+    """When it began and ended."""
+    periods = site.traffic.periods[~np.isnan(site.traffic.periods["start_s"])]
+    if not (site.traffic.dated and len(periods)):
+        return None
+    first_s, last_s = periods["start_s"].min(), (periods["start_s"] + periods["length_s"]).max()
+    return datetime.fromtimestamp(first_s, site.zone), datetime.fromtimestamp(last_s, site.zone)
