@@ -70,7 +70,8 @@ def _speeding(document: Document, site: SiteSurvey) -> str:
         f"{percent(speeds.over_limit)} of vehicles were over the limit of {limit:g} {unit}, and "
         f"{percent(speeds.well_over_limit)} were over {limit * WELL_OVER:g} {unit}."
     )
-    ways = zip(ways_of(site).values(), site.speeds_by_direction.values(), strict=False)
+    by_way = list(site.speeds_by_direction.values())
+    ways = [(name, by_way[way]) for way, name in ways_of(site).items() if way >= 0]
     shares = [
         f"{percent(one.over_limit)} ({name})"
         for name, one in ways

@@ -88,7 +88,8 @@ def direction_title(name: str) -> str:
 
 def ways_of(site: SiteSurvey) -> dict[int, str]:
     """The title of each direction, and of vehicles without one if others have one."""
-    ways = dict(enumerate(map(direction_title, site.traffic.directions)))
+    titles = enumerate(map(direction_title, site.traffic.directions))
+    ways = dict(sorted(titles, key=lambda way: way[1].casefold()))
     return ways | ({-1: "(no direction)"} if ways and site.totals[-1, :BACKGROUND].any() else {})
 
 

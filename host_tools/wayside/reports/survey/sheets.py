@@ -30,6 +30,7 @@ from wayside.tables.times import Mask
 # How a column is shown, in a spreadsheet's terms.
 TEXT, WHOLE, TENTHS, SHARE = "@", "#,##0", "#,##0.0", "0.0%"
 DATE, MOMENT, PLAIN = "yyyy-mm-dd", "yyyy-mm-dd hh:mm", "General"
+YES_NO = '"yes";;"no"'
 WEEK, AVERAGE_DAY, BANDS = "Week", "Average day", "Speed bands"
 
 Columns = list[tuple[str, str]]
@@ -229,18 +230,18 @@ def sheets(document: Document) -> list[Sheet]:
     make, unit = _Sheets(document), document.unit
     mark = ", estimated" * make.sampled
     counted = [_COUNTED, *[("Estimated vehicles", WHOLE)] * make.sampled]
-    uptime, uncertain = ("Uptime", SHARE), ("Time uncertain", PLAIN)
+    uptime, uncertain = ("Uptime", SHARE), ("Time uncertain", YES_NO)
 
     summary = [("From", MOMENT), ("To", MOMENT), _COUNTED, *_ESTIMATE]
     summary += [("Average daily traffic", TENTHS), ("Daily 90% low", WHOLE)]
-    summary += [("Daily 90% high", WHOLE), ("Averages and peaks are estimates", PLAIN)]
+    summary += [("Daily 90% high", WHOLE), ("Averages and peaks are estimates", YES_NO)]
     summary += [("Whole days", WHOLE), ("Time covered", SHARE), uptime]
     summary += [(f"Heavy {part}", SHARE) for part in ("share", "90% low", "90% high")]
     change = [("Figure", TEXT), *((t, TENTHS) for t in ("Before", "After", "Difference"))]
-    change += [("Low", TENTHS), ("High", TENTHS), ("More than chance", PLAIN)]
+    change += [("Low", TENTHS), ("High", TENTHS), ("More than chance", YES_NO)]
     change += [("Days before", WHOLE), ("Days after", WHOLE)]
     classes = [("Class", TEXT), _COUNTED, ("Share", SHARE), *_ESTIMATE, *make.speeds]
-    days = [("Date", DATE), ("Weekday", TEXT), *counted, uptime, ("Whole", PLAIN), uncertain]
+    days = [("Date", DATE), ("Weekday", TEXT), *counted, uptime, ("Whole", YES_NO), uncertain]
     mean = (f"Mean vehicles{mark}", TENTHS)
     weekdays = [("Weekday", TEXT), ("Whole days", WHOLE), mean, *make.split_columns(TENTHS)]
     average = [("Hour", TEXT), ("Of", TEXT), mean, *((way, TENTHS) for way in make.ways)]

@@ -3,6 +3,7 @@
 import io
 import math
 import tempfile
+import textwrap
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -21,6 +22,7 @@ from wayside_sim.files import unwritable
 
 _MOST_ROWS = 1_048_575  # below a sheet's header
 _A4 = 9
+_PAGE_COLUMNS = 12
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
 _WIDTHS = (24, 74)  # of the overview's columns, in characters
 _WIDTH_PX, _CHART_ROWS, _ROW_PX, _LINE_PT = 690, 13, 20, 15
@@ -44,13 +46,17 @@ def _book(stream: io.BytesIO) -> Iterator[Any]:
 def _add_table(book: Any, table: Sheet) -> None:
     sheet = book.add_worksheet(table.title)
     head = {"bold": True, "text_wrap": True, "bottom": 1, "valign": "top", "bg_color": "#eef5fa"}
-    bold, styles = book.add_format(head), []
+    styles, lines = [], 1
     for at, (heading, form) in enumerate(table.columns):
         wide = {"Note": 110, "Figure": 24}.get(heading, 17 if form in (TEXT, MOMENT) else 13)
         style = {"num_format": form, "text_wrap": heading == "Note", "valign": "top"}
+        style |= {"indent": 1} if form == TEXT and at else {}
         styles.append(book.add_format(style))
         sheet.set_column(at, at, wide, styles[at])
-        sheet.write_string(0, at, printable(heading), bold)
+        side = {"align": "left" if form == TEXT else "right", "indent": style.get("indent", 0)}
+        sheet.write_string(0, at, printable(heading), book.add_format(head | side))
+        lines = max(lines, len(textwrap.wrap(heading, wide - 2)))
+    sheet.set_row(0, _LINE_PT * (lines + 1))  # the last line is for the filters' buttons
     line = 0
     for line, row in enumerate(table.rows, 1):
         for at, value in enumerate(row):
@@ -66,7 +72,7 @@ def _add_table(book: Any, table: Sheet) -> None:
     sheet.autofilter(0, 0, line, len(table.columns) - 1)
     sheet.set_paper(_A4)
     sheet.set_landscape()
-    sheet.fit_to_pages(1, 0)
+    sheet.fit_to_pages(math.ceil(len(table.columns) / _PAGE_COLUMNS), 0)
     sheet.repeat_rows(0)
     sheet.set_footer("&L&A&R&P of &N")
 
@@ -149,12 +155,12 @@ class _Overview:
                     "values": [source, first, column, last, column],
                     "values_data": [None if math.isnan(v) else float(v) for v in values],
                     "fill": {"color": colour},
-                    "line": {"color": colour, "width": 2, "none": kind != "line"},
+                    "line": {"color": colour, "width": 2} if kind == "line" else {"none": True},
                     "gap": 10,
                 }
             )
         chart.set_title({"name": title.format(top[2]), "name_font": {"size": 11}})
-        chart.set_legend({"position": "bottom", "none": len(columns) == 1})
+        chart.set_legend({"position": "bottom" if len(columns) > 1 else "none"})
         chart.set_x_axis({"interval_unit": every, "interval_tick": every})
         grid = {"visible": True, "line": {"color": "#e6e6e6"}}
         form = "0%" if source == BANDS else "#,##0"
