@@ -90,7 +90,11 @@ class Predictor:
         self.label = make_label(self._lone)
         self.classes = model.classes
         self._names = model.attribute_names()
-        self._levels: Any = [pair for pair in enumerate(model.levels()) if pair[1] is not None]
+        self._levels: Any = {}
+        if any(model.nominal):
+            from wayside_node.model.nominal import levels_of
+
+            self._levels = levels_of(model)
         self._kept = model.section(b"KEPT") or b""
         self._factors = array(floats, [10.0**power for power in model.scales])
         self._values = self._factors[:]
@@ -149,10 +153,9 @@ class Predictor:
                 row = [value for value, wanted in zip(row, kept) if wanted]
         if len(row) != len(self._values):
             raise self._wrong("wrong length or type")
-        for at, levels in self._levels:
-            value = row[at]
-            text = str(int(value) if isinstance(value, float) and value % 1 == 0 else value)
-            row[at] = levels.index(text) if value is not None and text in levels else _NAN
+        for at, levels in self._levels.items():
+            index = levels.index(row[at])
+            row[at] = _NAN if index == MISSING else index
         return row
 
     def _wrong(self, why: str) -> WaysideError:

@@ -1,7 +1,7 @@
 """Labelled rows, as every learner takes them, whether from a table or from recordings."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -16,6 +16,8 @@ class Attribute:
     name: str
     levels: tuple[str, ...] | None = None
     """A nominal attribute's values. None for a numeric one."""
+    spellings: tuple[tuple[str, str], ...] = field(default=(), compare=False, repr=False)
+    """Each spelling beyond ASCII that was merged with another, and what the two share."""
 
 
 @dataclass(frozen=True, eq=False)

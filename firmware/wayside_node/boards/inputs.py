@@ -28,7 +28,10 @@ class Inputs:
         self._hooks = hooks
         self._warn = warn
         self._names = model.attribute_names()
-        self._levels = model.levels() if any(model.nominal) else []
+        if any(model.nominal):
+            from wayside_node.model.nominal import levels_of
+
+            self._levels = levels_of(model)
         # What each sensor gave since it was powered, so that it is asked once a vehicle.
         self.values: dict[str, Any] = {}
         self._adcs = {}
@@ -65,8 +68,7 @@ class Inputs:
         if value is None or value != value:
             return MISSING
         if self._model.nominal[attribute]:
-            levels = self._levels[attribute] or []
-            return levels.index(str(value)) if str(value) in levels else MISSING
+            return self._levels[attribute].index(value)
         if not isinstance(value, (int, float)):
             self._warn(
                 "user", "read_sensor must give a number for " + self._names[attribute] + "."

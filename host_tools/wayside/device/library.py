@@ -10,7 +10,7 @@ from wayside_sim.files import write_atomically
 
 DEFAULT_ARCH = "armv6m"
 _ALWAYS = (
-    *("compat", "errors", "predict", "model/__init__", "model/layout"),
+    *("compat", "errors", "predict", "model/__init__", "model/layout", "model/nominal"),
     *("engine/kernels", "engine/plain", "engine/pool", "engine/schedulers"),
     *("engine/selftest", "engine/workspace"),
 )

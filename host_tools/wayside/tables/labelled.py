@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -135,7 +136,10 @@ def _attribute(table: Table, column: Column) -> tuple[Attribute, Floats]:
             f"{table.place(column, row)}: {levels[codes[row]]!r} stands among numbers, "
             "so the whole column is read as categories."
         )
-    return Attribute(column.name, levels), np.where(codes < 0, np.nan, codes)
+    keys = {text: fold(text) for text in column.texts}
+    uses = Counter(keys.values())
+    merged = tuple((t, key) for t, key in keys.items() if uses[key] > 1 and not t.isascii())
+    return Attribute(column.name, levels, merged), np.where(codes < 0, np.nan, codes)
 
 
 def _groups(table: Table, column: Column, kept: np.ndarray) -> Ints:
