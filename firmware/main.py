@@ -36,19 +36,12 @@ class CodeFile:
         if header[:5] != b"WAYC\x01":
             raise ValueError("not code format 1")
         self._index_bytes = 8 + int.from_bytes(header[5:], "little")
-        self._index = self._read_index()
-
-    def _read_index(self) -> bytes:
         with open(self.path, "rb") as stream:
-            return stream.read(self._index_bytes)
-
-    def forget_index(self) -> None:
-        """Once the node has booted imports are rare, and the RAM is worth more."""
-        self._index = b""
+            self._index = stream.read(self._index_bytes)
 
     def _after(self, prefix: str) -> bytes:
         """The six bytes that follow the first line of the index to start so, if one does."""
-        index = self._index or self._read_index()
+        index = self._index
         key = b"\n" + prefix.encode()
         at = index.find(key)
         return index[at + len(key) : at + len(key) + 6] if at >= 0 else b""
@@ -78,13 +71,11 @@ class CodeFile:
         return stream
 
 
-def mount_code(path: str) -> CodeFile:
+def mount_code(path: str) -> None:
     import vfs
 
-    code = CodeFile(path)
-    vfs.mount(code, MOUNT)
+    vfs.mount(CodeFile(path), MOUNT)
     sys.path.insert(0, MOUNT)
-    return code
 
 
 def use_frozen() -> None:
@@ -95,15 +86,14 @@ def use_frozen() -> None:
 
 
 def start() -> None:
-    global mount_code, use_frozen
     try:
         for name in BUILT_IN.split():
             sys.modules[name] = __import__("u" + name)
         sys.path.insert(0, ".frozen")  # ahead of any copy among the files
         if FROZEN:
             use_frozen()
-        code = mount_code(INSTALLED[0]) if INSTALLED[0] else None
-        del mount_code, use_frozen  # they have run, and the heap is small
+        if INSTALLED[0]:
+            mount_code(INSTALLED[0])
         if EARLY:
             from wayside_node.boards import early
 
@@ -113,8 +103,6 @@ def start() -> None:
         sys.print_exception(error)  # type: ignore[attr-defined]
         print("Wayside cannot start:", repr(error), "- run `wayside flash` again.")
         return
-    if code:
-        app.on_booted = code.forget_index
     app.main(INSTALLED[1], INSTALLED[2])
 
 

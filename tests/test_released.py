@@ -19,9 +19,7 @@ from wayside.survey.audits import read_audits
 from wayside.tables.times import Clock
 from wayside_node.audio.passes import half_window_of
 from wayside_node.console.protocol import decode
-from wayside_node.latch.note import read_note
 from wayside_node.settings import parse_settings
-from wayside_node.store.parsing import frames
 from wayside_node.store.reader import read_log
 
 FOLDER = ROOT / "tests/samples"
@@ -54,12 +52,6 @@ def installation(path):
     return log(path / "wayside_data")
 
 
-def latched_log(path):
-    ((_, _, records, _),) = frames((path / "state.bin").read_bytes(), "state.bin")
-    note = read_note(records)
-    return (note.detections, note.due_s - note.uptime_s) == (3, 21_600) and log(path)
-
-
 def log(path):
     return read_log(files_in(path), pytest.fail)
 
@@ -81,7 +73,7 @@ SAMPLES = {
     "front-end-1": (front_end, "2b7688ea3759"),
     "installation-1": (installation, "88cae868a45f"),
     "log-1": (log, "481b7c3e46d2"),
-    "log-1-latch": (latched_log, "394c475e7f75"),
+    "log-1-latch": (log, "394c475e7f75"),
     "log-1-motion": (log, "7789c0102b22"),
     "model-v1.wsm": (modelfile.load, "0e06b6a00ef3"),
     "node-v1.toml": (settings.load, "c2031462a6af"),

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from wayside_node.model import Model
-    from wayside_node.rtc.chips import Chip
+    from wayside_node.power.chips import Chip
     from wayside_node.store.storage import Storage
 
 # Half of the RP2040's longest watchdog timeout: an expiry during sleep can hang the chip.

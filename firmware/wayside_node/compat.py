@@ -17,11 +17,3 @@ TICKS_MASK = const(0x3FFFFFFF)
 def ticks_since(now: int, then: int) -> int:
     """Ticks from `then` to `now`, across one wrap."""
     return (now - then) & TICKS_MASK
-
-
-def unload(name: str) -> None:
-    """On a board, let a module's code be collected once nothing else refers to it."""
-    if MICROPYTHON and name in sys.modules:
-        del sys.modules[name]
-        package, _, module = name.rpartition(".")
-        delattr(sys.modules[package], module)

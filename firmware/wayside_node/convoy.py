@@ -4,7 +4,9 @@ from wayside_node.compat import TICKS_MASK, const
 from wayside_node.energy.effort import UNLIMITED
 from wayside_node.energy.ledger import AWAKE, Energy
 from wayside_node.errors import WaysideError
-from wayside_node.vehicle import BACKGROUND, CLASSIFIED, UNSURE, Vehicle
+from wayside_node.part import Part
+from wayside_node.store import frames
+from wayside_node.vehicle import BACKGROUND, CLASSIFIED, RESULTS, UNSURE, Vehicle
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,7 +28,7 @@ _MOST_SPARE = const(16)
 _FINISH_MS = const(2000)  # between two feeds of the watchdog
 
 
-class Convoy:
+class Convoy(Part):
     """The vehicles that are passing together. They wait for their answers in the engine's `pool`.
 
     Each brings its allowance, and its naive Bayes is paid from that at once. Half of the rest may
@@ -34,6 +36,8 @@ class Convoy:
     so that the first to arrive cannot take it all. The same goes for steps, and for the time that
     the deadline allows.
     """
+
+    kind = frames.CONVOY
 
     def __init__(
         self,
@@ -62,6 +66,7 @@ class Convoy:
             self._unsure_below = settings.unsure_percent * _ONE // 100
         self.number = 0
         self.detections = 0
+        self.told = [0] * len(RESULTS)  # since the boot, by their results
         self._waiting: list[Vehicle] = []  # by their slots in the pool
         self._spare: list[Vehicle] = []
         # Finished vehicles and convoys (lists of fields), until there is time to tell.
@@ -73,6 +78,13 @@ class Convoy:
         self._gap_ms, self._hold_ms = settings.gap_ms, settings.hold_ms
         self._deadline_us = settings.deadline_ms * 1000
         self._empty()
+
+    def save(self) -> "list[int]":
+        return [self.number, self.detections]
+
+    def resume(self, saved: "list[int]", woke: bool) -> None:
+        if woke:
+            self.number, self.detections = saved
 
     def _empty(self) -> None:
         self.vehicles = 0
@@ -134,6 +146,9 @@ class Convoy:
         """How long until the convoy is whole."""
         return self._whole_after_ms - ((now - self._first_at) & TICKS_MASK)
 
+    def wants_tending(self, now: int) -> bool:
+        return bool(self.untold or self.arrived or (self.vehicles and self.wait_ms(now) <= 0))
+
     def tend(self, within_ms: int, interrupted: "Callable[[], bool] | None") -> bool:
         """Refine the open convoy for `within_ms` at most. True if that was the end of it."""
         whole = self.wait_ms(self._meter.now) <= 0
@@ -159,6 +174,7 @@ class Convoy:
             most -= 1
             finished = untold.pop(0)
             if type(finished) is Vehicle:
+                self.told[finished.result] += 1
                 self._journal.vehicle(finished)
                 if len(self._spare) < _MOST_SPARE:
                     self._spare.append(finished)

@@ -1,60 +1,48 @@
 """The node: sleep, sense, buffer, refine and report, one small step at a time."""
 
-from array import array
-
-from wayside_node.compat import const, ticks_since, unload
+from wayside_node.chores import Heartbeat, Led
+from wayside_node.compat import const, ticks_since
 from wayside_node.convoy import Convoy
-from wayside_node.energy.effort import COUNTING, FULL, SHUTDOWN, UNLIMITED, Pacing
-from wayside_node.energy.ledger import AWAKE, LISTEN, SENSORS, SLEEP
+from wayside_node.energy.effort import SHUTDOWN, UNLIMITED, Pacing
+from wayside_node.energy.ledger import AWAKE, SLEEP
 from wayside_node.energy.meter import Meter
+from wayside_node.engine.kernels import choose
 from wayside_node.engine.pool import DEFAULT, Pool
+from wayside_node.part import NEVER
 from wayside_node.report.journal import Journal
-from wayside_node.sensing.source import COUNTED, NOTHING, SENSED
-from wayside_node.sensing.trigger import Trigger
+from wayside_node.store.frames import record
 from wayside_node.store.log import BATCH_BYTES
+from wayside_node.store.parsing import numbers_of, saved_state
+from wayside_node.watch import Watch
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from collections.abc import Callable, Sequence
+    from typing import Any, TypeVar
 
     from wayside_node.board import Board
     from wayside_node.model import Model
+    from wayside_node.part import Part
+    from wayside_node.power.clock import Clock
+    from wayside_node.power.latch import Latch
+    from wayside_node.sensing.source import Source
     from wayside_node.settings import Settings
 
-_LED_MS = const(200)
+    SomePart = TypeVar("SomePart", bound=Part)
+
 # The longest refinement between two feeds of the watchdog.
 _BURST_MS = const(2000)
-# Writing flash stops interrupts, so it waits this long for a source that is running.
+# Writing flash stops interrupts, so patient work waits this long for a source that is running.
 _PUT_OFF_S = const(60)
 _MOST_HELD = const(16)  # finished vehicles that may wait for the user's callback
-
-
-def _source_for(model: "Model") -> "Any":
-    if b"FRNT" in model.sections:
-        from wayside_node.audio.pass_source import PassSource
-
-        return PassSource
-    from wayside_node.sensing.table import TableSource
-
-    return TableSource
-
-
-def _pacing_for(settings: "Settings") -> Pacing:
-    if not settings.governor:
-        return Pacing(settings)
-    from wayside_node.energy.governor import Governor
-
-    return Governor(settings)
 
 
 class Node:
     """Making one is a boot; then call `step` for ever. Bad input raises WaysideError.
 
-    `kernels` skips the self-test, and `make_source` stands in for the model's own Source class.
+    A simulator or a test may pass in parts: `kernels` that need no self-test, stand-ins for the
+    model's own Source class and for Pool, and more `parts` of its own.
     """
-
-    woke = False  # whether this boot goes on with the last, after the latch had switched it off
-    _saved: "Any" = None  # the saved state, if it had to be read before the node was made
 
     def __init__(
         self,
@@ -62,148 +50,141 @@ class Node:
         settings: "Settings",
         model: "Model",
         kernels: "Any" = None,
-        make_source: "Any" = None,
+        make_source: "Callable[..., Source] | None" = None,
+        make_pool: "Callable[..., Pool]" = Pool,
+        parts: "Sequence[Part]" = (),
     ) -> None:
-        from wayside_node.engine.kernels import choose
-
-        self.board = board
-        self.settings = settings
-        self.model = model
+        self.board, self.settings, self.model = board, settings, model
         self.meter = meter = Meter(board, settings)
-        self.ledger = meter.ledger
-        self.gauge = meter.gauge
-        self.kernels = kernels or choose("engine", model)
-        # The pool is large, so it is made before imports cut up what the model left of the heap.
-        self.pool = self._make_pool()
-        self.pacing = _pacing_for(settings)
-        self.stage = FULL
         self.journal = journal = Journal(board, settings, model, meter, self.flush)
-        self._restore()
-        board.attach(model, journal.warn)
-        make_source = make_source or _source_for(model)
-        meter.read_usb()
-        self.read_supply()
-        self.source = make_source(board, model, self.ledger, settings, journal.warn)
-        self.convoy = Convoy(board, settings, self.pool, meter, journal, self.source)
-        self._attending = False
-        self.trigger = Trigger(board, settings, journal.warn, meter.now)
-        self.early_wakes = 0
-        self.late_ms = 0  # how long before it was noticed the next vehicle will have passed
+        self.led = Led(board)
         self.started_utc_s = 0  # when the uptime was 0, once it has been told the time
         self._commands: Any = None
-        self._readings = array("i", [0] * model.attribute_count)
-        self._sensing_use = LISTEN if b"FRNT" in model.sections else SENSORS
-        self._always = settings.wake == "always"
-        self._interrupt = self._woken if settings.wake == "pin" else None
-        self._fired = False
-        self._led_s = settings.led_s
-        self._lit_at = -1
-        self._heartbeat_due_s = settings.heartbeat_s
-        self._due_s = self._flush_due_s = 0
-        self._begin()
+        self._parts: list[Part] = []
 
-    def _make_pool(self) -> Pool:
-        settings = self.settings
-        return Pool(
-            self.model,
-            self.ledger,
-            settings.capacity,
-            settings.scheduler or DEFAULT,
-            self.kernels,
-            settings.cycles,
-            settings.settled_bits,
+        # What did the last run leave, and does this boot go on with it?
+        self.woke = False
+        state = saved_state(board.storage)
+        self._saved = {kind: numbers_of(body) for kind, body in state[2]}
+        journal.log.load(state)
+        self.gauge = self._fit(meter.gauge)
+        self._fit_power(state)
+
+        # The pool is large, so it is made before imports cut up what the model left of the heap.
+        self.kernels = kernels or self._choose("engine", model)
+        rule = (settings.capacity, settings.scheduler or DEFAULT)
+        self.pool = make_pool(
+            model, meter.ledger, *rule, self.kernels, settings.cycles, settings.settled_bits
         )
+        self.pacing = self._fit(self._make_pacing())
+        board.attach(model, journal.warn)
+        meter.read_usb()
+        self.read_supply()
+        self.source = source = self._fit(self._make_source(make_source))
+        self.convoy = self._fit(Convoy(board, settings, self.pool, meter, journal, source))
+        self.watch = Watch(board, settings, meter, journal, source, self.convoy)
+        self._fit_parts(parts)
+        self._saved = {}
 
-    def _begin(self) -> None:
-        self.journal.booted(self.kernels.NAME)
+        self._due_s = meter.uptime_s
+        self._flush_due_s = meter.uptime_s + settings.flush_s if self.woke else -_PUT_OFF_S
+        if self.woke:
+            journal.announce("wake", self.kernels.NAME)
+        else:
+            journal.booted(self.kernels.NAME)
         self.plan()
+        if self.latch:
+            self.latch.begin(self.watch, self.convoy)
 
-    def _restore(self) -> None:
-        gauge, pacing = self.journal.log.load(self._saved)
-        self.gauge.restore(gauge if len(gauge) == len(self.gauge.saved()) else [])
-        # What was saved under other settings may not fit these.
-        self.pacing.restore(pacing if len(pacing) == len(self.pacing.saved()) else [])
+    # Putting it together. A part's code is loaded only if the settings or the model name it.
+
+    def _fit(self, part: "SomePart") -> "SomePart":
+        self._parts.append(part)
+        if part.kind in self._saved:
+            part.resume(self._saved[part.kind], self.woke)
+        return part
+
+    def _fit_power(self, state: "Any") -> None:
+        board, settings, meter, journal = self.board, self.settings, self.meter, self.journal
+        self.clock: Clock | None = None
+        self.latch: Latch | None = None
+        self._choose: Callable[..., Any] = choose
+        if not settings.rtc:
+            return
+        from wayside_node.power import clock
+
+        self.clock = self._fit(clock.Clock(board, meter, journal))
+        if settings.hold_pin >= 0:
+            from wayside_node.power import latch, self_tests
+
+            self.latch = latch.Latch(board, settings, meter, journal, self.clock)
+            self.woke = self.latch.goes_on(self._saved.get(self.latch.kind), state)
+            self._fit(self.latch)
+            self._choose = self._fit(self_tests.SelfTests()).choose
+        if not self.woke:
+            self.clock.begin()
+
+    def _make_pacing(self) -> Pacing:
+        if not self.settings.governor:
+            return Pacing(self.settings)
+        from wayside_node.energy.governor import Governor
+
+        return Governor(self.settings)
+
+    def _make_source(self, stand_in: "Callable[..., Source] | None") -> "Source":
+        needs = (self.board, self.model, self.meter.ledger, self.settings, self.journal.warn)
+        if stand_in:
+            return stand_in(*needs)
+        if b"FRNT" in self.model.sections:
+            from wayside_node.audio.pass_source import PassSource
+
+            return PassSource(*needs, choose=self._choose)
+        from wayside_node.sensing.table import TableSource
+
+        return TableSource(*needs)
+
+    def _fit_parts(self, more: "Sequence[Part]") -> None:
+        """Parts that are due together run in this order."""
+        for part in more:
+            self._fit(part)
+        self._fit(Heartbeat(self.meter, self.settings.heartbeat_s, self.heartbeat))
+
+    # The loop
 
     def step(self) -> None:
-        """Sense if there is something to sense, do what is due, and sleep once if nothing is."""
-        board = self.board
-        meter = self.meter
-        source = self.source
+        """Sense if there is something to sense, do what is due, and rest once if nothing is."""
+        board, meter, convoy, watch = self.board, self.meter, self.convoy, self.watch
         if board.on_usb() != self.gauge.on_usb:
             self._supply_changed()
-        if source.active or self._woken():
-            self._sense()
-        convoy = self.convoy
-        if convoy.untold or convoy.arrived or (convoy.vehicles and convoy.wait_ms(meter.now) <= 0):
+        arrived = (self.source.active or watch.woken()) and watch.sense()
+        if arrived and meter.uptime_s < self.settings.led_s:
+            self.led.light(meter.now)
+        if convoy.wants_tending(meter.now):
             self._tend_convoy()
         if meter.uptime_s >= self._due_s:
             self._keep_house()
         if board.listened_to():
             self._serve_console()
-        if self._lit_at >= 0 and ticks_since(meter.now, self._lit_at) >= _LED_MS:
-            self._lit_at = -1
-            board.led(False)
-        if source.active or self._fired or convoy.untold:
+        if self.led.lit and self.led.wait_ms(meter.now) <= 0:
+            self.led.put_out()
+        if self.source.active or watch.fired or convoy.untold:
             board.feed()
         else:
-            self._sleep()
-
-    def _woken(self) -> bool:
-        """Whether a vehicle is waiting to be sensed."""
-        if not self._fired and self._attending:
-            self._fired = self.trigger.fires(self.meter.now)
-        return self._fired
-
-    def _sense(self) -> None:
-        meter = self.meter
-        source = self.source
-        if self._fired:
-            self._fired = False
-            self.gauge.wakes += not self.gauge.on_usb
-        meter.charge(AWAKE)
-        listened = source.active
-        asked = self.effort.stage != COUNTING or self._always
-        outcome = source.sense(self._readings, self.effort) if asked else COUNTED
-        elapsed_ms = meter.charge(self._sensing_use)
-        if not source.active:
-            self.journal.add_deaf(elapsed_ms)
-            self.trigger.hold_off(meter.now)
-            if listened and source.parts_vehicles and not self.board.triggered():
-                self.trigger.armed = True
-        elif not source.listening:
-            self.journal.add_deaf(elapsed_ms)
-        if outcome != NOTHING:
-            self._arrive(outcome, asked)
-
-    def _arrive(self, outcome: int, asked: bool) -> None:
-        vehicle = self.convoy.arrival(self.effort.stage)
-        if asked:
-            self.source.fill(vehicle, outcome)
-        if self.late_ms:
-            vehicle.backdate(self.late_ms)
-        self.meter.count_vehicle()
-        if self.meter.uptime_s < self._led_s:
-            self.blink()
-        self.convoy.add(vehicle, self._readings if outcome == SENSED else None, self.effort)
-
-    def blink(self) -> None:
-        """Light the LED. A later step puts it out."""
-        self._lit_at = self.meter.now
-        self.board.led(True)
+            self._rest()
 
     def _tend_convoy(self) -> None:
-        convoy = self.convoy
+        convoy, watch = self.convoy, self.watch
         if self.source.active:
             # It cannot wait for a whole convoy's lines. A callback waits until it has stopped, if
             # it will, and otherwise has a block's slack to itself.
             blocking = self.board.callback_blocks
-            if blocking and len(convoy.untold) > (0 if self._always else _MOST_HELD):
+            if blocking and len(convoy.untold) > (0 if watch.always else _MOST_HELD):
                 convoy.tell(1)
                 return
             closed = convoy.vehicles and convoy.tend(self.source.slack_ms // 2, None)
             convoy.tell(0 if blocking else 2)
         else:
-            interrupt = self._interrupt if self.trigger.armed else None
+            interrupt = watch.interrupt if watch.trigger.armed else None
             closed = convoy.vehicles and convoy.tend(_BURST_MS, interrupt)
             if convoy.untold:
                 convoy.tell(UNLIMITED)
@@ -212,76 +193,33 @@ class Node:
             if self.journal.writable and self.journal.log.batch_bytes > BATCH_BYTES // 2:
                 self._flush_due_s = self._due_s = min(self._due_s, self.meter.uptime_s)
 
-    def plan(self) -> None:
-        """Ask the pacing what effort to make from now on."""
-        self.meter.charge(AWAKE)
-        self.meter.post()
-        self.effort = self.pacing.plan(self.gauge)
-        before = self.stage
-        self.stage = stage = self.effort.stage
-        if stage != before:
-            self.journal.reach(stage)
-        # With no trigger there is nothing to count.
-        self._attending = stage < (COUNTING if self.settings.wake == "timer" else SHUTDOWN)
-        if stage == SHUTDOWN and before != SHUTDOWN:
-            self.journal.warn("shutdown", "The battery is spent. The log is closed.")
-            self.stop()
-        elif stage == COUNTING and self.source.active and not self._always:
-            self._quench()
-        elif before == SHUTDOWN and stage != SHUTDOWN:
-            self.trigger.hold_off(self.meter.now)
-
     def _keep_house(self) -> None:
-        journal = self.journal
-        uptime_s = self.meter.uptime_s
-        if self.source.active and not self._always and 0 < self._due_s > uptime_s - _PUT_OFF_S:
-            return
-        if uptime_s >= self._heartbeat_due_s:
-            self._heartbeat_due_s = uptime_s + self.settings.heartbeat_s
-            self.heartbeat()
-        self._due_s = self._heartbeat_due_s
-        if self.stage != SHUTDOWN:
-            if uptime_s >= self._flush_due_s or uptime_s >= journal.hour_ends_s:
+        """Run the parts that are due, and flush if that is."""
+        journal, uptime_s = self.journal, self.meter.uptime_s
+        busy = self.source.active and not self.watch.always
+        patient_s = uptime_s - _PUT_OFF_S * busy
+        for part in self._parts:
+            if part.due_s <= (patient_s if part.patient or part.deafens else uptime_s):
+                self._run(part)
+        due_s = NEVER
+        if journal.stage != SHUTDOWN:
+            if min(self._flush_due_s, journal.hour_ends_s) <= patient_s:
                 self.flush()
-            self._due_s = min(self._due_s, self._flush_due_s, journal.hour_ends_s)
+            due_s = min(self._flush_due_s, journal.hour_ends_s)
+        for part in self._parts:
+            if part.due_s < due_s:
+                due_s = part.due_s
+        self._due_s = due_s
 
-    def heartbeat(self) -> None:
-        self.read_supply()
-        self.ledger.charge_cycles(AWAKE, self.meter.cycles["heartbeat"])
-        self.plan()
-        if self.stage < COUNTING and self.trigger.armed and not self.source.active:
-            self.source.check()
-        if self.stage != SHUTDOWN:
-            self.journal.heartbeat(self.stage, self.early_wakes)
-        if self.board.listened_to():
-            self.journal.send("heartbeat", self.vitals())
-
-    def vitals(self) -> "list[tuple[str, Any]]":
-        """The fields of a heartbeat line."""
-        own = (self.stage, self.early_wakes, self.convoy.detections, self.pool.count)
-        return self.journal.vitals(*own) + sorted(self.source.status().items())
-
-    def read_supply(self) -> None:
-        self.journal.heed_supply(self.meter.read_supply())
-
-    def flush(self) -> bool:
-        """Save everything, if the supply allows. False if that could not be done."""
-        meter = self.meter
-        meter.charge(AWAKE)
-        meter.post()
-        self.read_supply()
-        self._flush_due_s = meter.uptime_s + self.settings.flush_s
-        return self.journal.flush(self.pacing.saved())
-
-    def anchor(self, utc_s: int) -> bool:
-        """Record that it is now this many seconds after 1970, and flush."""
-        self.started_utc_s = utc_s - self.meter.uptime_s
-        self.journal.anchor(utc_s)
-        return self.flush()
-
-    def set_time(self, utc_s: int) -> bool:
-        """The same, for a time that is known to be right. It also sets a real-time clock."""
-        return self.anchor(utc_s)
+    def _run(self, part: "Part") -> None:
+        if not part.deafens:
+            part.run()
+            return
+        self.watch.finish()
+        started = self.meter.now
+        part.run()
+        self.meter.charge(AWAKE)
+        self.journal.add_deaf(ticks_since(self.meter.now, started))
 
     def _serve_console(self) -> None:
         words = self.journal.port.command()
@@ -294,64 +232,115 @@ class Node:
         self._commands.run(words)
         self._due_s = min(self._due_s, self.journal.hour_ends_s)
 
-    def _sleep(self, most_ms: int = UNLIMITED) -> None:
-        meter = self.meter
-        awake_ms = meter.charge(AWAKE)
-        duration_ms = self._until_due_ms(most_ms, meter.now)
-        if duration_ms <= 0:
-            self.board.feed()
-            return
-        if not (self._attending and self.trigger.armed):
-            self.board.sleep(duration_ms, False)
-            self.journal.add_deaf(awake_ms + meter.charge(SLEEP))
-            return
-        self.board.sleep(duration_ms, self._interrupt is not None)
-        if meter.charge(SLEEP) < duration_ms - 2 and self._interrupt and not self._woken():
-            self.early_wakes += not self.board.on_usb()
-
-    def _until_due_ms(self, most_ms: int, now: int) -> int:
-        due_ms = (self._due_s - self.meter.uptime_s) * 1000 - self.meter.ms
-        if due_ms < most_ms:
-            most_ms = due_ms
-        if (due_ms := self.board.sleep_slice_ms) < most_ms:
-            most_ms = due_ms
-        if self._attending and (due_ms := self.trigger.wait_ms(now)) < most_ms:
-            most_ms = due_ms
-        if self.convoy.vehicles and (due_ms := self.convoy.wait_ms(now)) < most_ms:
-            most_ms = due_ms
-        if self._lit_at >= 0:
-            most_ms = min(most_ms, _LED_MS - ticks_since(now, self._lit_at))
-        return most_ms
-
     def _supply_changed(self) -> None:
         self.meter.post()
         self.meter.read_usb()
-        if self._commands:
-            # A deployed node needs neither them nor a pool of fed rows, and the heap is small.
-            self._commands = None
-            unload("wayside_node.service.commands")
-        unload("wayside_node.console.encoding")
+        self._commands = None  # they may hold a pool of fed rows
         self.read_supply()
         self.plan()
 
-    def _quench(self) -> None:
-        self.board.rails_off()
-        self.source.stop()
-        self.board.led(False)
-        self._fired = False
-        self.trigger.hold_off(self.meter.now)
+    def _rest(self) -> None:
+        """Sleep until something is due or, with a latch, switch off if that is cheaper."""
+        meter, convoy, latch = self.meter, self.convoy, self.latch
+        awake_ms = meter.charge(AWAKE)
+        most_ms = latch.stay_ms() if latch else UNLIMITED
+        if latch and most_ms <= 0 and not self.led.lit:
+            self._switch_off(latch)
+            return
+        if self.led.lit:
+            most_ms = self.led.wait_ms(meter.now)
+        # On a board, `min` takes as long as three of these lines.
+        if (due_ms := (self._due_s - meter.uptime_s) * 1000 - meter.ms) < most_ms:
+            most_ms = due_ms
+        if (due_ms := self.board.sleep_slice_ms) < most_ms:
+            most_ms = due_ms
+        if (due_ms := self.watch.wait_ms(meter.now)) < most_ms:
+            most_ms = due_ms
+        if convoy.vehicles and (due_ms := convoy.wait_ms(meter.now)) < most_ms:
+            most_ms = due_ms
+        if most_ms > 0:
+            self.watch.sleep(most_ms, awake_ms)
+        else:
+            self.board.feed()
+
+    def _switch_off(self, latch: "Latch") -> None:
+        """Finish the convoy and the parts' work first. A vehicle may still come between."""
+        self.board.feed()
+        if self.convoy.vehicles:
+            self.convoy.finish(None if latch.rest_s else self.watch.interrupt)
+            return
+        self._keep_house()
+        if not self.source.active:
+            self.plan()
+            due_s = min([part.due_s for part in self._parts if not part.patient])
+            latch.switch_off(due_s, self.flush)
+
+    # What the loop, the console and the appliance ask of it
+
+    def plan(self) -> None:
+        """Ask the pacing what effort to make from now on."""
+        self.meter.charge(AWAKE)
+        self.meter.post()
+        effort = self.pacing.plan(self.gauge)
+        self.watch.follow(effort)
+        if effort.stage != self.journal.stage:
+            self.journal.reach(effort.stage)
+            if effort.stage == SHUTDOWN:
+                self.journal.warn("shutdown", "The battery is spent. The log is closed.")
+                self.stop()
+
+    def heartbeat(self) -> None:
+        self.read_supply()
+        self.meter.ledger.charge_cycles(AWAKE, self.meter.cycles["heartbeat"])
+        self.plan()
+        self.watch.check()
+        if self.journal.stage != SHUTDOWN:
+            self.journal.heartbeat(self.watch.early_wakes)
+        if self.board.listened_to():
+            self.journal.send("heartbeat", self.vitals())
+
+    def vitals(self) -> "list[tuple[str, Any]]":
+        """The fields of a heartbeat line."""
+        own = (self.watch.early_wakes, self.convoy.detections, self.pool.count)
+        fields = self.journal.vitals(*own)
+        for part in self._parts:
+            fields += sorted(part.status().items())
+        return fields
+
+    def read_supply(self) -> None:
+        self.journal.heed_supply(self.meter.read_supply())
+
+    def flush(self) -> bool:
+        """Save everything, if the supply allows. False if that could not be done."""
+        meter = self.meter
+        meter.charge(AWAKE)
+        meter.post()
+        self.read_supply()
+        self._flush_due_s = meter.uptime_s + self.settings.flush_s
+        state = [record(part.kind, part.save()) for part in self._parts if part.kind]
+        return self.journal.flush(b"".join(state))
+
+    def anchor(self, utc_s: int) -> bool:
+        """Record that it is now this many seconds after 1970, and flush."""
+        self.started_utc_s = utc_s - self.meter.uptime_s
+        self.journal.anchor(utc_s)
+        return self.flush()
+
+    def set_time(self, utc_s: int) -> bool:
+        """The same, for a time that is known to be right. It also sets a real-time clock."""
+        if self.clock and self.clock.set(utc_s):
+            return self.flush()
+        return self.anchor(utc_s)
 
     def recover(self, text: str, rest_ms: int) -> None:
         """After an error in `step`: everything off, say so, and rest before trying again."""
-        self._quench()
+        self.watch.stop()
         self.journal.warn("exception", text)
-        self.convoy.close()
-        self.convoy.tell(UNLIMITED)
+        self._close_convoy()
         meter = self.meter
         meter.charge(AWAKE)
         started = meter.now
-        while ticks_since(meter.now, started) < rest_ms:
-            left_ms = rest_ms - ticks_since(meter.now, started)
+        while (left_ms := rest_ms - ticks_since(meter.now, started)) > 0:
             self.board.sleep(min(left_ms, self.board.sleep_slice_ms), False)
             self.journal.add_deaf(meter.charge(SLEEP))
             if self.board.listened_to():
@@ -359,7 +348,11 @@ class Node:
 
     def stop(self) -> None:
         """Switch the sensors off, report the open convoy and save everything."""
-        self._quench()
+        self.watch.stop()
+        self._close_convoy()
+        self.flush()
+
+    def _close_convoy(self) -> None:
+        self.led.put_out()
         self.convoy.close()
         self.convoy.tell(UNLIMITED)
-        self.flush()

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from wayside_node.rtc.chips import holds, open_chip
+from wayside_node.power.chips import holds, open_chip
 
 # Thursday 29 February 2024, 23:59:58.
 LEAP_NIGHT = timegm((2024, 2, 29, 23, 59, 58))

@@ -46,7 +46,7 @@ def test_counted_work_never_overspends(count, allowance_uj, capacity, scheduler)
     bench = Bench(
         traffic(count), allowance_uj=allowance_uj, capacity=capacity, scheduler=scheduler
     ).run(40)
-    counted = bench.node.ledger.counted
+    counted = bench.node.meter.ledger.counted
     each_nj = max(allowance_uj * 1000, bench.node.pool.nb_nj)
     assert counted[NB].nanojoules + counted[SPODES].nanojoules <= count * each_nj
     assert sorted(line["number"] for line in bench.lines("vehicle")) == list(range(1, count + 1))
@@ -131,7 +131,7 @@ def test_the_callback_hears_each_vehicle_and_is_charged():
     bench.board.on_result = callback
     bench.run(30).node.meter.post()
     assert heard == bench.lines("vehicle")
-    spent_uj = bench.node.ledger.spent(Energy(), USER).microjoules()
+    spent_uj = bench.node.meter.ledger.spent(Energy(), USER).microjoules()
     assert spent_uj == pytest.approx(3 * (10_000 + 5000), abs=300)
 
 

@@ -16,7 +16,7 @@ from wayside_sim.sound import synthetic_clips
 
 pytestmark = pytest.mark.pico
 
-OURS = ("latch", "rtc", "early", "resuming")
+OURS = ("latch", "power", "early", "resuming")
 MODULES = "import sys\nprint(*sys.modules)"
 
 

@@ -72,7 +72,7 @@ def test_traffic_after_a_jam_is_heard_though_no_minute_is_quiet(every_ms):
 
 def test_a_trigger_that_chatters_stays_stuck():
     bench = Bench(traffic(6000, every_ms=100, loud_ms=10)).run(600)
-    assert bench.node.trigger.stuck
+    assert bench.node.watch.trigger.stuck
     assert max(times_ms(bench)) < 62_000
 
 

@@ -117,8 +117,8 @@ def test_one_low_reading_is_no_shutdown_and_a_rested_battery_is_no_new_one(setti
 
     assert not shut_after(2600, 1800, 1800, 2600, 1800)
     assert shut_after(1800, 1800)
-    saved, governor = governor.saved(), Governor(parse_settings(settings))
-    governor.restore(saved)
+    saved, governor = governor.save(), Governor(parse_settings(settings))
+    governor.resume(saved, False)
     assert shut_after(2020)
     assert not shut_after(2600)
 
@@ -140,7 +140,7 @@ def drive(text, lock, unlock):
         effort = governor.plan(gauge)
         seen[turn] = effort.sensor_uj // 8 + effort.stage
     unlock()
-    print(list(seen), governor.saved())
+    print(list(seen), governor.save())
 """
 
 

@@ -2,13 +2,16 @@
 
 from wayside_node.audio import framing, prices
 from wayside_node.audio.front_end import FrontEnd
-from wayside_node.audio.kernel import choose_kernel
+from wayside_node.audio.kernel import Kernel
 from wayside_node.audio.passes import EMPTY_AFTER, Passes, half_window_of
 from wayside_node.audio.peaks import OVER_ONE_COUNT_CDB
 from wayside_node.audio.sensors import Sensors
 from wayside_node.compat import const
 from wayside_node.energy.ledger import FEATURES
+from wayside_node.engine import kernels
+from wayside_node.sensing import plan
 from wayside_node.sensing.source import COUNTED, NOTHING, SENSED, Source
+from wayside_node.store import frames
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -56,6 +59,7 @@ class PassSource(Source):
     No effort shortens that, since a vehicle that is heard in part is missed or counted twice.
     """
 
+    kind = frames.SOURCE
     slack_ms = 60
     parts_vehicles = True
 
@@ -67,14 +71,13 @@ class PassSource(Source):
         settings: "Settings",
         warn: "Callable[[str, str], None]",
         kernel: "Any" = None,  # a `Kernel` or its twin, whose `sweep` may have another SoundMap
+        choose: "Callable[[str], Any]" = kernels.choose,
     ) -> None:
-        from wayside_node.sensing import plan  # here, so that it can be unloaded
-
         self._board, self._model, self._ledger = board, model, ledger
         self._always, self._stop = settings.wake == "always", settings.stop
         self._patience_blocks = framing.blocks_in(max(settings.listen_ms, LEAST_LISTEN_MS))
         paired = settings.audio.second_microphone_pin >= 0
-        kernel = kernel or choose_kernel()
+        kernel = kernel or Kernel(choose("audio").NAME)
         self._front = front = _front_end(model, paired and kernel.name in ("thumb", "viper"))
         self._sensors = Sensors(board, ledger, settings.audio, front.channels, warn, kernel)
         parts = (front.channels, half_window_of(model), kernel.measure)
@@ -83,8 +86,11 @@ class PassSource(Source):
         else:
             from wayside_node.audio.sweep import sound_map
 
-            make_map = getattr(kernel, "sweep", sound_map).SoundMap
-            made = make_map(settings.audio.spacing_mm, len(front.channels) + 1)
+            sizes = (settings.audio.spacing_mm, len(front.channels) + 1)
+            if hasattr(kernel, "sweep"):
+                made = kernel.sweep.SoundMap(*sizes)
+            else:
+                made = sound_map.SoundMap(*sizes, choose("audio.sweep"))
             # The map's large pieces come before more code cuts up the heap.
             from wayside_node.audio.sweep.passes import SweptPasses
 
@@ -129,12 +135,13 @@ class PassSource(Source):
         self._skips = 0
         self._enter(_ASLEEP)
 
-    def saved(self) -> "list[int]":
+    def save(self) -> "list[int]":
         return self.passes.saved()
 
-    def restore(self, saved: "list[int]") -> None:
-        self.passes.restore(saved)
-        self._enter(_ASLEEP)
+    def resume(self, saved: "list[int]", woke: bool) -> None:
+        if woke:  # it knows the noise floor, and is ready for its trigger
+            self.passes.restore(saved)
+            self._enter(_ASLEEP)
 
     def status(self) -> "dict[str, Any]":
         peaks, zero = self.passes.peaks, OVER_ONE_COUNT_CDB[self._front.channels[0].sensor] - 50

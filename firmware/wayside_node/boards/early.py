@@ -12,8 +12,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 _GAPS_BYTES = 16_000  # free, but among what is already loaded
-# For `PortableBoard.adopt`.
-begun: "Any" = ()
+_begun: "list[Any]" = []
 
 
 def _ring(samples: int) -> "array[int]":
@@ -34,7 +33,6 @@ def start(
     blocks: int,
 ) -> None:
     """`stream_of` is the pins, the rate and the block that the node's source will ask for."""
-    global begun
     for pin in [hold_pin] + list(rails):
         machine.Pin(pin, machine.Pin.OUT, value=1)
     if not blocks:
@@ -48,4 +46,9 @@ def start(
     base, dreq = (0x400A0000, 48) if rp2350 else (0x4004C000, 36)  # `rp2` is too slow to load
     stream = DmaStream(base, dreq, *stream_of, _ring(blocks * len(stream_of[0]) * stream_of[2]))
     stream.start()
-    begun = stream, stream_of, counts
+    _begun.append((stream, stream_of, counts))
+
+
+def claim() -> "Any":
+    """Once: what `PortableBoard.adopt` takes, if a stream was started."""
+    return _begun.pop() if _begun else None

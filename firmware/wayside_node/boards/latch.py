@@ -6,14 +6,12 @@ import machine
 
 from wayside_node.boards.health import RUNNING, STOPPED
 from wayside_node.errors import WaysideError
-from wayside_node.rtc.chips import open_chip
+from wayside_node.power.chips import open_chip
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
-
     from wayside_node.boards.portable import PortableBoard
-    from wayside_node.rtc.chips import Chip
+    from wayside_node.power.chips import Chip
     from wayside_node.settings import Settings
 
 
@@ -62,7 +60,8 @@ def fit(board: "PortableBoard", settings: "Settings") -> None:
             f"settings: this board refuses a pin of [rtc] or [latch] ({error}). "
             "Correct node.toml and flash again."
         )
-    early: "Any" = sys.modules.get("wayside_node.boards.early")
-    if early and early.begun:
-        board.adopt(*early.begun)
-        early.begun = ()
+    if settings.backlog_pins:
+        from wayside_node.boards import early
+
+        if begun := early.claim():
+            board.adopt(*begun)

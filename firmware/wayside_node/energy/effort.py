@@ -1,6 +1,7 @@
 """How hard the node tries on a convoy, and what decides it."""
 
 from wayside_node.compat import const
+from wayside_node.part import Part
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -32,7 +33,7 @@ class Effort:
         self.allowance_uj = settings.allowance_uj
 
 
-class Pacing:
+class Pacing(Part):
     """A fixed allowance: the settings' effort, whatever the battery holds.
 
     A governor overrides these methods.
@@ -50,16 +51,5 @@ class Pacing:
         """The effort from now on. Asked at boot, after each convoy and at each heartbeat."""
         return self.full_effort
 
-    def saved(self) -> "list[int]":
-        """What must survive a reset: at most 32 small integers."""
-        return []
-
-    def restore(self, saved: "list[int]") -> None:
-        """Take back what `saved` gave. An empty list means a new battery: start afresh."""
-
-    def carried(self) -> "list[int]":
-        """What must also survive being switched off between convoys. It follows a `plan`."""
-        return []
-
-    def resume(self, carried: "list[int]") -> None:
-        """Take back what `carried` gave, after `restore`."""
+    def renew(self) -> None:
+        """The battery is new."""

@@ -1,14 +1,22 @@
 """What the node knows of its battery. The counts survive resets, until the battery is new."""
 
 from wayside_node.board import UNKNOWN_MV
+from wayside_node.part import Part
+from wayside_node.store import frames
 
 
-class Gauge:
+class Gauge(Part):
     """The meter's record, up to date at each `Pacing.plan`. What happens on USB is left out."""
+
+    kind = frames.GAUGE
 
     def __init__(self) -> None:
         self.supply_mv = UNKNOWN_MV
         self.on_usb = False
+        self.renew()
+
+    def renew(self) -> None:
+        """The battery is new."""
         self.elapsed_s = 0
         self.spent_mj = 0
         # The part of `spent_mj` that went on sleep.
@@ -17,10 +25,8 @@ class Gauge:
         self.wakes = 0
         self.detections = 0
 
-    def saved(self) -> "list[int]":
+    def save(self) -> "list[int]":
         return [self.elapsed_s, self.spent_mj, self.sleep_mj, self.wakes, self.detections]
 
-    def restore(self, saved: "list[int]") -> None:
-        """An empty list means a new battery."""
-        counts = saved or [0] * 5
-        self.elapsed_s, self.spent_mj, self.sleep_mj, self.wakes, self.detections = counts
+    def resume(self, saved: "list[int]", woke: bool) -> None:
+        self.elapsed_s, self.spent_mj, self.sleep_mj, self.wakes, self.detections = saved

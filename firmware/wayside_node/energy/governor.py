@@ -17,6 +17,7 @@ from wayside_node.energy.effort import (
     Effort,
     Pacing,
 )
+from wayside_node.store import frames
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -35,6 +36,8 @@ _SMOOTHING = const(8)  # a balance is worked off over about this many vehicles
 
 
 class Governor(Pacing):
+    kind = frames.PACING
+
     def __init__(self, settings: "Settings") -> None:
         super().__init__(settings)
         self._effort = Effort(settings)
@@ -43,29 +46,30 @@ class Governor(Pacing):
         self._sensing_uj = min(_MOST_UJ, budget.sensing_uj)
         self._compute_uj = min(_MOST_UJ, budget.compute_uj)
         self.charge = Charge(budget)
-        self.restore([])
+        self.renew()
 
-    def saved(self) -> "list[int]":
-        return [self._seen, self._seen_s] + self.charge.saved()
-
-    def restore(self, saved: "list[int]") -> None:
-        prior = scaled(self._budget.vehicles_per_day, _PRIOR_S, _DAY_S)
-        saved = saved or [prior, _PRIOR_S, 0, 0, 0, 0]
-        self._seen, self._seen_s = saved[:2]
-        self.charge.restore(*saved[2:])
+    def renew(self) -> None:
+        self._seen = scaled(self._budget.vehicles_per_day, _PRIOR_S, _DAY_S)
+        self._seen_s = _PRIOR_S
+        self.charge.restore(0, 0, 0, 0)
         self._reviewed_s = _NEVER
         self._marked_s = self._marked_mj = self._marked_detections = 0
-        self._balance_uj = 0
-        self.share_uj = 0
+        self._balance_uj = self.share_uj = 0
 
-    def carried(self) -> "list[int]":
+    def save(self) -> "list[int]":
         marks = [self._marked_s, self._marked_mj, self._marked_detections]
-        return [self._balance_uj, self.share_uj, self.charge.smooth_mv] + marks
+        carried = [self._balance_uj, self.share_uj, self.charge.smooth_mv] + marks
+        return [self._seen, self._seen_s] + self.charge.saved() + carried
 
-    def resume(self, carried: "list[int]") -> None:
-        self._balance_uj, self.share_uj, self.charge.smooth_mv = carried[:3]
-        self._marked_s, self._marked_mj, self._marked_detections = carried[3:]
-        self._reviewed_s = _DUE
+    def resume(self, saved: "list[int]", woke: bool) -> None:
+        if not saved:  # the last run had no governor
+            return
+        self._seen, self._seen_s = saved[:2]
+        self.charge.restore(*saved[2:6])
+        if woke:
+            self._balance_uj, self.share_uj, self.charge.smooth_mv = saved[6:9]
+            self._marked_s, self._marked_mj, self._marked_detections = saved[9:]
+            self._reviewed_s = _DUE
 
     def plan(self, gauge: "Gauge") -> Effort:
         if gauge.on_usb:

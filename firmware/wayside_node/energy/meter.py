@@ -26,7 +26,7 @@ class Meter:
     """`now`, `uptime_s` and `ms` stand still between charges."""
 
     def __init__(self, board: "Board", settings: "Settings") -> None:
-        # Version 0.1.0 let a board ask to be told of counted work.
+        # A simulated board asks to be told of counted work, which is how its time passes.
         self.ledger = Ledger(settings.awake_uw, settings.cpu_mhz, getattr(board, "worked", None))
         self.gauge = Gauge()
         self.cycles = {name: settings.cycles.get(name, price) for name, price in CYCLES.items()}
@@ -56,6 +56,9 @@ class Meter:
             self._unposted_ms[use] += elapsed_ms - self.ledger.take_worked_ms()
         return elapsed_ms
 
+    def count_wake(self) -> None:
+        self.gauge.wakes += not self.gauge.on_usb
+
     def count_vehicle(self) -> None:
         self.gauge.detections += not self.gauge.on_usb
         self.ledger.charge_cycles(AWAKE, self.cycles["vehicle"])
@@ -71,8 +74,12 @@ class Meter:
         """Time from before there was a meter: booting."""
         self._unposted_ms[AWAKE] += duration_ms
 
-    def resume(self, uptime_s: int, off_s: int, off_uw: int) -> None:
-        """Go on from a run that switched off at `uptime_s`, as a clock of whole seconds tells."""
+    def go_on(self, uptime_s: int, off_s: int, off_uw: int) -> None:
+        """Go on from a run that switched off at `uptime_s`, as a real-time clock tells.
+
+        That gives whole seconds, so starting in the middle of one halves the error.
+        """
+        self.charge(AWAKE)
         self._gauged_s = uptime_s
         self.uptime_s, self.ms = uptime_s + off_s, 500
         self.ledger.charge_time(SLEEP, off_uw * 1000, off_s)

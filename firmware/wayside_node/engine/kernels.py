@@ -6,16 +6,13 @@ and a `selftest` module with `passes(subject, kernels)` and `failure(subject)`.
 
 import sys
 
-from wayside_node.compat import MICROPYTHON, unload
+from wayside_node.compat import MICROPYTHON
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
 FASTEST_FIRST = ("thumb", "viper", "plain")
-# Set during a wake from the power latch, if no kernel has ever failed on this installation.
-trusted = False
-failures: "list[str]" = []
 
 
 def _module(family: str, name: str) -> "Any":
@@ -38,16 +35,9 @@ def load(family: str, name: str) -> "Any":
 
 def choose(family: str, subject: "Any" = None, names: "tuple[str, ...]" = FASTEST_FIRST) -> "Any":
     """The first of `names` that loads and passes. Its NAME says which it is."""
-    for name in names if trusted else ():
-        kernels = load(family, name)
-        if kernels:
-            return kernels
     selftest = _module(family, "selftest")
-    unload(selftest.__name__)  # its code leaves the heap once this returns
     for name in names:
         kernels = load(family, name)
         if kernels and selftest.passes(subject, kernels):
             return kernels
-        if kernels:
-            failures.append(name)
     raise selftest.failure(subject)

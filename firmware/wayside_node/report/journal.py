@@ -57,8 +57,6 @@ class Journal:
         self.closed: list[Hour] = []
         self.hour_ends_s = HOUR_S  # when a flush is due for that reason
         self.saved_s = 0  # the start of the last hour that a reader may have seen
-        # Gives more records to save with the state.
-        self.more_state: Callable[[], bytes] = bytes
         self._board = board
         self._settings = settings
         self._classes = model.classes
@@ -109,6 +107,11 @@ class Journal:
         fields = (("code", code), ("uptime_s", uptime_s), ("count", count), ("text", text))
         self.send("error", fields)
 
+    def mended(self, code: str) -> None:
+        """The fault with this code is over."""
+        if self.last_error.startswith(code + ":"):
+            self.last_error = ""
+
     def vehicle(self, vehicle: Vehicle) -> None:
         if self.writable and self.log.batch_bytes > BATCH_BYTES - 256:
             self._make_room()
@@ -142,20 +145,19 @@ class Journal:
             if type(spent_uj) is int and spent_uj > 0:
                 self._meter.ledger.charge_uj(USER, min(spent_uj, _MAX_CALLBACK_UJ))
 
-    def heartbeat(self, stage: int, early_wakes: int) -> None:
+    def heartbeat(self, early_wakes: int) -> None:
         gauge = self._meter.gauge
         battery = (gauge.supply_mv, gauge.on_usb, gauge.spent_mj)
         health = (self._board.free_heap(), early_wakes, self.port.dropped_lines, self.log.lost)
-        self.log.add(record(frames.HEARTBEAT, (self._meter.uptime_s, stage) + battery + health))
+        when = (self._meter.uptime_s, self.stage)
+        self.log.add(record(frames.HEARTBEAT, when + battery + health))
 
-    def vitals(
-        self, stage: int, early_wakes: int, detections: int, buffered: int
-    ) -> "list[tuple[str, Any]]":
+    def vitals(self, early_wakes: int, detections: int, buffered: int) -> "list[tuple[str, Any]]":
         meter = self._meter
         gauge = meter.gauge
         return [
             ("uptime_s", meter.uptime_s),
-            ("stage", STAGE_NAMES[stage]),
+            ("stage", STAGE_NAMES[self.stage]),
             ("supply_mv", gauge.supply_mv),
             ("usb", int(gauge.on_usb)),
             ("spent_mj", gauge.spent_mj),
@@ -247,8 +249,8 @@ class Journal:
         numbers = (uptime_s, utc_s // _DAY_S, utc_s % _DAY_S)
         self.log.anchor = self._unwritten_anchor = record(frames.ANCHOR, numbers)
 
-    def flush(self, pacing: "list[int]") -> bool:
-        """Write everything, and close the hour if it is over. False if that could not be done."""
+    def flush(self, state: bytes) -> bool:
+        """Write everything, with the parts' `state`. False if that could not be done."""
         meter, log = self._meter, self.log
         uptime_s = meter.uptime_s
         self._turn_hour(uptime_s)
@@ -264,8 +266,7 @@ class Journal:
         for hour in hours:
             records.append(hour.record(uptime_s, counts[-1]))
             counts.append(counts[-1] + hour.vehicles())
-        state = record(frames.GAUGE, meter.gauge.saved()) + record(frames.PACING, pacing)
-        state += record(frames.RUN, (log.run, counts[-1])) + log.anchor + self.more_state()
+        state += record(frames.RUN, (log.run, counts[-1])) + log.anchor
         lost = log.lost
         totals = self._unwritten_anchor + b"".join(records[:done])
         kept = log.flush(state + b"".join(records[done:]), totals)

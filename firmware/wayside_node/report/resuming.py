@@ -30,22 +30,23 @@ def _is_empty(hour: Hour) -> bool:
     return bool(hour.start_s) and hour.deaf_s < _NOTABLE_S and not any(hour.counts)
 
 
-def reopen(journal: "Journal", records: "list[tuple[int, bytes]]", phase_s: int) -> None:
-    """Take up the saved boot number and hours, after `Log.load` and before any flush.
-
-    An hour ends when the uptime is `phase_s` more than a whole number of hours.
-    """
+def reopen(journal: "Journal", records: "list[tuple[int, bytes]]") -> None:
+    """Take up the saved boot number and hours, after `Log.load` and before any flush."""
     log = journal.log
     hours = []
+    phase_s = 0  # an hour ends when the uptime is this much more than a whole number of hours
     for at, (kind, body) in enumerate(records):
         if kind == frames.HOUR:
             hours.append(_hour(parsing.numbers_of(body), records[at + 1][1]))
             log.earlier -= hours[-1].vehicles()
         elif kind == frames.ANCHOR:
             log.anchor = frames.wrapped(kind, body)
+            uptime_s, _, second = parsing.numbers_of(body)
+            phase_s = uptime_s - second
     hour = hours[-1]
     hour.ends_s += HOUR_S - (hour.ends_s - phase_s) % HOUR_S
     journal.hour, journal.closed, journal.saved_s = hour, hours[:-1], hour.start_s
+    journal.writable = True  # as it was, or there would be no note
     log.resume()
 
 

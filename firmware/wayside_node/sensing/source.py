@@ -1,11 +1,11 @@
 """Where a vehicle's readings come from: table sensors, or a microphone and a geophone."""
 
 from wayside_node.compat import const
+from wayside_node.part import Part
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from array import array
-    from typing import Any
 
     from wayside_node.energy.effort import Effort
     from wayside_node.vehicle import Vehicle
@@ -15,7 +15,7 @@ SENSED = const(1)  # one vehicle, with its readings
 COUNTED = const(2)  # one vehicle, with no readings
 
 
-class Source:
+class Source(Part):
     """Made as `Source(board, model, ledger, settings, warn)`; `warn(code, text)` logs a fault.
 
     The node calls `sense` when it is triggered, and again and again while `active` is true,
@@ -57,16 +57,8 @@ class Source:
     def check(self) -> None:
         """Called at each heartbeat while idle. It may set `active`, to test a sensor, say."""
 
+    def finish(self) -> None:
+        """Switch the sensors off, but stay `active` until every vehicle under way is given."""
+
     def stop(self) -> None:
         """Give up whatever is under way, and clear `active`. Called after any error."""
-
-    def saved(self) -> "list[int]":
-        """What it has learnt of the site, for a node that switches off: a few small integers."""
-        return []
-
-    def restore(self, saved: "list[int]") -> None:
-        """Take back what `saved` gave. It is then not `active`, and ready for a trigger."""
-
-    def status(self) -> "dict[str, Any]":
-        """More fields for the heartbeat and status lines, such as level and floor."""
-        return {}

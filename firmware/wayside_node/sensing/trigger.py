@@ -32,27 +32,32 @@ class Trigger:
         self._watched = settings.wake in ("pin", "poll")
         self._quiet_ms = settings.quiet_ms
         self._check_ms = 0
-        self._fired_at = self._sensed_at = self._checked_at = now
+        self.fired_at = self._sensed_at = self._checked_at = now
 
     def fires(self, now: int) -> bool:
         settings = self._settings
         if not self._watched:
-            if settings.wake == "timer" and ticks_since(now, self._fired_at) < settings.poll_ms:
+            if settings.wake == "timer" and ticks_since(now, self.fired_at) < settings.poll_ms:
                 return False
         elif not self.armed:
             return (now - self._checked_at) & TICKS_MASK >= self._check_ms and self._check(now)
         elif not self._board.triggered():
             return False
-        self._fired_at = now
+        self.fired_at = now
         return True
 
-    def hold_off(self, now: int) -> None:
-        """Sensing is over, but the vehicle may not have gone."""
+    def hold_off(self, now: int, gone: bool = False) -> None:
+        """Sensing is over. Unless it is known to be `gone`, the vehicle may still be there."""
         if self._watched:
             self._board.triggered()  # what it latched meanwhile was that vehicle
-            self.armed = False
+            self.armed = gone and not self._board.triggered()
             self._sensed_at = self._checked_at = now
             self._check_ms = self._quiet_ms
+
+    def stick(self, now: int) -> None:
+        """It was stuck when the node was last on."""
+        self.hold_off(now)
+        self.stuck = True
 
     def _check(self, now: int) -> bool:
         settings = self._settings
@@ -66,7 +71,7 @@ class Trigger:
         if not self.stuck:
             if (now - self._sensed_at) & TICKS_MASK < settings.holdoff_ms:
                 return False
-            if ticks_since(now, self._fired_at) < settings.stuck_ms:
+            if ticks_since(now, self.fired_at) < settings.stuck_ms:
                 # That may have been the latch of a vehicle that has just gone: ask again.
                 return self._board.triggered()
             self.stuck = True
@@ -85,7 +90,7 @@ class Trigger:
         if not self.armed:
             return self._check_ms - ((now - self._checked_at) & TICKS_MASK)
         if settings.wake == "timer":
-            return settings.poll_ms - ticks_since(now, self._fired_at)
+            return settings.poll_ms - ticks_since(now, self.fired_at)
         if settings.wake == "pin":
             return UNLIMITED
         return settings.poll_ms if self._watched else 0

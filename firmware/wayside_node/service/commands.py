@@ -126,8 +126,8 @@ class Commands:
             raise self._misused("battery")
         node = self._node
         node.meter.post()
-        node.gauge.restore([])
-        node.pacing.restore([])
+        node.gauge.renew()
+        node.pacing.renew()
         node.read_supply()
         node.plan()
         return self._flush()

@@ -32,7 +32,13 @@ GAUGE = const(8)
 PACING = const(9)
 TALLY = const(10)  # follows its hour
 RUN = const(11)
-WAKE = const(12)
+WAKE = const(12)  # the latch's note in version 0.1.0, which no later one follows
+# Each of these is the saved state of one part, as GAUGE and PACING are.
+LATCH = const(20)
+SELF_TESTS = const(21)
+SOURCE = const(22)
+CONVOY = const(23)
+NEXT_BEAT = const(24)
 QUARTERS = const(13)
 HEALTH = const(14)
 

@@ -1,7 +1,7 @@
 """Writing the flash log and the saved state: in batches, capped, and never fatally."""
 
 from wayside_node.compat import const
-from wayside_node.store import frames
+from wayside_node.store import frames, parsing
 from wayside_node.store.frames import STATE_FILE, VEHICLE, frame, record
 from wayside_node.store.segments import FILES, Segments
 from wayside_node.vehicle import LOG_BYTES, SHORT_LOG_BYTES, Vehicle
@@ -54,17 +54,13 @@ class Log:
         self._boot_claimed = False
         self._last_hours = b""
 
-    def load(self, state: "Any" = None) -> "tuple[list[int], list[int]]":
-        """Take the next boot number, and give what the gauge and the pacing saved."""
-        from wayside_node.store import parsing
-
+    def load(self, state: "tuple[int, int, list[tuple[int, bytes]]]") -> None:
+        """Take the next boot number, after that of `parsing.saved_state`."""
         logs = (self._details, self._totals)
         storage = self._storage
-        state = state or parsing.saved_state(storage)
         self.boot, self._last_hours, saved = parsing.next_boot(state, storage, logs, self._warn)
         self.run, self.earlier = saved[frames.RUN][:2]
         self.identity, self._identity_text = parsing.identity_of(self._who, self.run)
-        return saved.get(frames.GAUGE, []), saved.get(frames.PACING, [])
 
     def resume(self) -> None:
         """After `load`: go on with the last boot, whose hours are still open."""

@@ -11,7 +11,7 @@ from wayside.checkup.signals import FULL_SCALE
 from wayside.device.link import BoardLost
 from wayside.errors import WaysideError
 from wayside.settings import Installation
-from wayside_node.rtc.chips import Chip, open_chip
+from wayside_node.power.chips import Chip, open_chip
 from wayside_node.settings import NO_PIN, Settings
 
 _VSYS_PIN, _VBUS_PIN, _RADIO_SELECT_PIN = 29, 24, 25

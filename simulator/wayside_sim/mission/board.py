@@ -6,7 +6,6 @@ from typing import Any
 from wayside_node.board import SLEEP_SLICE_MS, UNKNOWN_MV, Board
 from wayside_node.compat import TICKS_MASK
 from wayside_node.energy.ledger import FLASH, SENSORS, SLEEP
-from wayside_node.engine.pool import Pool
 from wayside_node.model import MISSING
 from wayside_node.sensing.source import Source
 from wayside_sim.mission.flash import Flash
@@ -29,6 +28,10 @@ def _seed(scenario: Scenario) -> bytes:
     return scenario.settings + repr((scenario.seed, *world)).encode()
 
 
+class PowerOff(BaseException):
+    """The latch has cut the power in the middle of the node's step."""
+
+
 class SimBoard(Board):
     """Time moves only when the node sleeps, waits or counts work.
 
@@ -41,7 +44,8 @@ class SimBoard(Board):
     sampling_since_us: int | None = None
     """When a stream began that is waiting to be opened, in a ring of `backlog_blocks`."""
     backlog_blocks = 2
-    last_pool: Pool | None = None
+    power_off_us = NEVER_US
+    """When a latch that has been released cuts the power."""
 
     def __init__(
         self,
@@ -95,7 +99,9 @@ class SimBoard(Board):
     def sleep(self, duration_ms: int, wake: bool) -> None:
         now_us = self.now_us
         until_us = now_us + duration_ms * 1000
-        if until_us > self.alarm_us:
+        if self.power_off_us < NEVER_US:
+            until_us = min(until_us, self.power_off_us)
+        elif until_us > self.alarm_us:
             until_us = self.alarm_us
         if wake:
             if self._loud_until_us > self._asked_us:
@@ -106,6 +112,8 @@ class SimBoard(Board):
             self._used_us[SLEEP] += until_us - now_us
             self.spared_wakes += (until_us // 1000 - now_us // 1000) // _WAKE_EVERY_MS
             self.now_us = until_us
+        if self.now_us >= self.power_off_us:
+            raise PowerOff
 
     def wait(self, duration_ms: int) -> None:
         self.worked(SENSORS, duration_ms * 1000)

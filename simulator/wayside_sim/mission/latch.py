@@ -1,8 +1,8 @@
 """A simulated board's real-time clock and power latch."""
 
 from wayside_node.energy.ledger import AWAKE
-from wayside_node.latch.node import STRETCH_MS
-from wayside_node.rtc.chips import Chip
+from wayside_node.power.chips import Chip
+from wayside_node.power.latch import FADING_MS
 from wayside_node.settings import NO_PIN, Settings
 from wayside_sim.mission.board import NEVER_US, SimBoard
 from wayside_sim.mission.scenario import Latching
@@ -10,10 +10,6 @@ from wayside_sim.mission.supply import Supply
 
 SAMPLING_MS = 120  # from power to the first sample, on the emulated Pico
 _DAY_S = 86_400
-
-
-class PowerOff(BaseException):
-    """The latch has cut the power in the middle of the node's step."""
 
 
 class SimRtc(Chip):
@@ -55,7 +51,7 @@ class SimLatch:
         self.wakes = 0
         self._board, self._rtc, self._supply, self._settings = board, rtc, supply, settings
         self._boot_us = times.boot_ms * 1000
-        self._powered_us = self._off_us = 0
+        self._powered_us = 0
         self._muted = False
         board.backlog_blocks = max(2, settings.backlog_blocks)
 
@@ -64,20 +60,12 @@ class SimLatch:
 
     def release(self, muted: bool) -> None:
         self._muted = muted and self._settings.mute_pin != NO_PIN
-        self._off_us = self._board.now_us + STRETCH_MS * 1000
-        self._board.sleep = self._fade  # type: ignore[method-assign]
+        self._board.power_off_us = self._board.now_us + FADING_MS * 1000
 
     def hold(self) -> None:
-        del self._board.sleep
-
-    def _fade(self, duration_ms: int, wake: bool) -> None:
-        board = self._board
-        alarm_us, board.alarm_us = board.alarm_us, self._off_us
-        SimBoard.sleep(board, duration_ms, wake)
-        board.alarm_us = alarm_us
-        if board.now_us >= self._off_us:
-            self.off = True
-            raise PowerOff
+        """The node also calls this as `PowerOff` unwinds its step, when it is too late."""
+        self.off = self._board.now_us >= self._board.power_off_us
+        self._board.power_off_us = NEVER_US
 
     def wait(self, until_us: int) -> bool:
         """Stay off until that time. True if a trigger or the alarm switches it on before."""

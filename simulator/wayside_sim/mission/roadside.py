@@ -16,7 +16,7 @@ from wayside_node.energy.ledger import Ledger
 from wayside_node.model import Model
 from wayside_node.settings import NO_PIN, Options, Settings
 from wayside_sim.mission.board import NEVER_US, SimBoard
-from wayside_sim.mission.remembering import Remembering
+from wayside_sim.mission.replaying import ReplayedSource
 from wayside_sim.mission.scenario import Scenario
 from wayside_sim.mission.supply import Supply
 from wayside_sim.sound.counts import MID_RAIL, Counts
@@ -60,7 +60,7 @@ class RoadsideBoard(SimBoard):
         lanes = [(sensor, -1 if sensor == GEOPHONE else 0) for sensor in sensors]
         self._stream = _Converter(self, lanes + [(MICROPHONE, 1)] * two)
         self._always = settings.wake == "always"
-        self._source: Remembering | None = None
+        self._source: ReplayedSource | None = None
         self.stamp_us: int | None = None
         """When the vehicle last sensed passed, by the source's word."""
         self.make_source = self._make_source
@@ -71,7 +71,7 @@ class RoadsideBoard(SimBoard):
         def make(board: Any, ledger: Ledger, warn: Callable[..., None]) -> Any:
             return PassSource(board, model, ledger, settings, warn, self._stream)
 
-        self._source = self._source or Remembering(self, make, self._always)
+        self._source = self._source or ReplayedSource(self, make, self._always)
         return self._source.boot(ledger, warn)
 
     def take_stamp_us(self) -> int | None:

@@ -6,12 +6,13 @@ from collections.abc import Callable
 from wayside_node.energy.effort import SHUTDOWN, STAGE_NAMES
 from wayside_node.energy.ledger import AWAKE
 from wayside_node.model import Model
+from wayside_node.node import Node
 from wayside_node.settings import parse_settings
-from wayside_sim.mission.board import NEVER_US, NOBODY
+from wayside_sim.mission.board import NEVER_US, NOBODY, PowerOff
 from wayside_sim.mission.kernels import cached_kernels
-from wayside_sim.mission.latch import PowerOff, SimLatch, SimRtc
-from wayside_sim.mission.nodes import SimNode, sim_node_class
+from wayside_sim.mission.latch import SimLatch, SimRtc
 from wayside_sim.mission.outcome import Moment, Outcome
+from wayside_sim.mission.parts import PoolKeeper, SparedWakes
 from wayside_sim.mission.scenario import Scenario
 from wayside_sim.mission.staging import staged
 from wayside_sim.mission.story import Storyteller
@@ -28,7 +29,7 @@ _RESTART_CHARGE = 0.05  # what sunlight must add before a browned-out board stay
 
 
 class _Mission:
-    node: SimNode
+    node: Node
 
     def __init__(self, scenario: Scenario, story: bool) -> None:
         self.scenario = scenario
@@ -52,7 +53,7 @@ class _Mission:
         self.resets = 0
         self.believed_j = 0.0
         self._moment_us = 0
-        self._kind = sim_node_class(self.settings)
+        self._pools, self._spared = PoolKeeper(), SparedWakes(board)
         self._first_utc_s = _FIRST_MIDNIGHT_UTC_S + scenario.road.start_hour * 3600
         self.latch: SimLatch | None = None
         if self.settings.rtc:
@@ -73,7 +74,9 @@ class _Mission:
         if not self.latch:
             board.worked(AWAKE, boot_us)
         kernels = cached_kernels(self.scenario.model)
-        self.node = node = self._kind(board, self.settings, self.model, kernels, board.make_source)
+        parts = (kernels, board.make_source, self._pools.make, [self._spared])
+        self.node = node = Node(board, self.settings, self.model, *parts)
+        self._spared.meter = node.meter
         node.meter.add_awake(boot_us // 1000)
         if not (self.resets or self.settings.rtc):
             node.anchor(self._first_utc_s)
@@ -88,12 +91,12 @@ class _Mission:
                 if latch.wait(until_us):
                     board.cause = "power"
                     self.boot()
-                self.stage_us[self.node.stage] += board.now_us - now_us
+                self.stage_us[self.node.journal.stage] += board.now_us - now_us
             else:
                 self.step(self.node, until_us)
         self.believed_j = self.node.gauge.spent_mj / 1000
 
-    def step(self, node: SimNode, until_us: int) -> None:
+    def step(self, node: Node, until_us: int) -> None:
         """The same, but no further than the node's switching off."""
         board, score, convoy = self.board, self.score, node.convoy
         stage_us, results, step = self.stage_us, score.results, node.step
@@ -110,7 +113,7 @@ class _Mission:
                 step()
             except PowerOff:
                 on = False
-            stage_us[node.stage] += board.now_us - now_us
+            stage_us[node.journal.stage] += board.now_us - now_us
             if convoy.detections != detections:
                 detections = convoy.detections
                 score.detected(detections, board.subject)
@@ -131,7 +134,7 @@ class _Mission:
             step_us = min(supply.step_us, max(self.end_us // _MOMENTS + 1, _LEAST_STEP_US))
             self.advance(min(until_us, board.now_us + step_us))
             board.settle()
-            stage = self.node.stage
+            stage = self.node.journal.stage
             self.note(stage)
             progress(board.now_us // 3_600_000_000, self.end_us // 3_600_000_000)
             powered = supply.carries_peak()
@@ -168,7 +171,7 @@ class _Mission:
                     break
             elif board.now_us >= self.end_us:
                 if not self.off:
-                    self.node.pay_spared_wakes()
+                    self._spared.run()
                     self.node.stop()
                 self.score.tally()
                 board.settle()
@@ -179,7 +182,7 @@ class _Mission:
                 board.cause = "watchdog"
             self.resets += 1
             self.boot()
-        self.note(self.node.stage, last=True)
+        self.note(self.node.journal.stage, last=True)
         board.now_us = max(board.now_us, self.end_us)
         board.catch_up()
         self.score.finish()

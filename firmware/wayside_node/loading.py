@@ -2,7 +2,6 @@
 
 import gc
 
-from wayside_node.boot import GARBAGE_BYTES
 from wayside_node.compat import const
 from wayside_node.engine.workspace import size_words
 from wayside_node.errors import WaysideError
@@ -14,19 +13,11 @@ if TYPE_CHECKING:
     from wayside_node.node import Node
     from wayside_node.settings import Settings
 
-# Left free by booting, whose own code then makes more room, for commands, lines and frames.
-_WORKING_BYTES = const(4000)
+# Loading leaves garbage between what stays. Collecting this often keeps the free heap in one
+# piece, and each collection takes about 15 ms.
+GARBAGE_BYTES = const(32_768)
+_WORKING_BYTES = const(12_000)  # left free by booting, for commands, lines and frames
 _CODE_BYTES = const(100_000)  # about what is still to be loaded after the model
-
-
-def _kind_of_node(settings: "Settings") -> "type[Node]":
-    from wayside_node.node import Node  # first, since imports that nest deeply fill the stack
-
-    if not settings.rtc:
-        return Node
-    from wayside_node.rtc.node import node_class
-
-    return node_class(settings)
 
 
 def load_node(board: "PortableBoard", settings: "Settings", model_path: str) -> "Node":
@@ -54,9 +45,10 @@ def load_node(board: "PortableBoard", settings: "Settings", model_path: str) -> 
         gc.threshold(max(4096, min(spare_bytes, GARBAGE_BYTES)))  # type: ignore[attr-defined]
         room = bytearray(_WORKING_BYTES)  # held only to be sure that it will be there
         board.feed()
-        kind = _kind_of_node(settings)
+        from wayside_node.node import Node
+
         board.feed()
-        node = kind(board, settings, model)
+        node = Node(board, settings, model)
         del room
         if not model.paged:
             model.stream = None  # an open file takes 1 KB

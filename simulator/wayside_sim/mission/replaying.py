@@ -69,7 +69,7 @@ class _Watched:
         return getattr(self._real(), name)
 
 
-class Remembering:
+class ReplayedSource:
     """Stands for the source that `make(board, ledger, warn)` gives, from one boot to the next."""
 
     def __init__(self, board: Stage, make: Callable[..., Any], always: bool) -> None:
@@ -80,8 +80,8 @@ class Remembering:
         self._began_us = 0
         self._taken: list[Beat] = []
 
-    def boot(self, ledger: Ledger, warn: Callable[[str, str], None]) -> "Remembering":
-        """A source that is idle will do again if `restore` follows, as it does behind a latch."""
+    def boot(self, ledger: Ledger, warn: Callable[[str, str], None]) -> "ReplayedSource":
+        """A source that is idle will do again if a wake follows, as it does behind a latch."""
         self._ledger, self.warn = ledger, warn
         self._key: Any = None
         self._playing: list[Beat] = []
@@ -104,9 +104,10 @@ class Remembering:
             warn,
         )
 
-    def restore(self, saved: list[int]) -> None:
-        self._real.restore(saved)
-        self._stale, self.active = False, self._real.active
+    def resume(self, saved: list[int], woke: bool) -> None:
+        if woke:
+            self._real.resume(saved, woke)
+            self._stale, self.active = False, self._real.active
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._real, name)

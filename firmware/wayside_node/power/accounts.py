@@ -1,10 +1,12 @@
 """Two accounts that decide when a latched node switches off, and for how long."""
 
 from wayside_node.compat import const
+from wayside_node.vehicle import BACKGROUND, CLASSIFIED, UNSURE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from wayside_node.energy.gauge import Gauge
+    from wayside_node.convoy import Convoy
+    from wayside_node.energy.meter import Meter
     from wayside_node.settings import Settings
 
 _BOOT = const(256)  # costs and waits are counted in 256ths of a boot
@@ -13,6 +15,7 @@ _MEMORY = const(5)  # about the last 2^5 gaps count
 _LONGEST_MS = const(600_000)
 _BURST_DAYS = const(10)  # so many days' allowance may be wasted at a stretch
 _LEAST_REST_S = const(600)
+_BOOK_STUCK_S = const(30)
 
 
 class Patience:
@@ -47,40 +50,61 @@ class Waste:
     Rain or a stuck trigger runs up a debt. Past its limit the node rests until that is paid.
     """
 
-    def __init__(self, settings: "Settings", gauge: "Gauge", saved: "list[int]") -> None:
-        self._gauge = gauge
-        self._off_uw = settings.off_uw
-        self._allowed_uw = settings.waste_uw
+    NUMBERS = 5
+
+    def __init__(
+        self,
+        boot_uj: int,
+        settings: "Settings",
+        meter: "Meter",
+        convoy: "Convoy",
+        saved: "list[int]",
+    ) -> None:
+        self._boot_uj, self._meter, self._convoy = boot_uj, meter, convoy
+        self._off_uw, self._allowed_uw = settings.off_uw, settings.waste_uw
         self._limit_mj = settings.waste_uw * (_BURST_DAYS * 864) // 10
-        saved = saved or [0, 0, 0, gauge.spent_mj, gauge.elapsed_s]
-        # `barren` is whether the last trigger that was listened to had no vehicle.
-        self.debt_mj, self._last_mj, self.barren, self._marked_mj, self._marked_s = saved
+        saved = saved or [0, 0, 0, meter.gauge.spent_mj, meter.gauge.elapsed_s]
+        # `_barren` is whether the last trigger that was listened to had no vehicle.
+        self.debt_mj, self._last_mj, self._barren, self._marked_mj, self._marked_s = saved
+        self._detections, self._told = convoy.detections, list(convoy.told)
+        self._booked_s = meter.uptime_s
 
     def saved(self) -> "list[int]":
-        return [self.debt_mj, self._last_mj, self.barren, self._marked_mj, self._marked_s]
+        return [self.debt_mj, self._last_mj, self._barren, self._marked_mj, self._marked_s]
 
-    def book(self, detected: bool) -> None:
-        """All that was spent since the last call went on a detection, or on nothing."""
-        gauge = self._gauge
+    def book(self, fired: bool, stuck: bool) -> None:
+        """The node is idle. `fired` says that it has served a trigger since the last call."""
+        told, before = self._convoy.told, self._told
+        if fired or (stuck and self._meter.uptime_s >= self._booked_s + _BOOK_STUCK_S):
+            self._book_spending()
+        if told == before:
+            return
+        self._told = list(told)
+        if told[CLASSIFIED] + told[UNSURE] > before[CLASSIFIED] + before[UNSURE]:
+            self._barren = 0
+        # What is only counted may be rain, if the last trigger that was listened to was.
+        elif told[BACKGROUND] > before[BACKGROUND] or self._barren:
+            self.debt_mj += self._last_mj
+            self._last_mj, self._barren = 0, 1
+
+    def _book_spending(self) -> None:
+        """All that was spent since the last time went on a detection, or on nothing."""
+        self._meter.post()
+        gauge = self._meter.gauge
         seconds = max(0, gauge.elapsed_s - self._marked_s)
         spent_mj = max(0, gauge.spent_mj - self._marked_mj - self._off_uw * seconds // 1000)
         self._marked_mj, self._marked_s = gauge.spent_mj, gauge.elapsed_s
+        self._booked_s = self._meter.uptime_s
         self.debt_mj = max(0, self.debt_mj - self._allowed_uw * seconds // 1000)
-        if detected:
-            self._last_mj = spent_mj
+        if self._convoy.detections != self._detections:
+            self._last_mj, self._detections = spent_mj, self._convoy.detections
         else:
             self.debt_mj += spent_mj
-            self.barren = 1
+            self._barren = 1
 
-    def disown(self) -> None:
-        """A detection was no vehicle after all."""
-        self.debt_mj += self._last_mj
-        self._last_mj = 0
-        self.barren = 1
-
-    def rest_s(self, boot_uj: int) -> int:
+    def rest_s(self) -> int:
         """How long it must rest to pay for the boot that ends the rest, and one more; or 0."""
         over_mj = self.debt_mj - self._limit_mj
         if over_mj <= 0:
             return 0
-        return max(_LEAST_REST_S, (over_mj * 1000 + 2 * boot_uj) // self._allowed_uw)
+        return max(_LEAST_REST_S, (over_mj * 1000 + 2 * self._boot_uj) // self._allowed_uw)

@@ -1,1 +1,0 @@
-"""True times from a real-time clock. Only a node that has one loads this."""

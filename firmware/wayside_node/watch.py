@@ -1,0 +1,127 @@
+"""Watching the road: from a trigger, through the source, to a vehicle in the convoy."""
+
+from array import array
+
+from wayside_node.energy.effort import COUNTING, SHUTDOWN, UNLIMITED
+from wayside_node.energy.ledger import AWAKE, LISTEN, SENSORS, SLEEP
+from wayside_node.sensing.source import COUNTED, NOTHING, SENSED
+from wayside_node.sensing.trigger import Trigger
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from wayside_node.board import Board
+    from wayside_node.convoy import Convoy
+    from wayside_node.energy.effort import Effort
+    from wayside_node.energy.meter import Meter
+    from wayside_node.report.journal import Journal
+    from wayside_node.sensing.source import Source
+    from wayside_node.settings import Settings
+
+
+class Watch:
+    """It also tells the journal of all the time in which a vehicle would have been missed."""
+
+    def __init__(
+        self,
+        board: "Board",
+        settings: "Settings",
+        meter: "Meter",
+        journal: "Journal",
+        source: "Source",
+        convoy: "Convoy",
+    ) -> None:
+        self._board, self._meter, self._journal = board, meter, journal
+        self._source, self._convoy, self._wake = source, convoy, settings.wake
+        self.trigger = Trigger(board, settings, journal.warn, meter.now)
+        self.attending = False  # whether the trigger is heeded
+        self.fired = False  # whether a vehicle is waiting to be sensed
+        self.early_wakes = 0
+        self.always = settings.wake == "always"
+        # What long work asks now and then, to learn whether it should give way to a vehicle.
+        self.interrupt = self.woken if settings.wake == "pin" else None
+        self._late_ms = 0
+        self._readings = array("i", [0] * convoy.pool.model.attribute_count)
+        self._use = LISTEN if source.parts_vehicles else SENSORS
+
+    def follow(self, effort: "Effort") -> None:
+        """Make this effort from now on."""
+        self._effort = effort
+        was_attending = self.attending
+        # With no trigger there is nothing to count.
+        self.attending = effort.stage < (COUNTING if self._wake == "timer" else SHUTDOWN)
+        if effort.stage == COUNTING and self._source.active and not self.always:
+            self.stop()
+        elif self.attending and not was_attending and self._journal.stage == SHUTDOWN:
+            self.trigger.hold_off(self._meter.now)
+
+    def woken(self) -> bool:
+        if not self.fired and self.attending:
+            self.fired = self.trigger.fires(self._meter.now)
+        return self.fired
+
+    def fire(self, ago_ms: int) -> None:
+        """The trigger fired this long ago, before there was a node to notice."""
+        self.fired, self._late_ms = self.attending, ago_ms
+
+    def sense(self) -> bool:
+        """Go on sensing, for a second at most. True if a vehicle has joined the convoy."""
+        meter, source = self._meter, self._source
+        if self.fired:
+            self.fired = False
+            meter.count_wake()
+        meter.charge(AWAKE)
+        listened = source.active
+        asked = self._effort.stage != COUNTING or self.always
+        outcome = source.sense(self._readings, self._effort) if asked else COUNTED
+        elapsed_ms = meter.charge(self._use)
+        if not source.active:
+            self._journal.add_deaf(elapsed_ms)
+            self.trigger.hold_off(meter.now, listened and source.parts_vehicles)
+        elif not source.listening:
+            self._journal.add_deaf(elapsed_ms)
+        if outcome != NOTHING:
+            self._arrive(outcome, asked)
+        self._late_ms = 0
+        return outcome != NOTHING
+
+    def _arrive(self, outcome: int, asked: bool) -> None:
+        vehicle = self._convoy.arrival(self._effort.stage)
+        if asked:
+            self._source.fill(vehicle, outcome)
+        if self._late_ms and not (asked and self._source.parts_vehicles):  # which dates its own
+            vehicle.backdate(self._late_ms)
+        self._meter.count_vehicle()
+        self._convoy.add(vehicle, self._readings if outcome == SENSED else None, self._effort)
+
+    def check(self) -> None:
+        """Let an idle source test its sensors."""
+        if self._effort.stage < COUNTING and self.trigger.armed and not self._source.active:
+            self._source.check()
+
+    def wait_ms(self, now: int) -> int:
+        """How long the node may sleep before it asks again."""
+        return self.trigger.wait_ms(now) if self.attending else UNLIMITED
+
+    def sleep(self, duration_ms: int, awake_ms: int) -> None:
+        """Sleep until the trigger, if it is armed. `awake_ms` have passed since the last sleep."""
+        board, meter = self._board, self._meter
+        if not (self.attending and self.trigger.armed):
+            board.sleep(duration_ms, False)
+            self._journal.add_deaf(awake_ms + meter.charge(SLEEP))
+            return
+        board.sleep(duration_ms, self.interrupt is not None)
+        if meter.charge(SLEEP) < duration_ms - 2 and self.interrupt and not self.woken():
+            self.early_wakes += not board.on_usb()
+
+    def finish(self) -> None:
+        """Stop, without losing a vehicle that has already been heard."""
+        self._source.finish()
+        while self._source.active:
+            self.sense()
+
+    def stop(self) -> None:
+        """Switch the sensors off, and give up whatever is under way."""
+        self._board.rails_off()
+        self._source.stop()
+        self.fired = False
+        self.trigger.hold_off(self._meter.now)
