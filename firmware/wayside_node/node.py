@@ -118,7 +118,7 @@ class Node:
             from wayside_node.power import latch, self_tests
 
             self.latch = latch.Latch(board, settings, meter, journal, self.clock)
-            self.woke = self.latch.goes_on(self._saved.get(self.latch.kind), state)
+            self.woke = self.latch.goes_on(self._saved.get(self.latch.kind, []), state)
             self._fit(self.latch)
             self._choose = self._fit(self_tests.SelfTests()).choose
         if not self.woke:

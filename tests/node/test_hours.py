@@ -69,7 +69,7 @@ def test_an_hour_that_an_anchor_begins_has_not_the_stage_of_the_last():
 def test_the_time_that_a_latched_node_was_off_is_shared_out_too(deaf, expected):
     bench = Bench()
     pass_time(bench.node.journal, 1000, 361_000, deaf, REDUCED)
-    bench.node.meter.resume(1000, 360_000, 1)
+    bench.node.meter.go_on(1000, 360_000, 1)
     found = hours(bench)
     assert [hour[:3] for hour in found] == expected
     assert found[-1][3] == "reduced"

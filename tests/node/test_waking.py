@@ -106,7 +106,7 @@ def test_the_count_survives_a_reset_until_the_battery_is_new():
     assert status["boot"] == 2
     assert (status["elapsed_s"], status["spent_mj"]) == pytest.approx((1800, 9030), rel=0.01)
     assert second.type("battery new") == ("ok", {"command": "battery"})
-    assert Bench(storage=first.storage).node.gauge.saved() == [0] * 5
+    assert Bench(storage=first.storage).node.gauge.save() == [0] * 5
 
 
 def test_time_on_usb_is_not_counted():

@@ -29,4 +29,5 @@ class Gauge(Part):
         return [self.elapsed_s, self.spent_mj, self.sleep_mj, self.wakes, self.detections]
 
     def resume(self, saved: "list[int]", woke: bool) -> None:
-        self.elapsed_s, self.spent_mj, self.sleep_mj, self.wakes, self.detections = saved
+        if len(saved) == len(self.save()):
+            self.elapsed_s, self.spent_mj, self.sleep_mj, self.wakes, self.detections = saved

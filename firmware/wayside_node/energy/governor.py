@@ -62,7 +62,7 @@ class Governor(Pacing):
         return [self._seen, self._seen_s] + self.charge.saved() + carried
 
     def resume(self, saved: "list[int]", woke: bool) -> None:
-        if not saved:  # the last run had no governor
+        if len(saved) < 6:  # the last run had no governor
             return
         self._seen, self._seen_s = saved[:2]
         self.charge.restore(*saved[2:6])

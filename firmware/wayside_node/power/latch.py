@@ -32,6 +32,7 @@ FADING_MS = const(1000)
 _OFF_WITHIN_MS = const(4000)
 _OVERDUE_S = const(60)  # an alarm that rang longer ago found no battery
 _NOTE_NUMBERS = const(8)  # before those of the two accounts
+_RESTING = "The trigger is muted. Raise its threshold, or waste_mw."
 
 
 class Latch(Part):
@@ -67,10 +68,10 @@ class Latch(Part):
         note += [self._journal.stage, self.rest_s > 0, self._watch.trigger.stuck, idle_ms]
         return note + self._waste.saved() + self._patience.costs
 
-    def goes_on(self, note: "list[int] | None", state: "Any") -> bool:
+    def goes_on(self, note: "list[int]", state: "Any") -> bool:
         """Whether this boot is the wake that the note expects. If so, the time off is booked."""
         board, meter, journal = self._board, self._meter, self._journal
-        if not note or board.reset_cause() not in ("power", "reset"):
+        if len(note) < _NOTE_NUMBERS or board.reset_cause() not in ("power", "reset"):
             return False
         off_at_s, alarm_s, zero_day, zero_second, stage, muted = note[:6]
         zero_s = zero_day * DAY_S + zero_second
@@ -180,9 +181,7 @@ class Latch(Part):
             if journal.stage != SHUTDOWN:
                 alarm_s = min(alarm_s, max(due_s, meter.uptime_s + 3))
                 if muted and journal.writable and not self._rang:
-                    journal.warn(
-                        "resting", "The trigger is muted. Raise its threshold, or waste_mw."
-                    )
+                    journal.warn("resting", _RESTING)
             self._alarm_s = alarm_s
             flush()
             self._alarm_s = 0
