@@ -8,7 +8,7 @@ from wayside_node.boards.names import kind_of
 from wayside_node.compat import const, ticks_since
 from wayside_node.errors import WaysideError
 from wayside_node.faults import CRASH_FILE, STOP_FILE, describe
-from wayside_node.loading import GARBAGE_BYTES, load_node
+from wayside_node.heap import GARBAGE_BYTES, release_boot_modules
 from wayside_node.settings import Settings, parse_settings
 
 TYPE_CHECKING = False
@@ -38,6 +38,7 @@ def main(settings_path: str = "settings.json", model_path: str = "model.bin") ->
         board.start_watchdog()
         _check_health(board, settings, problem)
         node = _load(board, settings, model_path)
+        release_boot_modules()
         if not node.woke:
             _begin_run(board, node)
         _run(board, node)
@@ -103,6 +104,8 @@ def _check_health(board: "PortableBoard", settings: Settings, problem: str) -> N
 def _load(board: "PortableBoard", settings: Settings, model_path: str) -> "Node":
     started, retry = board.ticks_ms(), False
     try:
+        from wayside_node.loading import load_node
+
         node = load_node(board, settings, model_path)
     except WaysideError as error:
         problem = str(error)

@@ -3,8 +3,8 @@
 import gc
 
 from wayside_node.compat import const
-from wayside_node.engine.workspace import size_words
 from wayside_node.errors import WaysideError
+from wayside_node.heap import GARBAGE_BYTES
 from wayside_node.model import RESIDENT_BYTES, Model
 
 TYPE_CHECKING = False
@@ -13,11 +13,14 @@ if TYPE_CHECKING:
     from wayside_node.node import Node
     from wayside_node.settings import Settings
 
-# Loading leaves garbage between what stays. Collecting this often keeps the free heap in one
-# piece, and each collection takes about 15 ms.
-GARBAGE_BYTES = const(32_768)
-_WORKING_BYTES = const(12_000)  # left free by booting, for commands, lines and frames
+_WORKING_BYTES = const(4000)  # left free, with what the boot then releases, for commands and lines
 _CODE_BYTES = const(100_000)  # about what is still to be loaded after the model
+
+
+def _pool_bytes(model: Model, settings: "Settings") -> int:
+    from wayside_node.engine.workspace import size_words
+
+    return 4 * size_words(model, settings.capacity)
 
 
 def load_node(board: "PortableBoard", settings: "Settings", model_path: str) -> "Node":
@@ -39,7 +42,7 @@ def load_node(board: "PortableBoard", settings: "Settings", model_path: str) -> 
         model = Model(stream, model_path, resident_bytes)
         # The less there is to spare, the more closely the rest has to be packed.
         free_bytes = gc.mem_free()  # type: ignore[attr-defined]
-        spare_bytes = free_bytes - 4 * size_words(model, settings.capacity) - _CODE_BYTES
+        spare_bytes = free_bytes - _pool_bytes(model, settings) - _CODE_BYTES
         if not board.sampling_early:
             spare_bytes //= 2  # with a backlog filling, time is worth more
         gc.threshold(max(4096, min(spare_bytes, GARBAGE_BYTES)))  # type: ignore[attr-defined]

@@ -8,11 +8,11 @@ from wayside_node.energy.ledger import AWAKE, SLEEP
 from wayside_node.energy.meter import Meter
 from wayside_node.engine.kernels import choose
 from wayside_node.engine.pool import DEFAULT, Pool
+from wayside_node.heap import release_boot_modules
 from wayside_node.part import NEVER
 from wayside_node.report.journal import Journal
 from wayside_node.store.frames import record
 from wayside_node.store.log import BATCH_BYTES
-from wayside_node.store.parsing import numbers_of, saved_state
 from wayside_node.watch import Watch
 
 TYPE_CHECKING = False
@@ -64,11 +64,7 @@ class Node:
 
         # What did the last run leave, and does this boot go on with it?
         self.woke = False
-        state = saved_state(board.storage)
-        self._saved = {kind: numbers_of(body) for kind, body in state[2]}
-        journal.log.load(state)
-        self.gauge = self._fit(meter.gauge)
-        self._fit_power(state)
+        self._fit_power(self._load_state())
 
         # The pool is large, so it is made before imports cut up what the model left of the heap.
         self.kernels = kernels or self._choose("engine", model)
@@ -80,13 +76,14 @@ class Node:
         board.attach(model, journal.warn)
         meter.read_usb()
         self.read_supply()
+        release_boot_modules()  # now, since the source is the largest part
         self.source = source = self._fit(self._make_source(make_source))
         self.convoy = self._fit(Convoy(board, settings, self.pool, meter, journal, source))
         self.watch = Watch(board, settings, meter, journal, source, self.convoy)
         self._fit_parts(parts)
         self._saved = {}
 
-        self._due_s = meter.uptime_s
+        self.due_s = meter.uptime_s  # when it next keeps house
         self._flush_due_s = meter.uptime_s + settings.flush_s if self.woke else -_PUT_OFF_S
         if self.woke:
             journal.announce("wake", self.kernels.NAME)
@@ -97,6 +94,15 @@ class Node:
             self.latch.begin(self.watch, self.convoy)
 
     # Putting it together. A part's code is loaded only if the settings or the model name it.
+
+    def _load_state(self) -> "Any":
+        from wayside_node.store.parsing import numbers_of, saved_state
+
+        state = saved_state(self.board.storage)
+        self._saved = {kind: numbers_of(body) for kind, body in state[2]}
+        self.journal.log.load(state)
+        self.gauge = self._fit(self.meter.gauge)
+        return state
 
     def _fit(self, part: "SomePart") -> "SomePart":
         self._parts.append(part)
@@ -161,7 +167,7 @@ class Node:
             self.led.light(meter.now)
         if convoy.wants_tending(meter.now):
             self._tend_convoy()
-        if meter.uptime_s >= self._due_s:
+        if meter.uptime_s >= self.due_s:
             self._keep_house()
         if board.listened_to():
             self._serve_console()
@@ -191,7 +197,7 @@ class Node:
         if closed:
             self.plan()
             if self.journal.writable and self.journal.log.batch_bytes > BATCH_BYTES // 2:
-                self._flush_due_s = self._due_s = min(self._due_s, self.meter.uptime_s)
+                self._flush_due_s = self.due_s = min(self.due_s, self.meter.uptime_s)
 
     def _keep_house(self) -> None:
         """Run the parts that are due, and flush if that is."""
@@ -209,7 +215,7 @@ class Node:
         for part in self._parts:
             if part.due_s < due_s:
                 due_s = part.due_s
-        self._due_s = due_s
+        self.due_s = due_s
 
     def _run(self, part: "Part") -> None:
         if not part.deafens:
@@ -230,7 +236,7 @@ class Node:
 
             self._commands = Commands(self)
         self._commands.run(words)
-        self._due_s = min(self._due_s, self.journal.hour_ends_s)
+        self.due_s = min(self.due_s, self.journal.hour_ends_s)
 
     def _supply_changed(self) -> None:
         self.meter.post()
@@ -250,7 +256,7 @@ class Node:
         if self.led.lit:
             most_ms = self.led.wait_ms(meter.now)
         # On a board, `min` takes as long as three of these lines.
-        if (due_ms := (self._due_s - meter.uptime_s) * 1000 - meter.ms) < most_ms:
+        if (due_ms := (self.due_s - meter.uptime_s) * 1000 - meter.ms) < most_ms:
             most_ms = due_ms
         if (due_ms := self.board.sleep_slice_ms) < most_ms:
             most_ms = due_ms

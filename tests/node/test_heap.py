@@ -1,19 +1,21 @@
-"""The heap that the installed firmware takes on the emulated Pico."""
+"""Every example node runs in the heap of the board that it names."""
+
+import json
 
 import pytest
 
-from tests.support import ROOT
-from tests.support.heaps import CUT_HEAPS, EXACT, STREET_BYTES, measure
+from tests.support.heaps import CUT_HEAPS
 from tests.support.runtimes import require
-from wayside.modelfile import load
+from wayside.device.heap import measure_boot
+from wayside.settings import installation, load
+from wayside.settings.template import DEFAULT, examples
 
 pytestmark = pytest.mark.pico
 
 
-def test_the_street_node_is_bounded_and_holds_its_tables_in_a_newer_micropythons_heap():
+@pytest.mark.parametrize("example", [DEFAULT, "geophone"])
+def test_the_largest_examples_run_in_a_newer_micropythons_heap(example):
     require("pico")
-    street = load(ROOT / "models/street.wsm")
-    boot = measure(street, heap_bytes=CUT_HEAPS[0])
-    assert not boot.paged
-    assert boot.used_bytes - street.model.table_bytes <= STREET_BYTES
-    assert not measure(street, EXACT, heap_bytes=CUT_HEAPS[0]).paged
+    node = installation(load(examples()[example]))
+    boot = measure_boot(node.model, json.loads(node.settings), heap_bytes=CUT_HEAPS[0])
+    assert boot.free_bytes > 4000

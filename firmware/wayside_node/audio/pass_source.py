@@ -9,7 +9,6 @@ from wayside_node.audio.sensors import Sensors
 from wayside_node.compat import const
 from wayside_node.energy.ledger import FEATURES
 from wayside_node.engine import kernels
-from wayside_node.sensing import plan
 from wayside_node.sensing.source import COUNTED, NOTHING, SENSED, Source
 from wayside_node.store import frames
 
@@ -73,6 +72,8 @@ class PassSource(Source):
         kernel: "Any" = None,  # a `Kernel` or its twin, whose `sweep` may have another SoundMap
         choose: "Callable[[str], Any]" = kernels.choose,
     ) -> None:
+        from wayside_node.sensing import plan
+
         self._board, self._model, self._ledger = board, model, ledger
         self._always, self._stop = settings.wake == "always", settings.stop
         self._patience_blocks = framing.blocks_in(max(settings.listen_ms, LEAST_LISTEN_MS))

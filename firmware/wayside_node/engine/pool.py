@@ -4,8 +4,6 @@ import time
 from array import array
 
 from wayside_node.compat import MICROPYTHON, const, ticks_since
-from wayside_node.engine.schedulers import SCHEDULERS
-from wayside_node.engine.workspace import BIT, build, place
 from wayside_node.errors import WaysideError
 
 TYPE_CHECKING = False
@@ -94,6 +92,8 @@ class Pool:
         cycles: "dict[str, int] | None" = None,
         settled_bits: int = 0,
     ) -> None:
+        from wayside_node.engine.workspace import BIT, build  # here, so a node can release it
+
         if not 1 <= capacity <= MAX_CAPACITY:
             raise WaysideError(f"a pool of {capacity}: choose from 1 to {MAX_CAPACITY} vehicles.")
         if kernels is None:  # not imported otherwise, to spare a board's heap
@@ -127,6 +127,9 @@ class Pool:
 
     def schedule_by(self, scheduler: str) -> None:
         """Change the scheduler: now if the buffer is empty, or else once it is cleared."""
+        from wayside_node.engine.schedulers import SCHEDULERS
+        from wayside_node.engine.workspace import place
+
         if scheduler not in SCHEDULERS:
             known = ", ".join(sorted(SCHEDULERS))
             raise WaysideError(f"there is no scheduler {repr(scheduler)}. Choose from: {known}.")
@@ -137,6 +140,7 @@ class Pool:
         key, self.work[_RULE], self.work[_MOMENTS] = SCHEDULERS[scheduler]
         # What ranks a vehicle in Python, if the kernels have no such rule.
         self._external: Any = None if self.work[_RULE] else key
+        self._place: Any = self._external and place
         if self.ledger:
             from wayside_node.engine.prices import price
 
@@ -244,7 +248,7 @@ class Pool:
     def _rank_externally(self, slot: int) -> None:
         record = self._record(slot)
         if self.work[record + _LEFT]:
-            place(self.work, slot, self._external(self.work, record))
+            self._place(self.work, slot, self._external(self.work, record))
 
     def _run_piecemeal(self, steps: int) -> int:
         work = self.work

@@ -1,7 +1,7 @@
 """Writing the flash log and the saved state: in batches, capped, and never fatally."""
 
 from wayside_node.compat import const
-from wayside_node.store import frames, parsing
+from wayside_node.store import frames
 from wayside_node.store.frames import STATE_FILE, VEHICLE, frame, record
 from wayside_node.store.segments import FILES, Segments
 from wayside_node.vehicle import LOG_BYTES, SHORT_LOG_BYTES, Vehicle
@@ -56,6 +56,8 @@ class Log:
 
     def load(self, state: "tuple[int, int, list[tuple[int, bytes]]]") -> None:
         """Take the next boot number, after that of `parsing.saved_state`."""
+        from wayside_node.store import parsing
+
         logs = (self._details, self._totals)
         storage = self._storage
         self.boot, self._last_hours, saved = parsing.next_boot(state, storage, logs, self._warn)

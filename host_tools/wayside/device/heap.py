@@ -1,6 +1,7 @@
 """How soon an installed node starts on the emulated Pico, and how much heap it takes."""
 
 import json
+import time
 from collections.abc import Callable, Mapping
 from functools import cache
 from pathlib import Path
@@ -12,7 +13,7 @@ from wayside.errors import WaysideError
 from wayside_node import settings as board_settings
 from wayside_node.console.protocol import decode
 from wayside_node.store.reader import read_log
-from wayside_sim.runtimes import Pico
+from wayside_sim.runtimes import Microphones, Pico, Rtc
 
 _BOOT_MS = 30_000
 _OFTEN = {"heartbeat_s": 5, "flush_s": 5, "cutoff_mv": 0}
@@ -51,6 +52,18 @@ def _bare_heap_bytes(uf2: str | Path | None) -> int:
         return int(blank.execute("import gc\ngc.collect()\nprint(gc.mem_free())"))
 
 
+def _parts_of(stated: Mapping[str, Any]) -> dict[str, Any]:
+    """The clock and the I2S microphones that those settings name."""
+    node = board_settings.Settings(dict(stated))
+    parts: dict[str, Any] = {}
+    if node.rtc:
+        parts["rtc"] = Rtc(node.rtc, time.time(), pins=(node.sda_pin, node.scl_pin))
+    if node.audio.i2s:
+        pins = node.audio.sck_pin, node.audio.ws_pin, node.audio.microphone_pin
+        parts["microphones"] = Microphones(*pins, node.rails.get("microphone"))
+    return parts
+
+
 def measure_boot(
     model: bytes,
     settings: Mapping[str, Any] | None = None,
@@ -69,7 +82,7 @@ def measure_boot(
     if heap_bytes:
         laid["boot.py"] = f"ballast = bytearray({available - heap_bytes})".encode()
         available = heap_bytes
-    with Pico(laid, uf2=uf2) as pico:
+    with Pico(laid, uf2=uf2, **_parts_of(stated)) as pico:
         pico.run(_BOOT_MS, until="W1 ")
         pico.run(1000)  # typing would change what it does first
         paged = bool(status_of(pico)["paged"])
