@@ -1,10 +1,10 @@
 """The microphone and the geophone as hardware: their rails, their stream, and their faults."""
 
-from wayside_node.audio import framing
+from wayside_node.audio import framing, prices
 from wayside_node.audio.framing import blocks_in
 from wayside_node.audio.kernel import choose_kernel
 from wayside_node.compat import const
-from wayside_node.energy.ledger import SENSORS
+from wayside_node.energy.ledger import FEATURES, SENSORS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -45,7 +45,7 @@ class Sensors:
         self.behind_ms = 0  # how long ago the last block ended
         self._stream: "Stream | None" = None
         self.block: "Any" = None
-        self._seen_overruns = 0
+        self._seen_overruns = self._lost_ms = 0
         self._powered = self._fresh = False
         self._flat_blocks = [0] * len(channels)
         self._power_uw = sum(options.power_uw[channel.sensor] for channel in channels)
@@ -121,8 +121,17 @@ class Sensors:
         if lost:
             self._seen_overruns += lost
             self.overruns += lost
+            self._lost_ms += lost * framing.BLOCK_MS
             self._warn("overrun", "samples were lost, because the node was busy for too long")
         self._ledger.charge_time(SENSORS, self._power_uw, framing.BLOCK_MS * (1 + lost))
+        if self._i2s:
+            self._ledger.charge_cycles(FEATURES, prices.I2S_CYCLES)
+            self._lost_ms += stream.deaf * framing.BLOCK_MS
+
+    def take_lost_ms(self) -> int:
+        """The sound that was lost, or that no microphone gave, since the last call."""
+        lost_ms, self._lost_ms = self._lost_ms, 0
+        return lost_ms
 
     def heed(self, channel: "Channel", measures: "array[int]", blocks: int) -> None:
         """Warn of a silent channel. These measures stand for so many blocks."""
