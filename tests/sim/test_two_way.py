@@ -25,6 +25,7 @@ from wayside_sim.world.lanes import repeating, two_way
 from wayside_sim.world.traffic import NO_VEHICLE, Leftward, Passage, Road
 
 PAIR = ("audio.second_microphone_pin=28", "audio.lanes_m=[4,7]")
+PLAIN = ("traffic.false_triggers_per_day=0", "governor.enabled=false")
 DAY_US = 86_400_000_000
 
 
@@ -88,7 +89,7 @@ def node(tmp_path_factory):
 
 def mission(node, *overrides, seconds=400):
     """One tracked vehicle, every 45 s."""
-    simulation = prepare(load(node, (*overrides, "traffic.false_triggers_per_day=0")))
+    simulation = prepare(load(node, (*overrides, *PLAIN)))
     scenario = simulation.scenario()
     examples = Examples(scenario.examples.labels[3:4], voices=scenario.examples.voices[3:4])
     road = replace(scenario.road, replay=[(40, NO_VEHICLE)], replay_period_s=45)
@@ -99,7 +100,7 @@ def mission(node, *overrides, seconds=400):
     ("overrides", "seconds"),
     [
         (PAIR, 380),
-        (("wake.mode=always", "governor.enabled=false"), 245),
+        (("wake.mode=always",), 245),
         (("rtc.chip=ds3231", "latch.enabled=true"), 380),
     ],
 )
@@ -108,12 +109,28 @@ def test_a_remembered_spell_is_as_one_that_is_heard(node, overrides, seconds):
     remembered, heard = run(scenario), run(replace(scenario, remember=False))
     assert remembered.confusion == heard.confusion
     assert (heard.vehicles, heard.count("missed"), heard.false_detections) == (seconds // 45, 0, 0)
-    assert remembered.energy_j == pytest.approx(heard.energy_j, rel=0.03)
+    # One hearing of about 58 blocks stands for all, and noise moves its end by a block or two.
+    assert remembered.energy_j == pytest.approx(heard.energy_j, rel=0.04)
     assert remembered.timeline[-1].believed_j == pytest.approx(heard.timeline[-1].believed_j, 0.03)
     assert remembered.imbalance < 0.001
     if overrides == PAIR:
         assert remembered.motion.speed_error < 0.15  # the default lanes would give over 0.2
         assert "100.0% of its directions were right" in verdict(simulation, remembered).detail
+
+
+@pytest.mark.parametrize("wake", ["pin", "always"])
+def test_convoys_that_are_played_back_are_counted_as_when_every_block_is_heard(node, wake):
+    simulation = prepare(load(node, (*PAIR, *PLAIN, f"wake.mode={wake}")))
+    times_s = np.random.default_rng(0).uniform(20, 400, 70)
+    road = replace(
+        simulation.road, replay=[(at, NO_VEHICLE) for at in sorted(times_s)], replay_period_s=420
+    )
+    scenario = replace(simulation.scenario(), road=road, days=420 / 86_400)
+    played, heard = run(scenario), run(replace(scenario, remember=False))
+    assert played.count("missed") == pytest.approx(heard.count("missed"), abs=2)
+    assert played.false_detections == pytest.approx(heard.false_detections, abs=1)
+    assert played.energy_j == pytest.approx(heard.energy_j, rel=0.03, abs=0.01)
+    assert run(scenario) == played  # now from hearings that are all remembered
 
 
 def test_a_late_trigger_loses_the_approach_and_a_dead_microphone_everything(node):

@@ -68,6 +68,8 @@ class SimBoard(Board):
         self.subject = NOBODY
         """The passage that the sensors are aimed at."""
         self.latest = NOBODY
+        self.patience_us: Callable[[], int] = lambda: 0
+        """How long the node has nothing to do but listen."""
         self.coming = next(passages, _NO_MORE)
         self._scenario = scenario
         self._supply = supply

@@ -1,8 +1,8 @@
 """A simulated board beside a two-way road, for a node that finds each vehicle's passing."""
 
 from array import array
-from collections.abc import Callable, Hashable, Iterator, Sequence
-from itertools import tee
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from types import SimpleNamespace
 from typing import Any
 
@@ -12,11 +12,10 @@ from wayside_node.audio.framing import BLOCK, BLOCK_MS, GEOPHONE, MICROPHONE, RA
 from wayside_node.audio.front_end import FrontEnd
 from wayside_node.audio.pass_source import PassSource
 from wayside_node.board import Stream
-from wayside_node.energy.ledger import Ledger
 from wayside_node.model import Model
 from wayside_node.settings import NO_PIN, Options, Settings
-from wayside_sim.mission.board import NEVER_US, SimBoard
-from wayside_sim.mission.replaying import ReplayedSource
+from wayside_node.vehicle import Vehicle
+from wayside_sim.mission.board import SimBoard
 from wayside_sim.mission.scenario import Scenario
 from wayside_sim.mission.supply import Supply
 from wayside_sim.sound.counts import MID_RAIL, Counts
@@ -28,8 +27,6 @@ from wayside_sim.world.traffic import Passage
 _BLOCK_US = 1000 * BLOCK_MS
 _READING_US = 10_000  # as on the board, a block about to be overwritten is lost
 _RUN_BLOCKS = 32  # mixed and measured at once
-_ALIKE_US = 64_000  # wakes this close to the same moment of a passing are taken as the same
-_QUIET_SPELLS_US = [blocks * _BLOCK_US for blocks in (256, 32, 4, 1)]
 
 
 def site_of(options: Options) -> Site:
@@ -41,6 +38,10 @@ def site_of(options: Options) -> Site:
 
 
 class RoadsideBoard(SimBoard):
+    """The firmware's source hears every block. `sounds` are the `passages` again."""
+
+    make_source: Callable[..., Any]
+
     def __init__(
         self,
         scenario: Scenario,
@@ -49,30 +50,19 @@ class RoadsideBoard(SimBoard):
         arrived: Callable[[Passage], None],
         settings: Settings,
         model: Model,
+        sounds: Iterator[Passage],
     ) -> None:
-        triggers, sounds = tee(passages)
-        super().__init__(scenario, supply, triggers, arrived)
+        super().__init__(scenario, supply, passages, arrived)
         sensors = [channel.sensor for channel in FrontEnd(model).channels]
         two = settings.audio.second_microphone_pin != NO_PIN
         voices, speed_kmh = scenario.examples.voices, scenario.road.speed_kmh
         site = site_of(settings.audio)
         self.scene = Scene(sounds, voices, speed_kmh, site, 1 + two, GEOPHONE in sensors)
         lanes = [(sensor, -1 if sensor == GEOPHONE else 0) for sensor in sensors]
-        self._stream = _Converter(self, lanes + [(MICROPHONE, 1)] * two)
-        self._always = settings.wake == "always"
-        self._source: ReplayedSource | None = None
+        self.stream: Any = _Converter(self, lanes + [(MICROPHONE, 1)] * two)
         self.stamp_us: int | None = None
         """When the vehicle last sensed passed, by the source's word."""
-        self.make_source = self._make_source
-
-    def _make_source(
-        self, _: Any, model: Model, ledger: Ledger, settings: Settings, warn: Callable[..., None]
-    ) -> Any:
-        def make(board: Any, ledger: Ledger, warn: Callable[..., None]) -> Any:
-            return PassSource(board, model, ledger, settings, warn, self._stream)
-
-        self._source = self._source or ReplayedSource(self, make, self._always)
-        return self._source.boot(ledger, warn)
+        self.make_source = partial(_StampingSource, kernel=self.stream)
 
     def take_stamp_us(self) -> int | None:
         stamp_us, self.stamp_us = self.stamp_us, None
@@ -87,27 +77,20 @@ class RoadsideBoard(SimBoard):
             self.catch_up()
 
     def open_stream(self, pins: Sequence[int], rate_hz: int, block_samples: int) -> Stream:
-        self._stream.start(self.claim_backlog() or self.now_us)
-        return self._stream
+        self.stream.start(self.claim_backlog() or self.now_us)
+        return self.stream
 
-    def skip_to_now(self) -> None:
-        self._stream.start(self.now_us)
 
-    def spell_key(self) -> tuple[Hashable, int]:
-        now_us = self.now_us
-        since_us = self.sampling_since_us or now_us
-        failed = tuple(filter(self.failed, self._fails_us))
-        if self._always:
-            quiet_us = (self.scene.quiet_until_us(now_us) or NEVER_US) - now_us
-            if spell_us := next((us for us in _QUIET_SPELLS_US if us <= quiet_us), 0):
-                return (failed, spell_us), now_us + spell_us
-        group, until_us = self.scene.group(since_us)
-        if group is None or not self._scenario.remember:
-            return None, until_us
-        first_us = group[0].start_us if group else now_us
-        heard = tuple([(one.start_us - first_us, one.example, one.left) for one in group])
-        timing = (now_us - first_us) // _ALIKE_US, (now_us - since_us) // _ALIKE_US
-        return (failed, timing, heard), until_us
+class _StampingSource(PassSource):
+    """It tells the board when each vehicle passed, for the score."""
+
+    _board: RoadsideBoard
+
+    def fill(self, vehicle: Vehicle, outcome: int) -> None:
+        now_ms = 1000 * vehicle.uptime_s + vehicle.ms
+        super().fill(vehicle, outcome)
+        ago_ms = now_ms - 1000 * vehicle.uptime_s - vehicle.ms
+        self._board.stamp_us = self._board.now_us - 1000 * ago_ms
 
 
 class _Converter(Stream):
@@ -121,6 +104,7 @@ class _Converter(Stream):
         """Each lane is a sensor, and its column of the scene."""
         self._board, self._lanes = board, lanes
         self.sweep = SimpleNamespace(SoundMap=lambda *sizes: _SoundMap(*sizes, stream=self))
+        self.blocks = 0
         self.start(0)
 
     def start(self, since_us: int) -> None:
@@ -132,6 +116,7 @@ class _Converter(Stream):
         late_us = board.now_us - self._due_us
         missed = max(0, (late_us + _READING_US) // _BLOCK_US + 2 - board.backlog_blocks)
         self.overruns += missed
+        self.blocks += 1
         full_us = self._due_us + missed * _BLOCK_US
         self.behind_ms = max(0, board.now_us - full_us) // 1000
         board.idle_until(full_us)

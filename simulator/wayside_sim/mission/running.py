@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Callable
+from functools import partial
 
 from wayside_node.energy.effort import SHUTDOWN, STAGE_NAMES
 from wayside_node.energy.ledger import AWAKE
@@ -26,6 +27,14 @@ _LEAST_STEP_US = 120_000_000  # a step cuts a sleep short, and the node pays for
 _BOOT_US = 2_000_000  # about what the emulated Pico takes to load the firmware and test it
 _LINGER_US = 2_000_000  # a detection this soon after a vehicle has gone is still of that vehicle
 _RESTART_CHARGE = 0.05  # what sunlight must add before a browned-out board stays up
+
+
+def _patience_us(node: Node) -> int:
+    meter, convoy = node.meter, node.convoy
+    if convoy.untold or convoy.arrived:
+        return 0
+    due_ms = (node.due_s - meter.uptime_s) * 1000 - meter.ms
+    return 1000 * (1 + (min(due_ms, convoy.wait_ms(meter.now)) if convoy.vehicles else due_ms))
 
 
 class _Mission:
@@ -77,6 +86,7 @@ class _Mission:
         parts = (kernels, board.make_source, self._pools.make, [self._spared])
         self.node = node = Node(board, self.settings, self.model, *parts)
         self._spared.meter = node.meter
+        board.patience_us = partial(_patience_us, node)
         node.meter.add_awake(boot_us // 1000)
         if not (self.resets or self.settings.rtc):
             node.anchor(self._first_utc_s)

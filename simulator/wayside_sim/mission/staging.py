@@ -1,12 +1,13 @@
 """The board and the score that suit a node: how it senses decides what passes it."""
 
 from collections.abc import Iterator, Sequence
-from itertools import takewhile
+from itertools import takewhile, tee
 
 from wayside_node.model import Model
 from wayside_node.settings import Settings
 from wayside_sim.mission.board import NEVER_US, SimBoard
 from wayside_sim.mission.matching import MatchedScore
+from wayside_sim.mission.replaying import ReplayingBoard
 from wayside_sim.mission.roadside import RoadsideBoard
 from wayside_sim.mission.scenario import Examples, Scenario
 from wayside_sim.mission.score import Score
@@ -52,7 +53,9 @@ def _beside_a_road(
     def arrived(passage: Passage) -> None:
         score.passed(passage)
 
-    board = RoadsideBoard(scenario, supply, road_of(scenario), arrived, settings, model)
+    passages, sounds = tee(road_of(scenario))
+    kind = ReplayingBoard if scenario.remember else RoadsideBoard
+    board = kind(scenario, supply, passages, arrived, settings, model, sounds)
     labels = scenario.examples.labels
     score = MatchedScore(model.classes, labels, board.scene.mover, board.take_stamp_us)
     return board, score

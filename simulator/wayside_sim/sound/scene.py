@@ -14,19 +14,26 @@ from wayside_sim.sound import air
 from wayside_sim.sound.counts import MID_RAIL, Counts
 from wayside_sim.sound.road import SPEED_SPREAD, Mover, Site, pass_by
 from wayside_sim.sound.voices import Voice
-from wayside_sim.world.lanes import APART_US, HEARD_US, span_us
+from wayside_sim.world.lanes import HEARD_US, span_us
 from wayside_sim.world.traffic import NO_VEHICLE, Passage
 
 SAMPLE_US = 1_000_000 // RATE_HZ
 _REACH = HEARD_US // SAMPLE_US
 _NOISE_SAMPLES = 1 << 16
-_LARGEST_GROUP = 200
+_LOOK_BACK_US = 4_000_000
 
 
 @lru_cache(maxsize=256)  # the runs of a sweep share them
 def _rendered(mover: Mover, site: Site, microphones: int, geophone: bool) -> NDArray[np.int16]:
     swing = pass_by(mover, site, _REACH, _REACH, microphones, geophone)
     return np.ascontiguousarray(np.clip(np.rint(swing), -30_000, 30_000), np.int16)
+
+
+@lru_cache(maxsize=4)
+def _noise(columns: int, rms_counts: float) -> NDArray[np.int32]:
+    noise = np.random.default_rng(0)
+    rows = np.vstack([air.noise(_NOISE_SAMPLES, noise), air.noise(_NOISE_SAMPLES, noise)])
+    return np.ascontiguousarray(np.rint(rows[:columns].T * rms_counts), np.int32)
 
 
 class Scene:
@@ -49,11 +56,7 @@ class Scene:
             [speed_kmh * voice.pace * rng.lognormvariate(0, SPEED_SPREAD) for _ in (RIGHT, LEFT)]
             for voice in voices
         ]
-        noise = np.random.default_rng(0)
-        rows = np.vstack([air.noise(_NOISE_SAMPLES, noise), air.noise(_NOISE_SAMPLES, noise)])
-        self._quiet = np.rint(rows[: microphones + geophone].T * site.noise_counts).astype(
-            np.int32
-        )
+        self._quiet = _noise(microphones + geophone, site.noise_counts)
 
     def mover(self, passage: Passage) -> Mover:
         """As if it passed at time zero."""
@@ -75,32 +78,14 @@ class Scene:
                 continue
             index += 1
 
-    def group(self, time_us: int) -> tuple[list[Passage] | None, int]:
-        """What can be noticed from then until the next long quiet, and when that quiet is over.
-
-        The list is None if it would be very long.
-        """
-        group: list[Passage] = []
-        until_us = time_us + APART_US
-        for passage in self._from(time_us):
-            from_us, to_us = span_us(passage)
-            if passage.start_us - HEARD_US >= until_us:
-                break
-            if from_us < until_us:
-                group.append(passage)
-                until_us = max(until_us, to_us + APART_US)
-            if len(group) > _LARGEST_GROUP:
-                return None, until_us
-        return group, until_us
-
-    def quiet_until_us(self, time_us: int) -> int | None:
-        passage = next(self._from(time_us), None)
-        return passage and passage.start_us - HEARD_US
-
     def counts(self, first: int, samples: int) -> Counts:
         """So many samples, from that one since the mission began. Calls must not go back far."""
-        swing = self._quiet.take(np.arange(first, first + samples) % _NOISE_SAMPLES, axis=0)
-        for passage in self._from(first * SAMPLE_US - APART_US):
+        at = first % _NOISE_SAMPLES
+        repeats = [
+            self._quiet[: at + samples - start] for start in range(0, at + samples, _NOISE_SAMPLES)
+        ]
+        swing = np.concatenate([repeats[0][at:], *repeats[1:]])
+        for passage in self._from(first * SAMPLE_US - _LOOK_BACK_US):
             start = passage.middle_us // SAMPLE_US - _REACH - first
             if passage.start_us - HEARD_US >= (first + samples) * SAMPLE_US:
                 break

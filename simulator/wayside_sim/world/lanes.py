@@ -19,8 +19,9 @@ from wayside_sim.world.traffic import (
 
 HEARD_US = 6_000_000
 """How long before and after its closest approach a vehicle sounds."""
-APART_US = 4_000_000
-"""After this much quiet, what passes is another group."""
+_APART_US = 8_000_000  # vehicles this far apart are silent about each other's passing
+_RESTED_US = 3_000_000  # and this long after its trigger, a node has stopped listening
+_LARGEST_GROUP = 200
 _MOST_FULL = 0.95  # of a lane's time
 _FRESH_GROUPS = 120
 
@@ -87,7 +88,7 @@ def repeating(road: Iterable[Passage], seed: int) -> Iterator[Passage]:
     rng = random.Random(f"groups {seed}")
     earlier: dict[tuple[int, int], list[list[Passage]]] = {}
     free_us = 0
-    for group in _groups(road):
+    for group in groups(road):
         vehicles = sum(passage.example != NO_VEHICLE for passage in group)
         start_us = max(group[0].start_us, free_us)
         if len(group) > 1:
@@ -100,18 +101,22 @@ def repeating(road: Iterable[Passage], seed: int) -> Iterator[Passage]:
         for one in group:
             yield type(one)(one.start_us + later_us, one.end_us + later_us, one.example)
         # It may be longer than the one that it replaced, and must not run into the next.
-        free_us = group[-1].start_us + later_us + APART_US
+        free_us = later_us + max(map(_clear_us, group))
 
 
-def _groups(road: Iterable[Passage]) -> Iterator[list[Passage]]:
+def _clear_us(passage: Passage) -> int:
+    return max(passage.start_us + _APART_US, passage.end_us + _RESTED_US)
+
+
+def groups(road: Iterable[Passage]) -> Iterator[list[Passage]]:
+    """Runs of passages, of which a node hears each much as if it were alone on the road."""
     group: list[Passage] = []
     until_us = 0
     for passage in road:
-        from_us, to_us = span_us(passage)
-        if group and from_us >= until_us + APART_US:
+        if group and (passage.start_us >= until_us or len(group) == _LARGEST_GROUP):
             yield group
             group = []
         group.append(passage)
-        until_us = max(until_us, to_us)
+        until_us = max(until_us, _clear_us(passage))
     if group:
         yield group
