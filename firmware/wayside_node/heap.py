@@ -1,0 +1,26 @@
+"""Giving back the heap that modules took which only a boot needs.
+
+Stock MicroPython keeps all code in RAM, and without this a Pico has no room for two microphones.
+"""
+
+import sys
+
+from wayside_node.compat import MICROPYTHON, const
+
+# Loading leaves garbage between what stays. Collecting this often keeps the free heap in one
+# piece, and each collection takes about 15 ms.
+GARBAGE_BYTES = const(32_768)
+# Whatever uses one of these imports it inside a function, so that nothing keeps it alive.
+_BOOT_ONLY = (
+    "loading settings_check boards.hooks store.parsing sensing.plan "
+    "engine.workspace engine.schedulers engine.prices "
+    "engine.selftest audio.selftest audio.sweep.selftest"
+)
+
+
+def release_boot_modules() -> None:
+    """A later import loads one again."""
+    for name in _BOOT_ONLY.split() if MICROPYTHON else ():
+        if sys.modules.pop("wayside_node." + name, None):
+            package, _, module = ("wayside_node." + name).rpartition(".")
+            delattr(sys.modules[package], module)
