@@ -129,12 +129,13 @@ def test_the_filter_is_the_least_squares_predictor_of_the_steps():
     assert shares == pytest.approx(-solve_toeplitz(lagged[:4], lagged[1:]), abs=0.01)
 
 
-@pytest.mark.parametrize(("spacing_mm", "lanes"), [(100, 2), (300, 3), (1000, 2)])
-def test_the_twin_equals_the_plain_kernels(spacing_mm, lanes):
+@pytest.mark.parametrize(("spacing_mm", "lanes", "offset_us"), [(100, 2, -300), (300, 3, 0), (1000, 2, 550)])
+def test_the_twin_equals_the_plain_kernels(spacing_mm, lanes, offset_us):
     counts = road()[42 * BLOCK : 56 * BLOCK][:, [0, 0, 1][-lanes:]].copy()
     counts[:BLOCK] = np.random.default_rng(0).choice([0, 4095], (BLOCK, lanes))
     counts[BLOCK : 2 * BLOCK] = 7
-    maps = SoundMap(spacing_mm, lanes, plain), sweep_twin.SoundMap(spacing_mm, lanes)
+    sizes = spacing_mm, lanes, offset_us
+    maps = SoundMap(*sizes, plain), sweep_twin.SoundMap(*sizes)
     blocks = [np.ascontiguousarray(block).ravel().data for block in np.split(counts, 14)]
     peaks = 0
     for block in blocks[:9] + [None] + blocks[9:] + [None] * 12:

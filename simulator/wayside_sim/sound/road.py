@@ -51,6 +51,13 @@ class Site:
     reverberation_s: float = 0.8
     earshot_m: float = 90.0
     """How far along the road a vehicle is rendered."""
+    turn_deg: float = 0.0
+    """Of the pair from the road's line. The second microphone is then the further from it."""
+
+    def place_m(self, side: Any) -> tuple[Any, Any]:
+        """Along the road and towards it, of the first microphone at -0.5 or the second at 0.5."""
+        turn = np.radians(self.turn_deg)
+        return side * self.spacing_m * np.cos(turn), -side * self.spacing_m * np.sin(turn)
 
     def lane_m(self, direction: str) -> float:
         return self.lanes_m[direction == LEFT]
@@ -108,12 +115,13 @@ def pass_by(
     out = np.zeros((microphones + geophone, before + after), dtype=np.float32)
     places = (-0.5, 1.0, 0.0), (0.5, site.second_gain, site.second_late_samples)
     for heard, (side, gain, late) in zip(out[:microphones], places, strict=False):
+        right_m, nearer_m = site.place_m(side)
         for axle, ahead_m in enumerate(voice.axles_m):
             along_m = velocity * (knots + late) / RATE_HZ + np.sign(velocity) * ahead_m
             # Each axle reads its own stretch of the loop, so that they are not coherent.
             now = knots + late + before + LOOP * (1 + 0.382 * axle)
             for rise_m, share in paths:
-                range_m = _range_m(along_m - side * site.spacing_m, lane_m, rise_m, velocity)
+                range_m = _range_m(along_m - right_m, lane_m - nearer_m, rise_m, velocity)
                 emitted = now - range_m * (RATE_HZ / SOUND_M_PER_S)
                 _add(heard, voice.sound, emitted, fade * (gain * share * loudness) / range_m)
     if geophone and voice.ground:
@@ -148,7 +156,8 @@ def standing(still: Still, site: Site) -> Swing:
     """A sound from a fixed place, as samples by two microphones."""
     from scipy import fft
 
-    first_m, second_m = np.hypot(still.along_m - site.spacing_m * np.r_[-0.5, 0.5], still.away_m)
+    right_m, nearer_m = site.place_m(np.r_[-0.5, 0.5])
+    first_m, second_m = np.hypot(still.along_m - right_m, still.away_m - nearer_m)
     lag = (second_m - first_m) * RATE_HZ / SOUND_M_PER_S - site.second_late_samples
     wave = np.asarray(still.swing, dtype=np.float32)
     size = fft.next_fast_len(len(wave) + 256, real=True)

@@ -22,11 +22,12 @@ _SKIPS_AT_ONCE = 8
 
 
 @cache
-def _interpolation(span: int, reach: int) -> NDArray[np.float32]:
+def _interpolation(span: int, reach: int, shift: int, turn_deg: float) -> NDArray[np.float32]:
     """Lags by columns."""
     weights = np.zeros((2 * reach + 1, 2 * span + 1), np.float32)
-    for column in range(2 * span + 1):
-        lag, quarter = divmod(4 * reach + column - span - plain.SKEW, 4)
+    bearings = np.arcsin(np.linspace(-1, 1, 2 * span + 1))
+    for column, delay in enumerate(span * np.sin(bearings + np.radians(turn_deg))):
+        lag, quarter = divmod(4 * reach + round(delay) + shift, 4)
         weights[lag - 1 : lag + 3, column] = plain.CUBIC[quarter]
     return weights
 
@@ -96,12 +97,16 @@ def correlate(pairs: NDArray[Any], reach: int) -> tuple[Words, Words]:
 
 
 class SoundMap(sound_map.SoundMap):
-    """`prepare` works out a run of blocks, which must then be heard in turn. It is optional."""
+    """`prepare` works out a run of blocks, which must then be heard in turn. It is optional.
 
-    def __init__(self, spacing_mm: int, lanes: int) -> None:
-        super().__init__(spacing_mm, lanes, plain)
+    It can also allow for a pair that is turned from the road, which the firmware cannot.
+    """
+
+    def __init__(self, spacing_mm: int, lanes: int, offset_us: int = 0, turn_deg: float = 0) -> None:
+        super().__init__(spacing_mm, lanes, offset_us, plain)
         self.span, self.reach = self.state[grid.SPAN], self.state[grid.REACH]
         self._lanes = lanes
+        self._columns = _interpolation(self.span, self.reach, self.state[grid.SHIFT], turn_deg)
         # The map less NEUTRAL, rows by columns: a ring's worth of the past, then the run.
         self._rows = np.zeros((ROWS, 2 * self.span + 1), np.int32)
         # For those frames and each direction, the best curve's score and its rate.
@@ -150,7 +155,7 @@ class SoundMap(sound_map.SoundMap):
         gain = (plain.NOISE_UNIT << 10) // (deviation + plain.LEAST_NOISE)
         shown = np.clip((centred * gain + 512) >> 10, -plain.MOST_SHOWN, plain.MOST_SHOWN)
         # These sums stay far below 2^24, so 32-bit floats are exact.
-        rows = shown.astype(np.float32) @ _interpolation(self.span, self.reach)
+        rows = shown.astype(np.float32) @ self._columns
         self._rows = np.concatenate([self._rows[past], (rows.astype(np.int32) + 64) >> 7])
         scores = self._score(len(rows))
         self._scores = np.concatenate([self._scores[past], scores.max(axis=2)])

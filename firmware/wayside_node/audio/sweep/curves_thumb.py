@@ -19,7 +19,11 @@ def paint(r0, r1, r2):  # picture, totals, state
     ldr(r3, [r2, 4])
     lsl(r3, r3, 2)
     sub(r3, r3, r4)
-    sub(r3, 1)  # r3: the column's place among the lags, in quarters
+    mov(r4, 89)
+    lsl(r4, r4, 2)
+    add(r4, r4, r2)
+    ldr(r4, [r4, 0])
+    add(r3, r3, r4)  # r3: the column's place among the lags, in quarters
 
     label(COLUMN)
     push({r1, r2, r3})

@@ -37,7 +37,7 @@ SINES = bytes(round(256 * k / math.sqrt(1024 + k * k)) for k in range(97))
 # The words of `state`. First what the caller sets once,
 LANES = const(0)  # the second microphone has the last
 REACH = const(1)  # the signs are compared at every lag up to this, either way
-SPAN = const(2)  # the column of no delay; the greatest delay is as many columns either side
+SPAN = const(2)  # the middle column; the greatest delay is as many columns either side
 # then the kernels' own,
 NEWEST = const(3)  # the row last painted
 HISTORY = const(4)  # for each direction: the last score, its rate, and whether it had risen
@@ -57,6 +57,7 @@ REAR_AXLE = const(25)
 LAGGED = const(26)  # for each microphone: the stretch's products at lags 0 to ORDER
 FILTER = const(36)  # in 1024ths: the share of each earlier step that is added to a step
 ROW = const(26)  # and then a word for each lag.
+SHIFT = const(89)  # set once too: the delay of a sound straight ahead, in quarters of a sample
 STATE_SIZE = const(90)
 AXLE_BIAS = const(4096)
 
@@ -69,6 +70,15 @@ _curves: "dict[int, bytearray]" = {}
 def span_of(spacing_mm: int) -> int:
     """The greatest delay, in quarters of a sample at 343 m/s."""
     return (32 * spacing_mm + 171) // 343
+
+
+def shift_of(offset_us: int) -> int:
+    """SHIFT for a second channel that is so late.
+
+    0 stands for an offset that was not measured. One converter's second input is then half a
+    sample early, and a recorder's is on time. A quarter of a sample serves both.
+    """
+    return (4 * offset_us + 62) // 125 if offset_us else -1
 
 
 def curves(span: int) -> bytearray:

@@ -42,10 +42,15 @@ class Pair:
         self.fault = self._suspected = SOUND
         self._evidence = 0
         self.swapped = False
+        self._proven = False
         # Lanes at much the same distance cannot be told apart.
         self._judged = 4 * max(right_lane_mm, left_lane_mm) > 5 * min(right_lane_mm, left_lane_mm)
         self._near_leftward = int(left_lane_mm < right_lane_mm)
         self._lanes = [0] * 6  # near and far: the vehicles, their rates, and their levels
+
+    def trust(self) -> None:
+        """The caller has heard sweeps from this pair, and judges the lanes by itself."""
+        self._proven, self._judged = True, False
 
     def saved(self) -> "list[int]":
         return [self.fault, self._suspected, self._evidence, int(self.swapped)] + self._lanes
@@ -53,6 +58,7 @@ class Pair:
     def restore(self, saved: "list[int]") -> None:
         self.fault, self._suspected, self._evidence = saved[:3]
         self.swapped, self._lanes = bool(saved[3]), saved[4:]
+        self._proven = self._lanes[0] + self._lanes[3] > 0
 
     def watch(self, state: "array[int]") -> None:
         """Weigh the map's last block."""
@@ -68,7 +74,7 @@ class Pair:
         elif 0 <= state[REACH] - state[RIDGE_LAG] <= 1:
             if first == second:
                 self._suspect(IDENTICAL, _STRONG)
-            elif abs(first - second) < first >> 2 and not self._lanes[0] + self._lanes[3]:
+            elif abs(first - second) < first >> 2 and not self._proven:
                 self._suspect(IDENTICAL, _WEAK)
         elif self._evidence:
             self._doubt(2 * _STRONG)
@@ -91,7 +97,7 @@ class Pair:
 
     def count(self, track: "Track", level_cdb: int) -> None:
         """The microphones are swapped if the far lane both sweeps faster and sounds louder."""
-        lanes = self._lanes
+        lanes, self._proven = self._lanes, True
         at = 0 if track.leftward == self._near_leftward else 3
         if lanes[at] == _MOST_VEHICLES:
             lanes[at] >>= 1

@@ -4,6 +4,7 @@ from wayside_node.audio import prices
 from wayside_node.audio.framing import BLOCK_MS
 from wayside_node.audio.passes import Passes
 from wayside_node.audio.sweep import pair
+from wayside_node.audio.sweep.ends import Ends
 from wayside_node.audio.sweep.track import Track
 from wayside_node.compat import const
 from wayside_node.vehicle import LEFT, MOST_KMH, RIGHT
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 _STEADY_CDB = const(200)
 _STEADY_BLOCKS = const(16)
 _CLEAR_PERCENT = const(150)
+_ENDS_AT = const(11)  # in the saved state. That of the first release stops there
 
 
 class SweptPasses(Passes):
@@ -42,21 +44,26 @@ class SweptPasses(Passes):
         self.sound_map = sound_map
         self.block_cycles += prices.SIGN_CYCLES + prices.MAP_CYCLES
         self.pair = pair.Pair(options.right_lane_mm, options.left_lane_mm, warn)
+        self.ends = Ends(sound_map.state, warn)
+        self.rate = 0  # of the last sweep that was taken
         self._fault = pair.SOUND
         self._right = Track(sound_map, 0, options.right_lane_mm)
         self._left = Track(sound_map, 1, options.left_lane_mm)
 
     def saved(self) -> "list[int]":
-        return super().saved() + self.pair.saved()
+        return super().saved() + self.pair.saved() + self.ends.saved()
 
     def restore(self, saved: "list[int]") -> None:
-        super().restore(saved)
+        if len(saved) >= _ENDS_AT:
+            self.peaks.set_floor(saved[0])
+            self.pair.restore(saved[1:_ENDS_AT])
         if len(saved) == len(self.saved()):
-            self.pair.restore(saved[1:])
+            self.ends.restore(saved[_ENDS_AT:])
 
     def hear(self, block: "array[int]") -> None:
         self.sound_map.hear(block)
         self.pair.watch(self.sound_map.state)
+        self.ends.watch()
         if self.pair.fault != self._fault:
             self._fault = self.pair.fault
             self.channels[0].first = len(self.channels) if self._fault == pair.FIRST_DEAD else 0
@@ -91,9 +98,10 @@ class SweptPasses(Passes):
         self.pair.count(track, self.level_at(age))
         self.ago_ms, self.strength_percent = track.ago_ms, track.strength_percent
         self.direction = self.speed_kmh = 0
+        self.rate = track.rate
         if not self.pair.swapped:
             self.direction = LEFT if track.leftward else RIGHT
-            self.speed_kmh = min(track.speed_kmh, MOST_KMH)
+            self.speed_kmh = 0 if self.ends.skewed else min(track.speed_kmh, MOST_KMH)
         return True
 
     def _steady(self, age: int) -> bool:

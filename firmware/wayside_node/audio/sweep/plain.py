@@ -30,9 +30,6 @@ MOST_SHOWN = const(80)  # a loud moment must not outvote the rest of a curve
 BACKGROUND_SHARE = const(35)  # of 4096, for each row of the window: 0.4 of their mean in all
 # Catmull and Rom's weights, of 128, for four lags about each quarter of a sample.
 CUBIC = ((0, 128, 0, 0), (-9, 111, 29, -3), (-8, 72, 72, -8), (-3, 29, 111, -9))
-# One converter takes the second microphone half a sample late, and a recorder does not. Columns
-# are read a quarter of a sample early, which serves both.
-SKEW = const(1)
 
 
 def survey(block: "array[int]", work: bytearray, state: "array[int]") -> None:
@@ -133,7 +130,7 @@ def paint(picture: bytearray, totals: "array[int]", state: "array[int]") -> None
     span, window = state[grid.SPAN], 2 * HALF_WINDOW + 1
     newest = state[grid.NEWEST] = (state[grid.NEWEST] + 1) % ROWS
     for column in range(2 * span + 1):
-        quarters = 4 * state[grid.REACH] + column - span - SKEW
+        quarters = 4 * state[grid.REACH] + column - span + state[grid.SHIFT]
         value = 64
         for k in range(4):
             value += CUBIC[quarters & 3][k] * state[ROW + (quarters >> 2) - 1 + k]
