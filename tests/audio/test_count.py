@@ -1,7 +1,5 @@
 """`wayside count`, on a rendered convoy as different recorders would have saved it."""
 
-import csv
-import io
 import json
 import tracemalloc
 from functools import cache
@@ -12,13 +10,14 @@ import soundfile
 from scipy.signal import resample_poly
 
 from tests.support import ROOT
+from tests.support.counting import rows
 from tests.support.sound import tone
 from wayside.audio import AudioOptions
+from wayside.audio.card import sources
 from wayside.audio.recordings import from_clips
-from wayside.counting import CountOptions, count, read_truth
-from wayside.counting.maps import MapKeeper
-from wayside.counting.reading import pieces
-from wayside.counting.setup import set_up
+from wayside.counting import CountOptions, count, read_truth, stream
+from wayside.counting.maps import MapKeeper, SoundMap
+from wayside.counting.timeline import timeline_of
 from wayside.errors import WaysideError
 from wayside.modelfile import load
 from wayside.training import TrainOptions, train
@@ -37,7 +36,7 @@ TRUTH = [
 
 @cache
 def sound(spacing_m=0.3):
-    """Nineteen seconds, so that it is read in two pieces, at full scale 1."""
+    """Nineteen seconds, at full scale 1."""
     movers = [Mover(*m, voice) for m, voice in zip(MOTIONS, synthetic_voices(4, 7), strict=True)]
     return render(19, movers, site=Site(spacing_m, earshot_m=60)).swing / 2048
 
@@ -48,11 +47,6 @@ def saved(path, samples=None, rate_hz=8000, subtype=None):
         for second in np.array_split(samples, 19):  # the Vorbis encoder takes no more at once
             file.write(second)
     return path
-
-
-def rows(ran):
-    assert ran.status == 0, ran.err
-    return list(csv.DictReader(io.StringIO(ran.out)))
 
 
 def assert_counted(found, directions=True):
@@ -80,37 +74,41 @@ def test_any_format_rate_and_level_gives_the_vehicles(
     speeds_kmh = [float(row["speed_kmh"]) for row in found]
     assert speeds_kmh == pytest.approx([true.speed_kmh for true in TRUTH], rel=0.2)
     assert {row["label"] + row["confidence"] for row in found} == {""}
-    assert list(found[0]) == ["time_s", "direction", "speed_kmh", "label", "confidence"]
+    assert list(found[0])[:5] == ["time_s", "direction", "speed_kmh", "label", "confidence"]
 
 
 @pytest.mark.parametrize("rate_hz", [1000, 22_050])
-def test_the_pieces_of_a_tone_join_with_no_seam_or_delay(tmp_path, rate_hz):
-    soundfile.write(tmp_path / "a.wav", tone(97, 33, rate_hz), rate_hz, "FLOAT")
-    joined = np.vstack(list(pieces(str(tmp_path / "a.wav"), [0])))[:, 0]
-    assert np.abs(joined - 2048 * tone(97, 33))[2000:-2000].max() < 0.5
+def test_the_chunks_of_a_tone_join_with_no_seam_or_delay(tmp_path, monkeypatch, rate_hz):
+    monkeypatch.setattr(stream, "CHUNK", 128 * 1024)
+    soundfile.write(tmp_path / "a.wav", tone(97, 48, rate_hz), rate_hz, "FLOAT")
+    chunks = list(stream.Stream(timeline_of(sources([tmp_path]), None), [0], 1).chunks())
+    joined = np.concatenate([one.lanes[0, slice(*one.own)] for one in chunks])
+    assert np.abs(joined - 2048 * tone(97, 48)[: len(joined)])[2000:-2000].max() < 0.5
+    assert [one.start_s + one.own[0] / 8000 for one in chunks] == [0, 16.384, 32.768]
 
 
-@pytest.mark.parametrize(
-    ("mixing", "said"),
-    [
-        ([[1], [0]], "need two microphones"),
-        ([[1, 1], [0, 0]], "the same sound"),
-        ([[0, 0], [0, 1]], "channel 1 is silent"),
-    ],
-)
-def test_what_is_really_one_microphone_is_counted_as_one(tmp_path, wayside, mixing, said):
-    ran = wayside("count", saved(tmp_path / "a.wav", sound() @ mixing), *PAIR)
+def test_one_channel_is_counted_with_no_directions(tmp_path, wayside):
+    ran = wayside("count", saved(tmp_path / "a.wav", sound()[:, :1]), *PAIR)
     assert_counted(rows(ran), directions=False)
-    assert said in ran.err
+    assert "need two microphones" in ran.err
 
 
-def test_a_spacing_that_is_not_given_is_judged_from_the_sound(tmp_path, wayside):
+def test_a_few_vehicles_are_enough_to_count_with_no_spacing(tmp_path, wayside):
     ran = wayside("count", saved(tmp_path / "a.wav", sound(0.14)))
     assert_counted(rows(ran))
     assert "0.14 m apart" in ran.err
     assert {row["speed_kmh"] for row in rows(ran)} == {""}
 
 
+def test_a_demonstration_model_says_so_on_every_row(tmp_path, wayside):
+    ran = wayside("count", saved(tmp_path / "=a.wav"), "--model", "synthetic-passes")
+    assert {(row["file"], row["model"], row["model_kind"]) for row in rows(ran)} == {
+        ("'=a.wav", "synthetic-passes", "demonstration")
+    }
+    assert "demonstration" in ran.err
+
+
+@pytest.mark.filterwarnings("ignore:.*(demonstration|faint)")
 def test_a_model_labels_a_quiet_recording_as_it_does_a_loud_one(tmp_path):
     options = CountOptions(0.3, channels=("-", "microphone", "microphone"))
     three = sound()[:, [1, 0, 1]]
@@ -127,15 +125,16 @@ def test_a_model_labels_a_quiet_recording_as_it_does_a_loud_one(tmp_path):
         assert all(25 < vehicle.confidence <= 100 for vehicle in counted.vehicles)
 
 
+@pytest.mark.filterwarnings("ignore:.*one microphone")
 def test_a_models_gain_is_for_its_clips_recorder_and_not_for_a_nodes_own_sound(tmp_path):
     passing = [sound()[round(8000 * (time_s - 1)) :][:16_384, :1] for time_s, _, _ in MOTIONS]
     swings = [2048 * gain * clip for clip in passing for gain in (0.8, 1, 1.25)]
     options = AudioOptions(gain_db=12, window_ms=2048)
     clips = from_clips("clips", swings, ["near"] * 6 + ["far"] * 6, options)
     classifier = train(clips, TrainOptions("paper", 0x4000)).classifier
-    recorder = set_up(str(saved(tmp_path / "a.wav", sound() / 4)), 1, classifier, CountOptions())
+    recorder = count(saved(tmp_path / "a.wav", sound()[:, :1] / 4), classifier).setup
     with pytest.warns(match="in place of the model's 12 dB"):
-        node = set_up(str(saved(tmp_path / "b.wav")), 1, classifier, CountOptions())
+        node = count(saved(tmp_path / "b.wav", sound()[:, :1]), classifier).setup
     assert (recorder.gain_db, node.gain_db) == (12, 0)
 
 
@@ -173,7 +172,11 @@ def test_silence_is_no_vehicle_and_a_cut_file_is_counted_as_far_as_it_goes(tmp_p
     assert (len(rows(ran)), ran.err.count("is cut off")) == (3, 1)
 
 
-def test_memory_does_not_grow_with_the_recording(tmp_path):
+@pytest.mark.filterwarnings("ignore:.*one microphone")
+def test_memory_does_not_grow_with_the_recording(tmp_path, monkeypatch):
+    monkeypatch.setattr(stream, "CHUNK", 256 * 1024)
+    monkeypatch.setattr("wayside.counting.opening._ENOUGH_S", 30)
+
     def peak_bytes(times):
         path = tmp_path / f"{times}.wav"
         soundfile.write(path, np.tile(sound()[:, :1], (times, 1)), 8000)
@@ -183,15 +186,15 @@ def test_memory_does_not_grow_with_the_recording(tmp_path):
         tracemalloc.stop()
         return peak
 
-    assert peak_bytes(14) < 1.1 * peak_bytes(6)
+    assert peak_bytes(16) < 1.1 * peak_bytes(8)
 
 
-def test_a_long_recording_keeps_twelve_minutes_of_its_map():
-    keeper = MapKeeper(3600, 0.5)
+def test_a_long_recording_keeps_whole_minutes_of_its_map_at_even_intervals():
+    keeper = MapKeeper()
     for first_s in range(0, 3600, 16):
-        keeper.add(first_s, first_s + np.arange(32)[:, None] / 2)
-    maps = keeper.maps([0])
-    assert (len(maps), maps[0].start_s, maps[-1].start_s) == (12, 0, 3540)
+        keeper.add(SoundMap(first_s, 0.5, first_s + np.arange(32)[:, None] / 2, [0]))
+    maps = keeper.maps
+    assert [one.start_s for one in maps] == list(range(0, 3600, 480))
     assert all((one.rows[:, 0] == one.start_s + np.arange(120) / 2).all() for one in maps)
 
 
@@ -233,6 +236,10 @@ def test_true_times_that_are_not_clear_are_refused(tmp_path, text, said):
         (("--spacing-m", "nan"), "give metres"),
         (("--lanes-m", "5"), "as in 5,8.5"),
         (("--lanes-m", "5,-1"), "as in 5,8.5"),
+        (("--known-kmh", "50"), "as in 83=50"),
+        (("--known-kmh", "3=nan"), "from 5 to 200"),
+        (("-o", "a.wav"), "is an input too"),
+        (("b.wav",), "no such file"),
         (("--start", "04/05/2026 07:30"), "the year first"),
         (("--channels", "microphone,-,-"), "has 2 channels"),
         (("--model", "busy-road"), "trained on a table"),

@@ -129,13 +129,15 @@ def test_the_filter_is_the_least_squares_predictor_of_the_steps():
     assert shares == pytest.approx(-solve_toeplitz(lagged[:4], lagged[1:]), abs=0.01)
 
 
-@pytest.mark.parametrize(("spacing_mm", "lanes", "offset_us"), [(100, 2, -300), (300, 3, 0), (1000, 2, 550)])
+@pytest.mark.parametrize(
+    ("spacing_mm", "lanes", "offset_us"), [(100, 2, -300), (300, 3, 0), (1000, 2, 550)]
+)
 def test_the_twin_equals_the_plain_kernels(spacing_mm, lanes, offset_us):
     counts = road()[42 * BLOCK : 56 * BLOCK][:, [0, 0, 1][-lanes:]].copy()
     counts[:BLOCK] = np.random.default_rng(0).choice([0, 4095], (BLOCK, lanes))
     counts[BLOCK : 2 * BLOCK] = 7
-    sizes = spacing_mm, lanes, offset_us
-    maps = SoundMap(*sizes, plain), sweep_twin.SoundMap(*sizes)
+    sizes = spacing_mm, lanes
+    maps = SoundMap(*sizes, plain, offset_us), sweep_twin.SoundMap(*sizes, offset_us)
     blocks = [np.ascontiguousarray(block).ravel().data for block in np.split(counts, 14)]
     peaks = 0
     for block in blocks[:9] + [None] + blocks[9:] + [None] * 12:
@@ -166,3 +168,26 @@ def test_the_busy_road_is_counted(data):
     assert scores.found >= 0.95
     assert scores.false <= 0.04
     assert scores.speed_error <= 0.07
+
+
+def test_a_late_channel_is_allowed_for_by_its_setting():
+    counts = road(second_late_samples=-3)
+    assert len(find(counts)[0]) < len(CONVOY)
+    finder = PassFinder(2, 0.3, offset_us=375)
+    assert_found(sorted(finder.feed(counts) + finder.finish(), key=lambda p: p.time_s), CONVOY)
+
+
+@pytest.mark.parametrize(
+    ("site", "fits"),
+    [
+        ({}, True),
+        ({"second_late_samples": 0.5}, True),
+        ({"spacing_m": 0.2}, False),
+        ({"spacing_m": 0.4}, False),
+        ({"second_late_samples": -2}, False),
+    ],
+)
+def test_the_node_checks_its_geometry_and_gives_no_speeds_while_it_is_wrong(site, fits):
+    passes, warnings = find(np.tile(road(APART, **site), (12, 1)))
+    assert ("geometry" not in warnings) == fits
+    assert {bool(one.speed_kmh) for one in passes if one.time_s > 170} <= {fits}

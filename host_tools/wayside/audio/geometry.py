@@ -16,14 +16,16 @@ from wayside.dataset import Floats, Ints
 from wayside_node.audio.framing import RATE_HZ
 from wayside_sim.sound.synthetic import SOUND_M_PER_S
 
-LEAST_SWEEPS = 3  # to overrule a tape measure, or to give speeds without one
+_LEAST_SWEEPS = 3
+_PLAIN_SCORE = 0.55
 _MOST_SWEEPS = 24
 _FOLLOWED = np.arange(-62, 63)  # frames about a passing
+_RIDGE_HALF_WIDTH = 0.75
 _FAR_U = 2  # twice as far along the road as the lane is away
 _LEAST_FAR_POINTS = 12
 _SPACING_TOLERANCE = 0.08
 MOST_TURN_DEG = 20  # for speeds. A blocked view can look like a greater turn
-_MOST_MISFIT = 0.6  # the median, in spreads
+_MOST_MISFIT = 0.9  # the median, in spreads
 _TURN_SPREAD = 0.1  # radians: so strongly do a few points pull the turn towards none
 
 
@@ -64,6 +66,7 @@ class _Points(NamedTuple):
     """Where the ridge was, near each sweep's curve."""
 
     sweep: Ints
+    frame: Ints
     time_s: Floats
     """From that sweep's frame."""
     delay: Floats
@@ -76,13 +79,16 @@ def measure_geometry(pair: NDArray[Any]) -> Geometry | None:
         return None
     delays = sweeps.delay_map(pair)
     inverted = bool(np.mean(delays.max(axis=0) ** 4) < np.mean(delays.min(axis=0) ** 4))
-    delays = sweeps.moving(-delays if inverted else delays)
+    delays, standing = sweeps.moving(-delays if inverted else delays)
     if not (found := sweeps.find_sweeps(delays, sweeps.swelling(pair))):
         return None
     unknowns, points = _fit(delays, found)
+    if _are_side_lobes(delays, points, standing):
+        return None
     offset, reach, turn = unknowns[:3]
     u = _along(unknowns, points.sweep, points.time_s)
     misfit = np.median(np.abs(_curve(unknowns, u) - points.delay) / points.spread)
+    plain = sum(one.score >= _PLAIN_SCORE for one in found.sweeps)
     far = min(np.sum(u > _FAR_U), np.sum(u < -_FAR_U))
     return Geometry(
         round(float(reach) * SOUND_M_PER_S / RATE_HZ, 3),
@@ -90,8 +96,18 @@ def measure_geometry(pair: NDArray[Any]) -> Geometry | None:
         round(float(np.degrees(turn)), 1),
         inverted,
         len(found.sweeps),
-        bool(len(found.sweeps) >= LEAST_SWEEPS and far >= _LEAST_FAR_POINTS and misfit <= _MOST_MISFIT),
+        bool(plain >= _LEAST_SWEEPS and far >= _LEAST_FAR_POINTS and misfit <= _MOST_MISFIT),
     )
+
+
+def _are_side_lobes(delays: Map, points: _Points, standing: float) -> bool:
+    """One sound on both channels has a ridge that stands still, whose lobes spread and shrink as
+    vehicles pass. They are the same on both sides of it, and a sweep is on one."""
+    away = np.abs(points.delay - standing) > _RIDGE_HALF_WIDTH
+    places = np.array([points.delay[away], 2 * standing - points.delay[away]])
+    columns = np.rint((places - DELAYS[0]) / STEP).astype(int).clip(0, len(DELAYS) - 1)
+    own, mirrored = delays[columns, points.frame[away]]
+    return bool(np.sum(mirrored > own / 2) >= len(own) / 2)
 
 
 def _along(unknowns: Floats, sweep: Ints, time_s: Floats) -> Floats:
@@ -137,7 +153,7 @@ def _points(delays: Map, frames: Ints, unknowns: Floats, slack: float) -> _Point
     delay = DELAYS[0] + STEP * (due[kept] - steps + top[kept] + between)
     # Where the curve is steep, the axles are heard well apart.
     spread = 0.12 + 0.01 * reach + 0.2 * reach * (1 + u[kept] ** 2) ** -1.5
-    return _Points(sweep[kept], after[kept] * FRAME_S, delay, spread)
+    return _Points(sweep[kept], frame[kept], after[kept] * FRAME_S, delay, spread)
 
 
 def _holds(first: Floats) -> Floats:

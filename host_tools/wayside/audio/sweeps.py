@@ -24,11 +24,12 @@ STRONG = 4.0
 _BINS = np.arange(20, 236)  # 300 to 3,700 Hz, which is above the wind
 _NOISE = 1.15 / np.sqrt(2 * len(_BINS))
 _LEAST_WIDTH = 2.0  # from end to end
+_SHARP_WIDTH = 8.0
 _RATES = 0.4 * 1.3 ** np.arange(12)  # speed over distance, a second
 _HALF = 40  # frames either side of a passing
 _COLUMNS = 25  # across a sweep, whatever its width
 _PART_EDGES = (-0.7, -0.25, 0.25, 0.7)
-_LEAST_SCORE = 0.25  # of a ridge that has each frame to itself
+_LEAST_SCORE = 0.3  # of a ridge that has each frame to itself
 _APART = 24  # frames
 _SECOND = 16  # frames
 
@@ -79,10 +80,12 @@ def ridge_shape(apart: NDArray[np.float32]) -> NDArray[np.float32]:
     return np.cos(2 * np.pi * middle * apart) * np.sinc(width * apart)
 
 
-def moving(delays: Map) -> Map:
-    """Without what is always there: a fountain, or treble that compression has merged."""
+def moving(delays: Map) -> tuple[Map, float]:
+    """Without what is always there: a fountain, or treble that compression has merged.
+    Then the delay at which that was strongest."""
     background = np.percentile(delays[:, :: 1 + delays.shape[1] // 1024], 30, axis=1)
-    return delays - (background - np.median(background)).astype(np.float32)[:, None]
+    background = np.maximum(0, background - np.median(background))
+    return delays - background.astype(np.float32)[:, None], DELAYS[background.argmax()]
 
 
 def ridge(delays: Map) -> NDArray[np.float64]:
@@ -106,8 +109,13 @@ def find_sweeps(delays: Map, passing: NDArray[np.bool_]) -> Found | None:
         for low, high in product(np.unique(lows), np.unique(highs))
         if high - low >= _LEAST_WIDTH
     ]
-    best = max(tried, key=lambda found: sum(one.score for one in found.sweeps), default=None)
+    best = max(tried, key=_evidence, default=None)
     return best if best and best.sweeps else None
+
+
+def _evidence(found: Found) -> float:
+    """A narrow sweep says less, since any ridge that wavers will draw one."""
+    return sum(one.score for one in found.sweeps) * min(found.high - found.low, _SHARP_WIDTH)
 
 
 def _sweeps(shares: Map, passing: NDArray[np.bool_], low: float, high: float) -> list[Sweep]:

@@ -1,7 +1,7 @@
-"""Counting the vehicles in a recording of any length, with the node's own detector and engine."""
+"""Counting the vehicles in recordings of any length, with the node's own detector and engine."""
 
 from wayside.counting.counter import Count, Counted, count
-from wayside.counting.setup import CountOptions
+from wayside.counting.options import CountOptions
 from wayside.counting.truth import read_truth
 
 __all__ = ["Count", "CountOptions", "Counted", "count", "read_truth"]

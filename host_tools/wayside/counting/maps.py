@@ -1,8 +1,7 @@
 """Keeping some minutes of what the detector saw, however long the recording."""
 
-import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -22,25 +21,31 @@ class SoundMap:
 
 
 class MapKeeper:
-    """Keeps every minute of a short recording, and minutes at even intervals of a long one."""
+    """Keeps every minute of a short survey, and minutes at even intervals of a long one."""
 
-    def __init__(self, length_s: float, frame_s: float) -> None:
-        last = max(0, math.ceil(length_s / STRIP_S) - 1)
-        self._frame_s = frame_s
-        self._starts_s: dict[int, float] = {}
-        self._parts: dict[int, list[NDArray[Any]]] = {
-            round(strip): [] for strip in np.linspace(0, last, MOST_STRIPS).tolist()
-        }
+    def __init__(self) -> None:
+        self.maps: list[SoundMap] = []
+        self._minutes = 0  # that have been heard
+        self._every = 1
+        self._last = -1
 
-    def add(self, first_s: float, rows: NDArray[Any]) -> None:
-        times_s = first_s + np.arange(len(rows)) * self._frame_s
-        strips = times_s // STRIP_S
-        for strip in self._parts.keys() & set(strips.astype(int).tolist()):
-            self._starts_s.setdefault(strip, float(times_s[strips == strip][0]))
-            self._parts[strip].append(rows[strips == strip])
+    def add(self, more: SoundMap) -> None:
+        times_s = more.start_s + np.arange(len(more.rows)) * more.frame_s
+        strips = (times_s // STRIP_S).astype(int)
+        for strip in np.unique(strips).tolist():
+            rows = more.rows[strips == strip]
+            part = replace(more, start_s=float(times_s[strips == strip][0]), rows=rows)
+            if strip != self._last:
+                if self._minutes % self._every == 0:
+                    self.maps.append(part)
+                self._minutes, self._last = self._minutes + 1, strip
+            elif _runs_into(last := self.maps[-1], part):
+                self.maps[-1] = replace(last, rows=np.vstack([last.rows, rows]))
+            if len(self.maps) > MOST_STRIPS:
+                self.maps, self._every = self.maps[::2], 2 * self._every
 
-    def maps(self, delays_ms: Sequence[float]) -> list[SoundMap]:
-        return [
-            SoundMap(start_s, self._frame_s, np.vstack(self._parts[strip]), delays_ms)
-            for strip, start_s in sorted(self._starts_s.items())
-        ]
+
+def _runs_into(first: SoundMap, second: SoundMap) -> bool:
+    gap_s = second.start_s - first.start_s - len(first.rows) * first.frame_s
+    same = first.start_s // STRIP_S == second.start_s // STRIP_S
+    return same and abs(gap_s) < first.frame_s and first.delays_ms == second.delays_ms

@@ -24,12 +24,8 @@ def merged_from_hz(pair: Swing) -> int | None:
     return (_BANDS.stop - merged) * RATE_HZ // _FRAME if merged >= 3 else None
 
 
-def without_treble(piece: Swing, from_hz: int | None) -> Swing:
+def without_treble(second: Swing, from_hz: int) -> Swing:
     """Only the second microphone loses it. The first, which a model hears, stays whole."""
-    if from_hz is None or len(piece) < _TAPS:
-        return piece
     corner = 2 * _MARGIN * from_hz / RATE_HZ
     taps = np.sinc(corner * (np.arange(_TAPS) - _TAPS // 2)) * np.hamming(_TAPS)
-    filtered = piece.copy()
-    filtered[:, 1] = np.convolve(piece[:, 1], taps / taps.sum(), "same")
-    return filtered
+    return np.convolve(second, (taps / taps.sum()).astype(np.float32), "same")

@@ -10,7 +10,7 @@ from scipy.ndimage import uniform_filter1d
 
 from wayside.counting import Count, Counted
 from wayside.counting.maps import STRIP_S, SoundMap
-from wayside.counting.writing import clock, in_words, score_rows
+from wayside.counting.writing import clock, findings, in_words, score_rows
 from wayside.reports import charts
 from wayside.reports.page import Page
 from wayside_sim.scoring import LEFT, RIGHT, Crossing, match
@@ -28,9 +28,11 @@ def count_page(counted: Count, truth: Sequence[Crossing] | None = None) -> Page:
     setup = counted.setup
     microphones = "One microphone"
     if setup.spacing_m:
-        microphones = f"Two microphones, {setup.spacing_m:g} m apart"
+        microphones = f"Two microphones, {setup.spacing_m:.2f} m apart"
     page = Page(Path(counted.recording).name, f"{microphones}; gain {setup.gain_db:g} dB")
     page.verdict(in_words(counted))
+    for line in (*findings(counted), *counted.cautions):
+        page.text(line)
     if truth is not None:
         page.figures((value, name) for name, value in score_rows(counted.scores(truth)))
     if counted.duration_s > 5 * STRIP_S:
@@ -46,7 +48,7 @@ def count_page(counted: Count, truth: Sequence[Crossing] | None = None) -> Page:
         page.text("With one microphone the map is the level, and a vehicle is a peak.")
     if truth is not None:
         page.text("A dot is a true vehicle that was found. A cross is one that was missed.")
-    if len(counted.maps) * STRIP_S < counted.duration_s - 1:
+    if len(counted.maps) * STRIP_S < counted.heard_s - 1:
         page.text(f"These are {len(counted.maps)} minutes at even intervals.")
     times_s = [one.time_s for one in truth or ()]
     found = {true for true, _ in match(times_s, [one.time_s for one in counted.vehicles])}

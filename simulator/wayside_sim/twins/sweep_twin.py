@@ -22,12 +22,12 @@ _SKIPS_AT_ONCE = 8
 
 
 @cache
-def _interpolation(span: int, reach: int, shift: int, turn_deg: float) -> NDArray[np.float32]:
+def _interpolation(span: int, reach: int, first: int, turn_deg: float) -> NDArray[np.float32]:
     """Lags by columns."""
     weights = np.zeros((2 * reach + 1, 2 * span + 1), np.float32)
     bearings = np.arcsin(np.linspace(-1, 1, 2 * span + 1))
     for column, delay in enumerate(span * np.sin(bearings + np.radians(turn_deg))):
-        lag, quarter = divmod(4 * reach + round(delay) + shift, 4)
+        lag, quarter = divmod(first + span + round(delay), 4)
         weights[lag - 1 : lag + 3, column] = plain.CUBIC[quarter]
     return weights
 
@@ -102,11 +102,13 @@ class SoundMap(sound_map.SoundMap):
     It can also allow for a pair that is turned from the road, which the firmware cannot.
     """
 
-    def __init__(self, spacing_mm: int, lanes: int, offset_us: int = 0, turn_deg: float = 0) -> None:
-        super().__init__(spacing_mm, lanes, offset_us, plain)
+    def __init__(
+        self, spacing_mm: int, lanes: int, offset_us: int = 0, turn_deg: float = 0
+    ) -> None:
+        super().__init__(spacing_mm, lanes, plain, offset_us)
         self.span, self.reach = self.state[grid.SPAN], self.state[grid.REACH]
         self._lanes = lanes
-        self._columns = _interpolation(self.span, self.reach, self.state[grid.SHIFT], turn_deg)
+        self._columns = _interpolation(self.span, self.reach, self.state[grid.FIRST], turn_deg)
         # The map less NEUTRAL, rows by columns: a ring's worth of the past, then the run.
         self._rows = np.zeros((ROWS, 2 * self.span + 1), np.int32)
         # For those frames and each direction, the best curve's score and its rate.

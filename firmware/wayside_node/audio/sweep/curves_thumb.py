@@ -16,14 +16,10 @@ def paint(r0, r1, r2):  # picture, totals, state
     lsl(r5, r4, 2)
     add(r5, r5, r1)
     mov(lr, r5)  # lr: the last total
-    ldr(r3, [r2, 4])
+    mov(r3, 89)
     lsl(r3, r3, 2)
-    sub(r3, r3, r4)
-    mov(r4, 89)
-    lsl(r4, r4, 2)
-    add(r4, r4, r2)
-    ldr(r4, [r4, 0])
-    add(r3, r3, r4)  # r3: the column's place among the lags, in quarters
+    add(r3, r3, r2)
+    ldr(r3, [r3, 0])  # r3: the column's place among the lags, in quarters
 
     label(COLUMN)
     push({r1, r2, r3})

@@ -1,6 +1,6 @@
 """Whether the delay sweeps between the two ends that the settings lead one to expect."""
 
-from wayside_node.audio.sweep.grid import REACH, RIDGE, RIDGE_LAG, SHIFT, SPAN
+from wayside_node.audio.sweep.grid import FIRST, RIDGE, RIDGE_LAG, SPAN
 from wayside_node.compat import const
 
 TYPE_CHECKING = False
@@ -48,7 +48,7 @@ class Ends:
 
     def _from_middle(self, lag: int) -> int:
         """In quarters of a sample, as SPAN is."""
-        return abs(4 * (lag - self._state[REACH]) - self._state[SHIFT])
+        return abs(4 * lag - self._state[FIRST] - self._state[SPAN])
 
     def _count(self, furthest: int) -> None:
         span = self._state[SPAN]

@@ -57,7 +57,7 @@ REAR_AXLE = const(25)
 LAGGED = const(26)  # for each microphone: the stretch's products at lags 0 to ORDER
 FILTER = const(36)  # in 1024ths: the share of each earlier step that is added to a step
 ROW = const(26)  # and then a word for each lag.
-SHIFT = const(89)  # set once too: the delay of a sound straight ahead, in quarters of a sample
+FIRST = const(89)  # set once too: the first column's place among the lags, in quarters
 STATE_SIZE = const(90)
 AXLE_BIAS = const(4096)
 
@@ -73,7 +73,7 @@ def span_of(spacing_mm: int) -> int:
 
 
 def shift_of(offset_us: int) -> int:
-    """SHIFT for a second channel that is so late.
+    """The delay of the middle column, in quarters, if the second channel is so late.
 
     0 stands for an offset that was not measured. One converter's second input is then half a
     sample early, and a recorder's is on time. A quarter of a sample serves both.

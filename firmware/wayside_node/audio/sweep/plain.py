@@ -130,7 +130,7 @@ def paint(picture: bytearray, totals: "array[int]", state: "array[int]") -> None
     span, window = state[grid.SPAN], 2 * HALF_WINDOW + 1
     newest = state[grid.NEWEST] = (state[grid.NEWEST] + 1) % ROWS
     for column in range(2 * span + 1):
-        quarters = 4 * state[grid.REACH] + column - span + state[grid.SHIFT]
+        quarters = state[grid.FIRST] + column
         value = 64
         for k in range(4):
             value += CUBIC[quarters & 3][k] * state[ROW + (quarters >> 2) - 1 + k]

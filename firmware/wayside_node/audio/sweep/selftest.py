@@ -20,7 +20,7 @@ _PATTERN = const(137)
 def digest(kernels: "Any") -> int:
     """Of what the kernels make of a block of noise, over a map that is full of it."""
     block = array("H", range(2 * BLOCK))
-    sound_map = SoundMap(_SPACING_MM, 2, 0, kernels)
+    sound_map = SoundMap(_SPACING_MM, 2, kernels)
     picture = sound_map.picture
     noise = 1
     for n in range(_PATTERN):

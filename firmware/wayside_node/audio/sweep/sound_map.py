@@ -29,7 +29,9 @@ class SoundMap:
     `kernels` is a module such as `plain`. By default it is the fastest that passes its self-test.
     """
 
-    def __init__(self, spacing_mm: int, lanes: int, offset_us: int = 0, kernels: "Any" = None) -> None:
+    def __init__(
+        self, spacing_mm: int, lanes: int, kernels: "Any" = None, offset_us: int = 0
+    ) -> None:
         from wayside_node.engine.kernels import choose
 
         self.kernels = kernels or choose("audio.sweep")
@@ -37,8 +39,9 @@ class SoundMap:
         span = grid.span_of(spacing_mm)
         self.state = state = array("i", bytes(4 * grid.STATE_SIZE))
         state[grid.LANES], state[grid.SPAN] = lanes, span
-        state[grid.SHIFT] = shift = grid.shift_of(offset_us)
+        shift = grid.shift_of(offset_us)
         state[grid.REACH] = max(_LEAST_REACH, ((span + abs(shift + 1)) >> 2) + 3)
+        state[grid.FIRST] = 4 * state[grid.REACH] - span + shift
         columns = 2 * span + 1
         self.picture = bytearray(columns * grid.COLUMN)
         self.picture[0] = grid.NEUTRAL

@@ -24,7 +24,7 @@ _PARTS = const(5)
 _SUM_BIAS = const(65536)
 _AXLE_BIAS = const(4096)
 _BACKGROUND_SHARE = const(35)
-_SHIFT = const(89)
+_FIRST = const(89)
 _REACH = const(1)
 _SPAN = const(2)
 _NEWEST = const(3)
@@ -120,7 +120,7 @@ def paint(picture: ptr8, totals: ptr16, state: ptr32):
     state[_NEWEST] = newest
     oldest = 1 + ((newest - _WINDOW) & _LAST_ROW)
     newest += 1
-    quarters = 4 * (_ROW + state[_REACH]) - span + state[_SHIFT]
+    quarters = 4 * _ROW + state[_FIRST]
     at = 0
     for column in range(2 * span + 1):
         k = quarters >> 2

@@ -11,26 +11,39 @@ from wayside.saving import Output
 
 
 def command(
-    recording: Annotated[
-        Path, typer.Argument(metavar="RECORDING", help="A WAV, FLAC, MP3 or OGG file.")
+    paths: Annotated[
+        list[Path],
+        typer.Argument(metavar="PATH...", help="Sound files, videos or folders: one survey."),
     ],
     model: Annotated[
-        Path | None,
-        typer.Option(metavar="M", help="A model's file, or a ready one's name, for labels."),
-    ] = None,
+        Path,
+        typer.Option(metavar="M", help="For labels: a model's file, a ready one's name, or none."),
+    ] = Path("none"),
     spacing_m: Annotated[
         float | None,
-        typer.Option(
-            metavar="X", help="Between the microphones. By default, judged from the sound."
-        ),
+        typer.Option(metavar="X", help="Between the microphones. The sound shows it anyway."),
     ] = None,
     lanes_m: Annotated[
         str | None,
         typer.Option(metavar="R,L", help="To the lanes going right and left, for speeds."),
     ] = None,
+    known_kmh: Annotated[
+        str | None,
+        typer.Option(
+            metavar="T=V,...",
+            help="Calibrate speeds by passes each way: their time_s and km/h, as 83=50,2:40=50.",
+        ),
+    ] = None,
     start: Annotated[
         str | None,
-        typer.Option(metavar="TIME", help="When the recording began, as 2026-05-04T07:30+02:00."),
+        typer.Option(
+            metavar="TIME",
+            help="When the first file began, as 2026-05-04T07:30+02:00. By default the files say.",
+        ),
+    ] = None,
+    out: Annotated[
+        Path | None,
+        typer.Option("-o", "--output", metavar="F.csv", help="Write the table here."),
     ] = None,
     channels: Annotated[
         str | None,
@@ -51,49 +64,81 @@ def command(
     as_json: o.AsJson = False,
     force: o.Force = False,
 ) -> None:
-    """Count the vehicles in a recording, with no board. Prints CSV, a row a vehicle."""
-    import sys
-    from dataclasses import asdict
+    """Count the vehicles in recordings, with no board. Prints CSV, a row a vehicle.
 
+    \b
+    wayside demo --recording road.wav
+    wayside count road.wav --lanes-m 5,8.5 -o vehicles.csv
+    """
+    import sys
+
+    from wayside.audio.card import sources
     from wayside.cli import output
-    from wayside.counting import CountOptions, count, read_truth, writing
+    from wayside.counting import CountOptions, read_truth, writing
+    from wayside.counting.counter import count_sources
     from wayside.modelfile import load
     from wayside.shipped import model_path
 
-    options = CountOptions(spacing_m, _lanes(lanes_m), tuple(o.listed(channels)), gain_db)
-    began = _time(start) if start is not None else None
-    page = Output(report, "count", force, (recording, model, truth)) if report else None
-    if labels and labels.resolve() in [
-        path.resolve() for path in (recording, model, truth) if path
-    ]:
-        raise WaysideError(f"{labels}: is an input too. Give the labels a name of their own.")
-    classifier = load(model_path(model)) if model else None
-    true = read_truth(truth, recording) if truth else None
+    options = CountOptions(
+        spacing_m,
+        _lanes(lanes_m),
+        tuple(o.listed(channels)),
+        gain_db,
+        _time(start) if start is not None else None,
+        tuple(map(_known, o.listed(known_kmh))),
+    )
+    found = sources(paths)
+    inputs = [*(source.path for source in found), model, *filter(None, [truth])]
+    page = Output(report, "count", force, inputs) if report else None
+    table = Output(out, "count", force, inputs) if out else None
+    _check_names(inputs, len(found), labels, [labels, report, out])
+    classifier = None if str(model) == "none" else load(model_path(model))
+    true = read_truth(truth, found[0].path if len(found) == 1 else "") if truth else None
+    name = str(paths[0]) + f" and {len(paths) - 1:,} more" * (len(paths) > 1)
     with output.progress("Counting seconds") as progress:
-        counted = count(recording, classifier, options, progress, maps=report is not None)
+        counted = count_sources(name, found, classifier, options, progress, bool(report))
     scores = None if true is None else counted.scores(true)
+    if table:
+        table.write(writing.as_csv(counted))
+    if as_json:
+        output.say_json(writing.as_json(counted, scores))
+    elif not table:
+        sys.stdout.write(writing.as_csv(counted))
     if labels:
         _write_labels(labels, writing.as_labels(counted))
     if page:
         from wayside.reports.count import count_page
 
         page.write(count_page(counted, true).html())
-    if as_json:
-        output.say_json(
-            {
-                "version": 1,
-                "duration_s": counted.duration_s,
-                **asdict(counted.setup),
-                "vehicles": writing.records(counted, began),
-                "background": len(counted.background),
-                "scores": scores and scores.summary(),
-            }
-        )
-    else:
-        sys.stdout.write(writing.as_csv(counted, began))
-    output.note(writing.in_words(counted))
+    for line in (*writing.findings(counted), writing.in_words(counted)):
+        output.note(line)
     for name, value in writing.score_rows(scores) if scores else ():
         output.note(f"{name:<22}{value:>7}")
+
+
+def _check_names(
+    inputs: list[Path], files: int, labels: Path | None, outputs: list[Path | None]
+) -> None:
+    """Before the work, which may take an hour."""
+    if labels and labels.resolve() in [path.resolve() for path in inputs]:
+        raise WaysideError(f"{labels}: is an input too. Give the labels a name of their own.")
+    if labels and files > 1:
+        raise WaysideError(f"--labels: are for one file, and there are {files}. Count it alone.")
+    named = [path.resolve() for path in outputs if path]
+    if len(set(named)) < len(named):
+        raise WaysideError("Give -o, --report and --labels a name each.")
+
+
+def _known(text: str) -> tuple[float, float]:
+    try:
+        time, speed_kmh = text.split("=")
+        parts = reversed(time.split(":"))
+        return sum(float(part) * 60**at for at, part in enumerate(parts)), float(speed_kmh)
+    except ValueError:
+        raise WaysideError(
+            f"--known-kmh {text}: give each pass's time from the start and its speed, as in "
+            "83=50,2:40=50."
+        ) from None
 
 
 def _lanes(text: str | None) -> tuple[float, float] | None:
