@@ -1,17 +1,22 @@
 """Checking a wired board against its node.toml, for `wayside doctor --board`."""
 
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, suppress
+from itertools import islice
 from typing import Any
 
-from wayside.checkup import firmware, power, sampling, sensors
+import numpy as np
+
+from wayside.checkup import firmware, i2s, power, sampling, sensors
 from wayside.checkup.findings import Checkup, Finding
-from wayside.checkup.probe import Probe
+from wayside.checkup.geometry import check_geometry
+from wayside.checkup.probe import DARK_BLOCKS, Probe
 from wayside.device.console import Console, NoNode
 from wayside.device.maintenance import await_node, stopped
 from wayside.device.ports import find_port
 from wayside.device.update import Survey, launcher_source
 from wayside.settings import Installation
+from wayside_node.audio.framing import blocks_in
 from wayside_node.settings import NO_PIN, Settings, parse_settings
 
 __all__ = ["Checkup", "Finding", "check_board"]
@@ -33,6 +38,20 @@ def _floating(probe: Probe, wires: list[sampling.Wire]) -> set[int]:
     }
 
 
+def _analog_geometry(
+    probe: Probe,
+    node: Settings,
+    pair: list[sampling.Wire],
+    wait_s: float,
+    ask: Callable[[str], None],
+) -> Finding:
+    pins, rails = [wire.pin for wire in pair], list(node.rails.values())
+    with closing(probe.watch(pins, rails, NO_PIN, "none")) as blocks:
+        warm = islice(blocks, DARK_BLOCKS + blocks_in(node.audio.warm_up_ms), None)
+        lanes = (np.column_stack([block.counts[pin] for pin in pins]) for block in warm)
+        return check_geometry(lanes, node.audio, wait_s, ask)
+
+
 def _check_sensors(
     probe: Probe,
     node: Settings,
@@ -50,6 +69,8 @@ def _check_sensors(
     if wires[1:] and wires[1].name == sampling.SECOND_MICROPHONE and both_work:
         spacing_m = node.audio.spacing_mm / 1000
         findings.insert(2, sensors.judge_pair(wires[0], wires[1], heard, spacing_m))
+        if wait_s and findings[2].verdict != "fault":
+            findings.insert(3, _analog_geometry(probe, node, wires[:2], wait_s, ask))
     if trigger_pin != NO_PIN:
         floats = probe.call("pulled", trigger_pin, False) == [0, 1]
         findings.append(sensors.judge_trigger(node, heard, floats))
@@ -65,6 +86,8 @@ def _check_wiring(
 ) -> list[Finding]:
     node = parse_settings(installation.settings)
     findings = [power.check_supply(probe, installation, node)]
+    if node.audio.i2s:
+        findings += i2s.check_microphones(probe.board.repl, node, wait_s, ask)
     findings += _check_sensors(probe, node, sampling.wires_of(installation, node), wait_s, ask)
     if not installation.sensing.audio:
         findings += firmware.judge_user_sensors(probe, installation, node, flashed)
@@ -94,7 +117,7 @@ def check_board(
 ) -> Checkup:
     """Check the board, and leave its node running if it has one.
 
-    `ask` tells the user to clap, stamp or pull the cable, each of which is awaited for `wait_s`.
+    `ask` tells the user to clap, walk past, stamp or pull the cable. Each has `wait_s`.
     """
     port, node = find_port(port), parse_settings(installation.settings)
     status = _started(port)

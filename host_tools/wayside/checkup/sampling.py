@@ -15,6 +15,12 @@ from wayside_node.settings import NO_PIN, Settings
 
 MICROPHONE, GEOPHONE = framing.SENSORS
 SECOND_MICROPHONE = "second microphone"
+PAIR = "microphone pair"
+KEEP_QUIET = "Keep quiet and still for a few seconds."
+CLAP_LEFT = (
+    "Look at the microphones from the side away from the road. Clap a metre to their LEFT, in "
+    "line with both."
+)
 WARMING_MS = 2000  # at least; the stated warm-up if that is longer
 _QUIET_BLOCKS = 8
 
@@ -32,6 +38,8 @@ class Wire:
 
 
 def wires_of(installation: Installation, node: Settings) -> list[Wire]:
+    if node.audio.i2s:
+        return []
     if installation.sensing.audio:
         pins = dict(zip(framing.SENSORS, node.audio.pins, strict=True))
         found = [(name, pins[name], name) for name in installation.sensing.rails]
@@ -110,7 +118,7 @@ def listen(
     rails = {wire.rail_pin for wire in wires if wire.rail_pin is not None}
     trigger_pin = trigger_pin_of(node)
     warming_ms = max([WARMING_MS, *(wire.warm_up_ms for wire in wires)])
-    ask("Keep quiet and still for a few seconds.")
+    ask(KEEP_QUIET)
     with closing(
         probe.watch(list(pins.values()), sorted(rails), trigger_pin, _pull(node))
     ) as blocks:
@@ -121,12 +129,7 @@ def listen(
             return heard
         microphones = [pins[name] for name in (MICROPHONE, SECOND_MICROPHONE) if name in pins]
         if microphones:
-            ask(
-                "Look at the microphones from the side away from the road. Clap a metre to their "
-                "LEFT, in line with both."
-                if microphones[1:]
-                else "Clap, a metre from the microphone."
-            )
+            ask(CLAP_LEFT if microphones[1:] else "Clap, a metre from the microphone.")
             heard.clap = _until(
                 blocks,
                 wait_s * 1000,

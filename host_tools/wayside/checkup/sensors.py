@@ -4,7 +4,7 @@ import math
 
 from wayside.checkup import signals
 from wayside.checkup.findings import Finding, Verdict
-from wayside.checkup.sampling import GEOPHONE, Heard, Wire, joined
+from wayside.checkup.sampling import GEOPHONE, PAIR, Heard, Wire, joined
 from wayside.checkup.signals import FRAME_MS, FULL_SCALE, Quiet, volts
 from wayside_node.audio.framing import RATE_HZ
 from wayside_node.settings import Settings
@@ -119,7 +119,7 @@ def _with(finding: Finding, problem: Problem | None) -> Finding:
 def judge_pair(first: Wire, second: Wire, heard: Heard, spacing_m: float) -> Finding:
     """Whether two working microphones are two, and the right way round."""
     alike = signals.likeness(*(joined(heard.quiet, wire.pin) for wire in (first, second)))
-    finding = Finding("microphone pair", "ok", "", measured={"likeness": round(alike, 2)})
+    finding = Finding(PAIR, "ok", "", measured={"likeness": round(alike, 2)})
     pins = f"GP{first.pin} and GP{second.pin}"
     same: Problem = ("fault", "identical", f"{pins} carry one signal.", "Give each its own wire.")
     claps = [joined(heard.clap, wire.pin) for wire in (first, second)]

@@ -1,8 +1,9 @@
-"""Measures of what the ADC gave, in its 12-bit counts."""
+"""Measures of what the sensors gave, in 12-bit counts."""
 
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 from scipy.signal import correlate
 
@@ -18,6 +19,7 @@ _SETTLED_COUNTS = 64
 _SETTLED_FRAMES = 20
 _LEAST_KNOCK_COUNTS = 40
 _KNOCK_OVER_NOISE = 8
+_BEFORE_CLAP, _CLAP_RISE = 480, 32
 _DIRECT_SAMPLES = 48  # of a clap, before a room's echoes arrive
 
 
@@ -58,13 +60,23 @@ class Quiet:
         return int(loud[0]) if len(loud) else None
 
 
+def clap_at(counts: Samples, quiet: Quiet) -> int | None:
+    """The first sample of a sound that is both loud and sudden, as no passing vehicle is."""
+    swing = abs(counts - quiet.bias)
+    # The loudest sample of the 60 ms that end 4 ms before each.
+    before = sliding_window_view(swing, _BEFORE_CLAP).max(axis=1)[:-_CLAP_RISE]
+    first = _BEFORE_CLAP + _CLAP_RISE - 1
+    sudden = np.flatnonzero(swing[first:] > np.maximum(4 * before, _LEAST_KNOCK_COUNTS))
+    return first + int(sudden[0]) if len(sudden) else None
+
+
 def settling_ms(blocks: list[Samples], ends_ms: list[int], quiet: Quiet) -> int | None:
     """When the sensor reached its bias and stayed there, or None if it never did."""
     means = np.concatenate([block.reshape(-1, _FRAME).mean(axis=1) for block in blocks])
     before_end_ms = FRAME_MS * np.arange(BLOCK // _FRAME, 0, -1)
     starts_ms = np.concatenate([end_ms - before_end_ms for end_ms in ends_ms])
     near = abs(means - quiet.bias) <= max(_SETTLED_COUNTS, 4 * quiet.noise)
-    stays = np.lib.stride_tricks.sliding_window_view(near, _SETTLED_FRAMES).all(axis=1)
+    stays = sliding_window_view(near, _SETTLED_FRAMES).all(axis=1)
     if quiet.drifts or not stays.any():
         return None
     first = int(stays.argmax())

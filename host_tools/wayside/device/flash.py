@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from wayside.device import build, fit, freeze, transfer, update
+from wayside.device.boot_loader import port_with_micropython
 from wayside.device.console import Console, NoNode, Silence
 from wayside.device.maintenance import DATA_FOLDER, StoppedBoard, await_node, last_words, stopped
-from wayside.device.ports import find_port
 from wayside.errors import CheckFailed, WaysideError, warn
 from wayside.saving import write_folder
 from wayside.settings import Installation
@@ -129,16 +129,18 @@ def flash(
     new_battery: bool = False,
     in_place: bool = False,
     short_log: bool = False,
+    uf2: Path | None = None,
     note: Callable[[str], None] = lambda _: None,
 ) -> Flashed:
     """Install `wayside.settings.installation(...)`, keeping the log and the user's files.
 
     The restarted node has checked itself against the model's golden vectors. `in_place` lets the
     old firmware be deleted first, if the flash cannot hold both. `short_log` accepts a flash
-    that has no room left for the mission's log.
+    that has no room left for the mission's log. `uf2` is MicroPython, for a board in its boot
+    loader.
     """
     _code(installation, "armv6m")  # a mistake in the user's file need not stop the node
-    port = find_port(port)
+    port = port_with_micropython(port, installation.board, uf2, note)
     with stopped(port, note) as board:
         survey = update.Survey.of(board)
         plan, log_kb = _prepare(board, survey, installation, in_place, short_log)

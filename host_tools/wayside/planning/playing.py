@@ -37,8 +37,7 @@ class Playing:
 
     def cue(self, pico: Pico) -> None:
         """Have it begin when the board next starts to listen."""
-        if pico.microphones:
-            pico.play_i2s(to_i2s(self._first), "stream")
+        pico.play_i2s(to_i2s(self._first), "stream")
         for channel, lane in zip(self._adc_channels, self._first.T, strict=False):
             pico.play(channel, lane, RATE_HZ, "stream")
 

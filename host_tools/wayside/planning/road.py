@@ -80,7 +80,7 @@ class Road:
         if classifier and any(each.sensor for each in FrontEnd(classifier.model).channels):
             lanes[options.geophone_pin] = to_counts(shaking(len(first), movers, site))
         at_ms = max(at_ms, pico.status().time_ms)
-        if options.i2s and pico.microphones:
+        if options.i2s:
             pico.play_i2s(to_i2s(heard), at_ms)
         for pin in lanes.keys() & _ADC_PINS:
             pico.play(_ADC_PINS.index(pin), lanes[pin], RATE_HZ, at_ms)

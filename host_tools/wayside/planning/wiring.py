@@ -38,8 +38,10 @@ def wired_pico(installation: Installation, **options: Any) -> Pico:
         trigger, mute = (None if pin == NO_PIN else pin for pin in (trigger_pin, node.mute_pin))
         parts["latch"] = Latch(node.hold_pin, trigger, node.trigger_high, mute_pin=mute)
     if node.audio.i2s:
-        pins = node.audio.sck_pin, node.audio.ws_pin, node.audio.microphone_pin
-        parts["microphones"] = Microphones(*pins, node.rails.get("microphone"))
+        audio, power_pin = node.audio, node.rails.get("microphone")
+        parts["microphones"] = Microphones(
+            audio.sck_pin, audio.ws_pin, audio.microphone_pin, power_pin
+        )
     pico = Pico(**parts | options)
     pico.set_battery_volts(installation.power.terminal_v(1) - node.supply_drop_mv / 1000)
     if trigger_pin != NO_PIN:

@@ -30,6 +30,17 @@ class _Mark:
     last: int
 
 
+def check_request(classes: Sequence[str], around_s: tuple[float, float]) -> None:
+    if not 0 < len(classes) == len(set(map(fold, classes))) <= len(CLASS_KEYS):
+        raise WaysideError(
+            f"--classes: name from 1 to {len(CLASS_KEYS)} different classes, as in "
+            "car,bus,background."
+        )
+    for name in classes:
+        check_class(name, "--classes")
+    check_rolls(around_s)
+
+
 class Recorder:
     """A class's key saves the sound from `around_s` before it to after it, once that has come.
 
@@ -45,14 +56,7 @@ class Recorder:
         around_s: tuple[float, float] = (2.5, 2.5),
         note: Callable[[str], None] = print,
     ) -> None:
-        if not 0 < len(classes) == len(set(map(fold, classes))) <= len(CLASS_KEYS):
-            raise WaysideError(
-                f"--classes: name from 1 to {len(CLASS_KEYS)} different classes, as in "
-                "car,bus,background."
-            )
-        for name in classes:
-            check_class(name, "--classes")
-        check_rolls(around_s)
+        check_request(classes, around_s)
         self.keys = dict(zip(CLASS_KEYS, classes, strict=False))
         self.saved: list[str] = []
         self._collection, self._sensors, self._note = Collection(folder), sensors, note

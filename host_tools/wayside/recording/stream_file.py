@@ -11,12 +11,18 @@ from numpy.typing import NDArray
 from wayside.errors import WaysideError, warn
 from wayside.recording.capture import Block
 from wayside_node.audio.framing import BLOCK, BLOCK_MS, RATE_HZ
+from wayside_sim.files import unwritable
 from wayside_sim.sound.counts import MID_RAIL, Counts
 
 
 def as_pcm(counts: Counts) -> NDArray[np.int16]:
     """Twelve bits at the top of sixteen, so that reading gives back the very same counts."""
     return (counts.astype(np.int16) - MID_RAIL) * 16
+
+
+def check_name(path: Path) -> None:
+    if path.exists() or path.suffix.lower() not in (".wav", ".flac"):
+        raise WaysideError(f"--whole {path}: give a new name that ends in .wav or .flac.")
 
 
 @contextmanager
@@ -30,9 +36,7 @@ def kept_whole(
     if path is None:
         yield lambda blocks: blocks
         return
-    if path.exists() or path.suffix.lower() not in (".wav", ".flac"):
-        raise WaysideError(f"--whole {path}: give a new name that ends in .wav or .flac.")
-    path.parent.mkdir(parents=True, exist_ok=True)
+    check_name(path)
     written = lost = 0
 
     def keeping(blocks: Iterable[Block]) -> Iterator[Block]:
@@ -44,11 +48,21 @@ def kept_whole(
             yield number, counts
 
     try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        stream = path.open("w+b")
+    except OSError as error:
+        raise unwritable(path, error) from None
+    try:
         with (
-            path.open("w+b") as stream,
-            soundfile.SoundFile(stream, "w", RATE_HZ, lanes, "PCM_16") as sound,
+            stream,
+            soundfile.SoundFile(
+                stream.fileno(), "w", RATE_HZ, lanes, "PCM_16", None, path.suffix[1:], False
+            ) as sound,
         ):
             yield keeping
+    except soundfile.LibsndfileError:
+        kept = f"Its first {written * BLOCK_MS // 1000} s are kept. " * bool(written)
+        raise WaysideError(f"{path}: cannot be written. {kept}Make room on the disk.") from None
     finally:
         if not written:
             path.unlink(missing_ok=True)

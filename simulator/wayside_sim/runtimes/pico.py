@@ -32,6 +32,7 @@ CYCLE_COUNTER = 0x40070000  # `machine.mem32` here counts cycles, modulo 2**29
 PICO_MPY_FLAGS = 0x1306  # its `sys.implementation._mpy`: .mpy 6.3 for armv6m
 _VSYS_CHANNEL = 3
 _FOREVER_MS = 1e9
+_NO_MICROPHONES = Microphones(halves=(None, None))
 _RAW_PROMPT = "raw REPL; CTRL-B to exit\r\n>"
 
 UsbState = Literal["open", "unread", "closed", "unplugged"]
@@ -71,7 +72,6 @@ class Pico:
         firmware = load_firmware(uf2)
         self._lock = threading.Lock()
         self._serving = False
-        self.microphones = microphones
         with ExitStack() as stack:
             if flash is None:
                 folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="wayside-"))
@@ -87,7 +87,7 @@ class Pico:
             )
             self._cleanup = stack.pop_all()
         try:
-            parts = {"latch": latch, "rtc": rtc, "microphones": microphones}
+            parts = {"latch": latch, "rtc": rtc, "microphones": microphones or _NO_MICROPHONES}
             self._ask("start", usb=usb, **{name: p and asdict(p) for name, p in parts.items()})
         except BaseException:
             self.close()

@@ -49,6 +49,15 @@ def unpack_uf2(data: bytes, name: str) -> bytes:
     return bytes(firmware)
 
 
+def program_of(data: bytes, family: int) -> bytes:
+    """What a UF2 file holds for that family of chips. Nothing, if it is damaged or cut off."""
+    if len(data) % _BLOCK.size:
+        return b""
+    blocks = [block for block in _BLOCK.iter_unpack(data) if block[7] == family]
+    whole = all((*each[:2], each[9]) == _MAGIC and each[6] == len(blocks) for each in blocks)
+    return b"".join(each[8][: each[4]] for each in blocks) if whole else b""
+
+
 def pack_uf2(firmware: bytes, board: Board = PICO) -> bytes:
     if len(firmware) > board.firmware_bytes:
         raise WaysideError(

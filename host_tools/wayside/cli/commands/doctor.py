@@ -31,7 +31,7 @@ def command(
         typer.Option(
             min=0,
             max=300,
-            help="Seconds to await a clap, a stamp or a pulled cable. 0 asks for none.",
+            help="Seconds for each thing that it asks you to do, such as clap. 0 asks for none.",
         ),
     ] = 20,
     as_json: Annotated[

@@ -28,6 +28,14 @@ def command(
         bool,
         typer.Option("--short-log", help="Install even if no room is left for the mission's log."),
     ] = False,
+    uf2: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            help="First copy this MicroPython to a board in its boot loader. --port may name "
+            "its drive.",
+        ),
+    ] = None,
     export: Annotated[
         Path | None,
         typer.Option(metavar="DIR", help="Use no board: write the files that go with mip."),
@@ -45,8 +53,10 @@ def command(
             "--new-battery needs a board, and --export uses none. Once the node runs, use: "
             'wayside monitor --send "battery new"'
         )
-    if export and (in_place or short_log):
-        raise WaysideError("--in-place and --short-log need a board, and --export uses none.")
+    if export and (in_place or short_log or uf2):
+        raise WaysideError(
+            "--uf2, --in-place and --short-log need a board, and --export uses none."
+        )
     installation = settings.installation(settings.load(node, overrides or (), name=name))
     for sentence in installation.notes:
         output.note(sentence)
@@ -63,6 +73,7 @@ def command(
         new_battery=new_battery,
         in_place=in_place,
         short_log=short_log,
+        uf2=uf2,
         note=output.note,
     )
     status = done.status

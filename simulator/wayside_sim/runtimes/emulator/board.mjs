@@ -75,7 +75,7 @@ export class Board {
     };
   }
 
-  /** Connect the battery for the first time. Each part is as in parts.py, or null. */
+  /** Connect the battery for the first time. The parts are as in parts.py; the first two may be null. */
   start(usbState, latch, rtc, microphones) {
     const { supply, wiring } = this;
     supply.latch = latch;
@@ -84,10 +84,8 @@ export class Board {
       supply.rtc = makeRtc(rtc, () => this.nowNs);
       this.parts.set(supply.rtc.address, supply.rtc);
     }
-    if (microphones) {
-      const isHigh = (pin) => wiring.highSinceNs[pin] !== null;
-      this.i2s = new I2s(new Microphones(() => this.nowNs, isHigh, microphones), wiring);
-    }
+    const isHigh = (pin) => wiring.highSinceNs[pin] !== null;
+    this.i2s = new I2s(new Microphones(() => this.nowNs, isHigh, microphones), wiring);
     this.usb.state = usbState;
     supply.usb = usbState !== 'unplugged';
     wiring.driven.set(VBUS_PIN, supply.usb);
@@ -166,7 +164,7 @@ export class Board {
     this.clocks = new Clocks(chip);
     this.clocks.onChange = () => this.#followClocks();
     attachI2c(chip, this.clocks, this.parts, () => (this.#supplyDue = true));
-    this.i2s?.attach(chip, this.clocks);
+    this.i2s.attach(chip, this.clocks);
     chip.core.PC = FLASH_START;
     this.#resetDue = false;
     this.fault = null;
@@ -177,7 +175,7 @@ export class Board {
     const { clkSys, xoscFreq } = this.chip;
     this.meter.clockIs(clkSys);
     this.analog.setClock(this.clocks.adcHz);
-    this.i2s?.followClock();
+    this.i2s.followClock();
     // The crystal itself is only passed through, on the way to sleep or to another clock.
     this.usb.tooSlow = clkSys > xoscFreq && clkSys < USB_LEAST_HZ;
     if (this.clocks.starved) this.#lockUp('a vital clock was gated');

@@ -49,14 +49,14 @@ const requests = {
     flash_writes: board.flash.writes,
     powered: board.powered,
     clock_hz: Math.round(board.chip.clkSys),
-    i2s_frames: board.i2s?.frames ?? 0,
-    fastest_sck_hz: board.i2s?.fastestSckHz ?? 0,
+    i2s_frames: board.i2s.frames,
+    fastest_sck_hz: board.i2s.fastestSckHz,
     uart_baud: board.chip.uart.map((uart) => (uart.baudDivider ? uart.baudRate : 0)),
   }),
   pin: ({ pin, high, atMs }) => board.wiring.schedule(pin, high, nanoseconds(atMs)),
   trace: () => board.wiring.trace,
   powerTrace: () => board.supply.trace,
-  streamStarts: () => [...board.analog.startsMs, ...(board.i2s?.microphones.startsMs ?? [])],
+  streamStarts: () => [...board.analog.startsMs, ...board.i2s.microphones.startsMs],
   erases: () => board.flash.erases,
   rtc: () => board.supply.rtc?.utcS,
   settling: ({ channel, ...how }) => void (board.analog.settling[channel] = how),
@@ -66,7 +66,6 @@ const requests = {
     board.analog.play(channel, counts, rateHz, withStream ? null : nanoseconds(atMs), over);
   },
   playI2s({ samples, atMs, withStream }) {
-    if (!board.i2s) throw new Error('it has no I2S microphones');
     board.i2s.microphones.play(new Int16Array(bytesOf(samples)), withStream ? null : nanoseconds(atMs));
   },
   i2c: ({ address, registers }) => void board.parts.set(address, new RegisterPart(registers)),
