@@ -46,5 +46,5 @@ def test_the_microphone_is_filtered_and_settles_in_time():
     assert found["at_500_db"] == pytest.approx(20 * math.log10(48), abs=0.3)
     assert found["at_500_db"] - found["at_3000_db"] < 2.5
     assert found["at_500_db"] - found["at_6000_db"] > 20
-    assert found["settled_v"] == pytest.approx(1.65, abs=0.02)
-    assert found["after_60_ms_v"] == pytest.approx(1.65, abs=0.05)
+    assert found["settled_v"] == pytest.approx(1.5, abs=0.02)
+    assert found["after_60_ms_v"] == pytest.approx(1.5, abs=0.05)

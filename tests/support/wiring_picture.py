@@ -87,7 +87,7 @@ def picture():
     gpio |= {"WS": node.audio.ws_pin, "SD": node.audio.microphone_pin, "GND": "GND"}
     rows = {net: LEFT.split().index(str(pin)) for net, pin in gpio.items()}
     taps = {net: [(PICO_X, TOP + row * PITCH)] for net, row in rows.items()}
-    taps["3V3"] = [(PICO_X + PICO_WIDTH + 62, 22)]
+    taps["3V3"] = [(PICO_X + PICO_WIDTH + 62, TOP + 21 * PITCH)]
     # The parts' pins lie between the Pico's rows, so that no two wires run into each other.
     y, power = TOP - PITCH // 2, [("VDD", "3V3"), ("GND", "GND")]
     clock = [("VCC", "3V3"), ("GND", "GND"), ("SDA", "SDA"), ("SCL", "SCL")]
@@ -109,8 +109,8 @@ def picture():
     drawn += pico({row + 1 for row in rows.values()} | {36, 38, 39})
     drawn.append(text(770, 330, "Wires join only at a dot."))
     head = (
-        '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 940 680" font-family="sans-serif" '
-        'font-size="13">\n<rect width="940" height="680" fill="#fff"/>'
+        '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 30 940 660" font-family="sans-serif" '
+        'font-size="13">\n<rect width="940" height="690" fill="#fff"/>'
     )
     return "\n".join([head, *drawn, "</svg>\n"])
 
