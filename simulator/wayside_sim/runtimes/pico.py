@@ -313,6 +313,10 @@ class Pico:
         """Take the battery out, or put it in. USB powers the board without it."""
         self._ask("battery", fitted=fitted)
 
+    def set_erase_ms(self, ms: float) -> None:
+        """How long erasing a block of the flash takes. It starts at 0, and a Pico's takes 45."""
+        self._ask("eraseTime", ms=ms)
+
     def cut_power_at_write(self, count: int) -> None:
         """Lose power halfway through the `count`th flash erase or program from now."""
         self._ask("cut", writes=count)

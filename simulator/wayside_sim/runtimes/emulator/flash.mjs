@@ -20,6 +20,8 @@ function trap(name, code) {
 export class FlashChip {
   writes = 0;
   cutAtWrite = Infinity;
+  /** How long the processor waits for each block that is erased. */
+  eraseNs = 0;
   /** By block of the whole chip. */
   erases = {};
 
@@ -57,6 +59,7 @@ export class FlashChip {
     if (code === ERASE) this.#erase(start, count);
     else for (let i = 0; i < count; i++) flash[start + i] &= chip.readUint8(registers[1] + i);
     fs.writeSync(this.file, flash, start, count, start);
+    if (code === ERASE && this.eraseNs) chip.clock.tick((this.eraseNs * count) / BLOCK_BYTES);
     return whole;
   }
 

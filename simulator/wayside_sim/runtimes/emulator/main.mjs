@@ -76,6 +76,7 @@ const requests = {
   batteryLevel: ({ counts }) => void (board.analog.batteryLevel = counts),
   battery: ({ fitted }) => board.setBattery(fitted),
   cut: ({ writes }) => void (board.flash.cutAtWrite = board.flash.writes + writes),
+  eraseTime: ({ ms }) => void (board.flash.eraseNs = ms * 1e6),
   powerCycle: () => board.powerCycle(),
   serve({ number, speed, unplugS }) {
     port = new Port(board, speed, unplugS);
