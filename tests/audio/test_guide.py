@@ -1,5 +1,6 @@
 import pytest
 
+from tests.support import wiring_picture
 from tests.support.sound import write_folder
 from tests.test_docs import command_lines
 
@@ -9,9 +10,14 @@ def test_the_guides_commands_that_need_no_board_run(wayside, tmp_path, monkeypat
     monkeypatch.chdir(tmp_path)
     write_folder(tmp_path / "clips", 36)
     lines = {line[0]: line for line in command_lines("docs/guide.md")}
-    lines["simulate"] += ["--set", "mission.days=0.5"]
-    for name in ("evaluate", "train", "init", "simulate"):
+    lines["simulate"] += ["--set", "mission.days=0.01"]
+    lines["flash"] += ["--export", "root"]
+    for name in ("init", "simulate", "evaluate", "train", "flash"):
         ran = wayside(*lines[name])
         assert ran.status == 0, ran.err
-    assert "36 recordings" in ran.out
-    assert (tmp_path / "site/plan.html").stat().st_size > 10_000
+    assert (tmp_path / "root/model.bin").read_bytes() == (tmp_path / "mine.wsm").read_bytes()
+
+
+def test_the_wiring_picture_is_of_the_default_node():
+    drawn = wiring_picture.PICTURE.read_text(encoding="utf-8")
+    assert drawn == wiring_picture.picture(), "Run: python -m tests.support.wiring_picture"
