@@ -307,11 +307,19 @@ def test_package_json_lists_the_firmware():
 
 def test_mip_installs_a_firmware_that_runs(wayside, node, tmp_path):
     files = wayside("flash", node, "--export", tmp_path / "root", "--name", "by mip").out.split()
-    with Pico() as pico:
+    # mpremote takes two minutes over all the files, so most are put where it would put them.
+    package = json.loads((ROOT / "package.json").read_bytes())
+    laid = {f"lib/{to}": (ROOT / source).read_bytes() for to, source in package["urls"][3:]}
+    package["urls"] = package["urls"][:3]
+    (tmp_path / "package.json").write_text(json.dumps(package))
+    (tmp_path / "firmware").symlink_to(ROOT / "firmware")
+    with Pico(laid) as pico:
         port = pico.serve(speed=5)
         mpremote = [sys.executable, "-m", "mpremote", "connect", port]
         steps = ["mip", "install", "package.json", "+", "cp", *files, ":", "+", "reset"]
-        subprocess.run([*mpremote, *steps], cwd=ROOT, check=True, capture_output=True, timeout=900)
+        subprocess.run(
+            [*mpremote, *steps], cwd=tmp_path, check=True, capture_output=True, timeout=900
+        )
         status = await_node(port)
     assert (status["name"], status.get("kernels")) == ("by mip", "thumb")
 

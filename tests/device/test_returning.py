@@ -9,7 +9,7 @@ import pytest
 
 from tests.device.test_flash import installed, node, program, running  # noqa: F401
 from tests.support.runtimes import require
-from wayside.device import fit, link, repl, update
+from wayside.device import fit, link, ports, repl, update
 from wayside.device.maintenance import StoppedBoard, await_node
 from wayside.errors import WaysideError, WaysideWarning
 from wayside_sim.runtimes import Pico
@@ -124,6 +124,21 @@ def test_rts_is_cleared_before_dtr_so_that_an_esp32_is_not_reset(monkeypatch):
     monkeypatch.setattr(link, "open_port", lambda _: Port())
     link.Link("COM7").close()
     assert done == [("rts", False), ("dtr", False), "closed"]
+
+
+@pytest.mark.parametrize(
+    ("port", "paced"), [("pico", False), ("probe", True), ("socket://192.0.2.1:23", True)]
+)
+def test_only_a_board_with_no_flow_control_is_written_to_slowly(monkeypatch, port, paced):
+    plugged = [
+        SimpleNamespace(device=d, vid=0x2E8A, pid=p) for d, p in (("pico", 5), ("probe", 12))
+    ]
+    pauses_s = []
+    monkeypatch.setattr(ports.list_ports, "comports", lambda: plugged)
+    monkeypatch.setattr(link, "open_port", lambda _: SimpleNamespace(write=len))
+    monkeypatch.setattr(link.time, "sleep", pauses_s.append)
+    link.Link(port).write(bytes(1000))
+    assert (sum(pauses_s) > 0) == paced
 
 
 def test_a_micropython_that_is_too_old_is_refused_or_warned_of_by_board():

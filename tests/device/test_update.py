@@ -29,6 +29,15 @@ def boot():
     if "main.py" not in os.listdir() or not os.stat("main.py")[6]:
         return "blank"
     import main
+    there = ["wayside_app/" + name for name in os.listdir("wayside_app")]
+    read = ["main.py"] + [path for path in main.INSTALLED if path.lstrip("/") in there]
+    # Most cuts leave the same bytes in every file that a boot reads.
+    key = tuple(checksum(read))
+    if key not in booted:
+        booted[key] = start(main)
+    return booted[key]
+booted = {}
+def start(main):
     main.mount_code(main.INSTALLED[0])
     from bench_board import BenchBoard
     from wayside_node.model import Model

@@ -4,10 +4,11 @@ import time
 from contextlib import suppress
 from typing import Self
 
-from wayside.device.ports import NoBoard, find_port, open_port
+from wayside.device.ports import NoBoard, find_port, has_flow_control, open_port
 
 _MAX_PENDING_BYTES = 1 << 20
 _PIECE_BYTES = 256  # a board behind a UART has no flow control, and this much buffer
+_PAUSE_S = 0.01
 
 
 class BoardLost(NoBoard):
@@ -32,6 +33,7 @@ class Link:
                     raise
                 time.sleep(0.2)
         self._pending = b""
+        self._pause_s = 0 if has_flow_control(self.port) else _PAUSE_S
 
     def __enter__(self) -> Self:
         return self
@@ -52,7 +54,7 @@ class Link:
     def write(self, data: bytes) -> None:
         try:
             for start in range(0, len(data), _PIECE_BYTES):
-                time.sleep(0.01 if start else 0)
+                time.sleep(self._pause_s if start else 0)
                 self._serial.write(data[start : start + _PIECE_BYTES])
         except OSError:
             raise self._lost() from None

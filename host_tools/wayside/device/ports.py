@@ -13,6 +13,8 @@ from wayside.errors import WaysideError
 # Raspberry Pi, MicroPython and Espressif. A board behind a USB-to-serial chip needs --port.
 _VENDORS = (0x2E8A, 0xF055, 0x303A)
 _PICO_DEBUG_PROBES = ((0x2E8A, 0x0004), (0x2E8A, 0x000C))
+_PICO = (0x2E8A, 0x0005)
+_EMULATOR = "socket://127.0.0.1:"
 INSTALL_MICROPYTHON = (
     "To install MicroPython, hold BOOTSEL while you plug the board in, and copy its .uf2 file "
     "from micropython.org/download (1.29 or later) to the drive that appears."
@@ -28,6 +30,15 @@ def board_ports() -> list[str]:
         port.device
         for port in list_ports.comports()
         if port.vid in _VENDORS and (port.vid, port.pid) not in _PICO_DEBUG_PROBES
+    )
+
+
+def has_flow_control(port: str) -> bool:
+    """Whether the board makes the host wait, as a Pico's own USB does, real or emulated."""
+    if port.startswith(_EMULATOR):
+        return True
+    return any(
+        (found.device, found.vid, found.pid) == (port, *_PICO) for found in list_ports.comports()
     )
 
 

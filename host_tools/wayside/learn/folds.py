@@ -1,4 +1,8 @@
-"""Splitting rows for cross-validation."""
+"""Splitting rows for cross-validation.
+
+scikit-learn's splitters will not do: they refuse a table whose classes all have fewer rows than
+there are folds, and a seed must give the same model whichever version of it is installed.
+"""
 
 from dataclasses import replace
 
