@@ -1,9 +1,15 @@
 """Synthetic traffic on either side of a change, with days that differ as real ones do."""
 
+from datetime import date
+
 import numpy as np
 import pandas as pd
 
-from tests.support.surveys import START
+from tests.support.surveys import START, START_S
+from wayside.survey import SurveyOptions
+from wayside.survey.all_sites import survey_site
+from wayside.survey.traffic import PERIOD, Traffic, single_vehicles
+from wayside.tables.times import DAY_S
 
 CHANGE = "2024-05-13"
 _BY_WEEKDAY = np.array([1.02, 1.06, 1.08, 1.09, 1.14, 0.88, 0.73])
@@ -48,3 +54,25 @@ def fortnight(seed, a_day=1000, drop_kmh=0, growth=1, days=7, spread_kmh=1, like
             tables.append(pd.DataFrame(columns))
     table = pd.concat(tables).sort_values("time", ignore_index=True)
     return table.assign(time=START + pd.to_timedelta(table.time, unit="s").dt.round("ms"))
+
+
+def as_traffic(table):
+    """The table as a survey holds it, which spares writing and reading it."""
+    vehicles = single_vehicles(len(table))
+    vehicles["time_s"] = START_S + (table.time - START).dt.total_seconds()
+    vehicles["outcome"], vehicles["direction"] = table.label == "light", table.direction == "left"
+    vehicles["speed_kmh"] = table.speed_kmh
+    periods = np.zeros(1, PERIOD)
+    periods["start_s"] = vehicles["time_s"][0] // DAY_S * DAY_S
+    periods["length_s"] = np.ceil(vehicles["time_s"][-1] / DAY_S) * DAY_S - periods["start_s"]
+    return Traffic("road", ("heavy", "light"), ("right", "left"), vehicles, periods)
+
+
+def change_of(table):
+    options = SurveyOptions(change=date.fromisoformat(CHANGE))
+    return survey_site(as_traffic(table), options).change
+
+
+def claims(change):
+    """Whether it says of the speed, the traffic and the heavy share that they changed."""
+    return [one.beyond_chance for one in (change.p85_kmh, change.adt, change.heavy_share)]

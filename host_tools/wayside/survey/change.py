@@ -81,7 +81,9 @@ class _Days:
         weight = self.weight * np.bincount(weekday, self.weight * sizes)[weekday]
         contrast = np.where(after, weight, -weight) / weight[after].sum()
         if sides is None:
-            sides = [np.average(values[at], weights=weight[at]) for at in (~after, after)]
+            sides = [
+                np.average(values[at], weights=(self.weight * sizes)[at]) for at in (~after, after)
+            ]
         before_mean, after_mean = map(float, sides)
         days = int((~after).sum()), int(after.sum())
         freedom = len(values) - weekdays - 1
@@ -94,7 +96,9 @@ class _Days:
         variance = max(squares / freedom * (contrast @ contrast), least_variance @ contrast**2)
         if freedom >= _LEAST_FOR_SPELLS and squares:
             # A wet week or a holiday makes neighbouring days alike, so they are worth fewer.
-            likeness = np.clip(residuals[1:] @ residuals[:-1] / squares, 0, _MOST_LIKENESS)
+            # So few days understate that, so the likeness is taken near the top of its range.
+            likeness = residuals[1:] @ residuals[:-1] / squares + 1.5 / np.sqrt(len(values))
+            likeness = np.clip(likeness, 0, _MOST_LIKENESS)
             worth = (1 - likeness) / (1 + likeness)
             variance, freedom = variance / worth, freedom * worth
         half = float(stdtrit(freedom, (1 + level) / 2) * np.sqrt(variance))
