@@ -15,8 +15,9 @@ from tests.support import ROOT, files_in
 from tests.support.reviews import FALSE_S, read_rows, write_table
 from wayside.errors import WaysideError, WaysideWarning
 from wayside.review.session import Review
+from wayside.review.sources import Source
 from wayside.review.stops import VIEW_S, stops_of
-from wayside.review.vehicles import Counted, Source, Vehicle, read_counted
+from wayside.review.vehicles import Counted, Vehicle, read_counted
 from wayside.tables.counted import heard_in
 
 
@@ -174,7 +175,26 @@ def test_only_what_was_recorded_and_heard_is_watched(folder):
     confirm(review, review.resumed(), len(review.stops))
     assert [(row["time"][11:19], row["watched"]) for row in read_rows(review.audit)] == [
         ("07:00:10", "0.0..60.0"),
-        ("08:00:20", "3600.0..3650.1"),
+        ("08:00:20", "3600.0..3650.0"),
+    ]
+
+
+def test_a_real_count_of_a_card_is_reviewed_whole_with_the_files_that_hold_no_vehicle(
+    road, wayside, tmp_path
+):
+    (card := tmp_path / "card").mkdir()
+    for name, from_s in (("070000", 130), ("070100", 0), ("071000", 130), ("072000", 20)):
+        sound = soundfile.read(road.sound, 30 * 8000, from_s * 8000)[0]
+        soundfile.write(card / f"20260504_{name}.WAV", sound, 8000)
+    table = tmp_path / "count.csv"
+    assert wayside("count", card, "--model", "none", "-o", table).status == 0
+    review = Review(read_counted(table, [card]), tmp_path / "audit.csv", tmp_path / "clips")
+    confirm(review, review.resumed(), len(review.stops))
+    rows = read_rows(review.audit)
+    watched_s = heard_in(row["watched"] for row in rows)
+    assert watched_s.tolist() == [[0, 30], [60, 90], [600, 630], [1200, 1230]]
+    assert [row["time"] for row in rows if not row["label"]] == [
+        row["time"] for row in read_rows(table)
     ]
 
 

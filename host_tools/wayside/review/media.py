@@ -15,7 +15,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 from PIL import Image
 
-from wayside.audio.decoding import read_stretch
+from wayside.audio.decoding import open_sound, read_stretch
 from wayside.dataset import Floats
 from wayside.review.stops import VIEW_S
 from wayside.review.vehicles import Counted
@@ -125,6 +125,8 @@ class Media:
         if (source := self._counted.source_at(time_s)) is None:
             return None
         try:
+            with open_sound(source.path):  # which refuses playlists, that lead to other files
+                pass
             with av.open(f"file:{source.path}", "r", metadata_errors="replace") as container:
                 picture = _frame_at(container, time_s - source.start_s)
         except av.FFmpegError:
