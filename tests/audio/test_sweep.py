@@ -191,3 +191,13 @@ def test_the_node_checks_its_geometry_and_gives_no_speeds_while_it_is_wrong(site
     passes, warnings = find(np.tile(road(APART, **site), (12, 1)))
     assert ("geometry" not in warnings) == fits
     assert {bool(one.speed_kmh) for one in passes if one.time_s > 170} <= {fits}
+
+
+def test_one_microphone_takes_neither_a_voice_nor_a_clatter_for_a_vehicle():
+    t = np.arange(3 * RATE_HZ) / RATE_HZ
+    voice = sum(np.sin(2 * np.pi * hz * t) for hz in range(310, 3600, 310)) / 2
+    clatter = np.random.default_rng(0).normal(0, 1, len(t)) * (1 + 0.4 * np.sin(24.5 * t))
+    swing = to_swing(road(APART, 30))[:, 0]
+    for start_s, sound in ((19, voice), (25, clatter)):
+        swing[start_s * RATE_HZ :][: len(t)] += 30 * np.hanning(len(t)) * sound
+    assert_found(find(to_counts(swing), 1)[0], APART)

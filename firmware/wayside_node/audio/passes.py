@@ -3,7 +3,7 @@
 from array import array
 
 from wayside_node.audio import framing, prices
-from wayside_node.audio.peaks import Peaks, loudness
+from wayside_node.audio.peaks import NEARBY, Likeness, Peaks, loudness
 from wayside_node.compat import const
 
 TYPE_CHECKING = False
@@ -47,7 +47,7 @@ class Passes:
         measure: "Callable[[array[int], Channel, bool], array[int]]",
     ) -> None:
         self.channels, self.half_window, self._measure = channels, half_window, measure
-        self.peaks = Peaks(half_window)
+        self.peaks, self._likeness = Peaks(half_window), Likeness()
         self.block_cycles = prices.PASS_CYCLES + sum(
             channel.frames * (prices.FRAME_CYCLES + prices.SPECTRUM_CYCLES) for channel in channels
         )
@@ -86,6 +86,7 @@ class Passes:
             self._kept[lane][at] = self._measure(block, channel, True)
         self._levels[at] = level = loudness(self._kept[0][at], channel)
         self.peaks.hear(level)
+        self._likeness.hear(self._kept[0][at])
 
     def skip(self, ended: bool) -> None:
         """Move on by a block that was lost or, if the listening has `ended`, never came."""
@@ -98,11 +99,22 @@ class Passes:
     def take(self) -> bool:
         """Whether there is another vehicle. If so, the fields describe it."""
         age = self.peaks.take()
+        while age and not self._sounds_like_tyres(age):
+            age = self.peaks.take()
         if age:
             self.ago_ms = age * framing.BLOCK_MS + framing.BLOCK_MS // 2
             self.direction = self.speed_kmh = 0
             self.strength_percent = self.peaks.strength_percent(self.level_at(age))
         return age > 0
+
+    def _sounds_like_tyres(self, age: int) -> bool:
+        self._likeness.begin()
+        at = self._newest - age - NEARBY
+        while at <= self._newest - age + NEARBY:
+            if self._kept[0][at % _KEPT] is not None:
+                self._likeness.add(self._kept[0][at % _KEPT], self._levels[at % _KEPT])
+            at += 1
+        return self.channels[0].sensor == framing.GEOPHONE or self._likeness.is_like()
 
     def level_at(self, age: int) -> int:
         return self._levels[(self._newest - age) % _KEPT]

@@ -16,10 +16,15 @@ _FALL_CDB = const(75)
 _ABRUPT_CDB = const(800)  # from one block to the next. A vehicle swells, and a bark does not
 # Ages are in blocks, and so are the bits of the two masks.
 _DELAY = const(2)  # of the smoothing
-_NEARBY = const(6)
+NEARBY = const(6)
 _OLDEST = const(22)
 _MASK = const(0x1FFFFFFF)
 _TYRE_BAND = const(10)  # in the measures: the seven bands from 656 Hz
+# Nine real passes in ten have a greater spread than this, and three in four are smoother.
+_NOISY_CDB = const(550)
+_SMOOTH_CDB = const(130)  # the mean second difference of the loudness
+_UNLIKE_CDB = const(200)
+_USUAL_SHIFT = const(7)  # 16 s
 
 
 def loudness(measures: "array[int]", channel: "Channel") -> int:
@@ -32,6 +37,45 @@ def loudness(measures: "array[int]", channel: "Channel") -> int:
     return (total + measures[_TYRE_BAND + 6]) // 28
 
 
+class Likeness:
+    """Whether a peak sounds like tyres: a noise with no tones in it, that changes smoothly.
+
+    Voices, birds, bells and motors have tones, and blows and barks are rough. A peak is no vehicle
+    if it is wholly one or the other, or partly both.
+    """
+
+    def __init__(self) -> None:
+        self._usual = _NOISY_CDB << _USUAL_SHIFT
+        self._blocks = self._spread = self._bends = self._last = self._step = 0
+
+    def hear(self, measures: "array[int]") -> None:
+        """Every block. Hard compression makes tones of everything, so the limit follows it."""
+        self._usual += _spread_cdb(measures) - (self._usual >> _USUAL_SHIFT)
+
+    def begin(self) -> None:
+        self._blocks = self._spread = self._bends = 0
+
+    def add(self, measures: "array[int]", level: int) -> None:
+        """Each block about the peak, in turn."""
+        if self._blocks >= 2:
+            self._bends += abs(level - self._last - self._step)
+        self._step, self._last = level - self._last, level
+        self._spread += _spread_cdb(measures)
+        self._blocks += 1
+
+    def is_like(self) -> bool:
+        if self._blocks <= 2:
+            return True
+        tonal = min(_NOISY_CDB, self._usual >> _USUAL_SHIFT) - self._spread // self._blocks
+        rough = self._bends // (self._blocks - 2) - _SMOOTH_CDB
+        return max(0, 4 * tonal) + max(0, rough) < _UNLIKE_CDB
+
+
+def _spread_cdb(measures: "array[int]") -> int:
+    """The power of the eight highest bands over that of their strongest bins."""
+    return (measures[framing.SPREAD + 2] + measures[framing.SPREAD + 3]) >> 5
+
+
 class Peaks:
     """A peak of the smoothed loudness is a vehicle, if it is over the floor and came gradually.
 
@@ -39,7 +83,7 @@ class Peaks:
     """
 
     def __init__(self, wait: int) -> None:
-        self._wait = max(wait, _NEARBY)
+        self._wait = max(wait, NEARBY)
         self._floor = -1  # in 64ths of a cdB, once something has been heard
         self.marks = self._abrupt = 0  # a bit for each block that had a peak, or a sudden change
         self.level = self._valley = self._top = self._top_age = 0
@@ -125,7 +169,7 @@ class Peaks:
         while self.marks >> self._wait:
             if self.marks >> age & 1:
                 self.marks ^= 1 << age
-                if not self._abrupt >> (age - _NEARBY) & (1 << 2 * _NEARBY + 1) - 1:
+                if not self._abrupt >> (age - NEARBY) & (1 << 2 * NEARBY + 1) - 1:
                     return age
             age -= 1
         return 0
