@@ -13,4 +13,4 @@ def shipped(folder: str) -> Path:
 def model_path(name: Path) -> Path:
     """That file, or else the ready model of that name."""
     ready = shipped("models") / f"{name}.wsm"
-    return ready if not name.exists() and ready.is_file() else name
+    return ready if not name.is_file() and ready.is_file() else name

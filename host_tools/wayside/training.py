@@ -47,6 +47,8 @@ class DataOptions:
     gain_db: float = 0.0
     window_ms: int = 0
     """For recordings: as `AudioOptions.window_ms`."""
+    against_road: bool = False
+    """For recordings: as `AudioOptions.against_road`."""
 
 
 @dataclass(frozen=True)
@@ -86,9 +88,10 @@ def load_data(
     """The labelled rows of a table, or of a folder of recordings with a subfolder a class."""
     options = options or DataOptions()
     if not audio.is_sound(path):
-        if options.channels or options.gain_db:
+        if options.channels or options.gain_db or options.against_road:
             raise WaysideError(
-                f"{path}: a table takes no --channels or --gain-db. Leave them out."
+                f"{path}: a table takes no --channels, --gain-db or --against-road. "
+                "Leave them out."
             )
         return load_dataset(path, options.target, options.ignore, options.group)
     if options.target or options.ignore:
@@ -96,7 +99,9 @@ def load_data(
             f"{path}: recordings take no --target or --ignore, as their subfolders name the "
             "classes. Leave them out."
         )
-    sound = audio.AudioOptions(tuple(options.channels), options.gain_db, options.window_ms)
+    sound = audio.AudioOptions(
+        tuple(options.channels), options.gain_db, options.window_ms, options.against_road
+    )
     return audio.load_recordings(path, options.group, sound, progress=progress)
 
 
@@ -132,7 +137,7 @@ def fit_tables(
             break
         budget -= over
     if isinstance(dataset, audio.Recordings):
-        blob = audio.with_front_end(blob, dataset)
+        blob = audio.with_front_end(blob, dataset.options)
     return Trained(Classifier(blob), ensemble, ensemble.given_up)
 
 
@@ -148,6 +153,7 @@ def reserve_bytes(dataset: Dataset, options: TrainOptions, read_as: DataOptions)
     ) + confusion.reserve_bytes(dataset, options.max_bytes)
     if isinstance(dataset, audio.Recordings):
         info_bytes += (layout.LISTING_BYTES + 4) * bool(dataset.options.window_ms)
+        info_bytes += (layout.LISTING_BYTES + 1) * dataset.options.against_road
         return info_bytes + audio.STOP_BYTES + _FRONT_END_BYTES + len(names)
     info_bytes += (layout.LISTING_BYTES + len(names)) * _notes_kept(dataset, options)
     return info_bytes + planning.section_bytes(names, options.costs)
@@ -197,11 +203,13 @@ def train(
         extras[curve.TAG] = tables.ensemble.curve.pack()
     blob = with_sections(tables.classifier.blob, extras, required=False)
     cap = options.max_bytes
-    if isinstance(dataset, audio.Recordings):
+    if tables.classifier.against_road:
+        notes: tuple[str, ...] = ()  # no margin stop: it would come before the direction is known
+    elif isinstance(dataset, audio.Recordings):
         blob, note = audio.with_margin_stop(
             blob, dataset, refit, options.disagreement, options.seed
         )
-        notes: tuple[str, ...] = (note,)
+        notes = (note,)
     else:
         plan = planning.plan_reads(
             blob,
@@ -232,13 +240,19 @@ def held_out_confusion(
     """It asks for the very models that calibrate the margin stop, so it costs no more fits."""
     most = len(dataset) if isinstance(dataset, audio.Recordings) else planning.REFIT_ROWS
     groups, pairs = dataset.groups, []
-    whole = groups is not None
+    whole = _grouped(dataset)
     for known, unseen in inner_folds(dataset, _FOLDS, seed):
         whole &= groups is not None and not np.isin(groups[unseen], groups[known]).any()
         part = dataset.take(known[sample(len(known), most, seed)])
         if len(np.unique(part.y)) > 1:
             pairs.append((refit(part), dataset.take(unseen[: confusion.MOST_ROWS // _FOLDS])))
     return confusion.measure(dataset.classes, pairs, whole)
+
+
+def _grouped(dataset: Dataset) -> bool:
+    """Whether its groups stand for days or sites, so that held-out figures are a new one's."""
+    by_copies = isinstance(dataset, audio.Recordings) and dataset.grouped_by_copies
+    return dataset.groups is not None and not by_copies
 
 
 def _digest(dataset: Dataset) -> int:
@@ -260,7 +274,7 @@ def _info(dataset: Dataset, options: TrainOptions, read_as: DataOptions) -> byte
         "vehicle_db": isinstance(dataset, audio.Recordings) and _vehicle_db(dataset),
     }
     info = {key: value for key, value in info.items() if value}
-    if dataset.groups is not None:
+    if _grouped(dataset):
         if options.holdout:
             dataset = dataset.take(~_kept_back(dataset, options.holdout, options.seed))
         info["split"] = lone_classes(dataset)

@@ -23,7 +23,11 @@ FLUX = const(10)
 CHANGE = const(14)
 SHAPE = const(18)  # each band against the mean of them all, which no change of gain moves
 CEPSTRUM = const(34)  # eight
-FEATURES = const(42)
+# The rest are for models that measure against the road.
+RUMBLE = const(42)  # the octaves at 125, 250 and 500 Hz, over those at 1 and 2 kHz
+LOUDNESS = const(43)  # the mean of those five
+SWEPT = const(44)  # 0 here. `Reference` makes it 1 for a vehicle that has a direction
+FEATURES = const(45)
 
 
 class Channel:
@@ -73,6 +77,8 @@ class Channel:
                 self._average_bands()
             if number < CEPSTRUM:
                 return self._means[number - SHAPE] - self._mean
+            if number >= RUMBLE:
+                return self._octaves(number)
             return self._kernel.cepstrum(self._means, framing.HANN, number - CEPSTRUM + 1)
         totals = self.totals
         frames = self.frames * self.blocks
@@ -94,6 +100,16 @@ class Channel:
         if number == SWELL:
             return self.loudest // self.frames - level
         return level - framing.FRAME_CDB
+
+    def _octaves(self, number: int) -> int:
+        low = high = 0
+        for band in range(2, 9):
+            low += self._means[band]
+        for band in range(9, 15):
+            high += self._means[band]
+        if number == RUMBLE:
+            return low // 7 - high // 6
+        return (low + high) // 13 if number == LOUDNESS else 0
 
     def _moved(self, first: int, count: int) -> int:
         """How far so many measures move from block to block, on average."""

@@ -41,6 +41,15 @@ def features(totals: ptr32, found: ptr32, hann: ptr16, each: int, blocks: int, l
         for band in range(16):
             total += found[18 + band] * (4096 - hann[4 * (k + 1) * (2 * band + 1) & 255])
         found[34 + k] = _BIAS + (total >> 15)
+    low = 0
+    high = 0
+    for band in range(2, 9):
+        low += found[18 + band]
+    for band in range(9, 15):
+        high += found[18 + band]
+    found[42] = _BIAS + low // 7 - high // 6
+    found[43] = _BIAS + (low + high) // 13
+    found[44] = _BIAS
     for band in range(16):
         found[18 + band] = _BIAS + found[18 + band] - (mean >> 4)
 

@@ -3,7 +3,7 @@
 from array import array
 
 from wayside_node.audio import framing
-from wayside_node.audio.channel import FEATURES, Channel
+from wayside_node.audio.channel import CEPSTRUM, Channel
 from wayside_node.audio.kernel import Kernel
 from wayside_node.compat import const
 from wayside_node.errors import WaysideError
@@ -33,7 +33,7 @@ def passes(_: None, kernels: "Any") -> bool:
         channel = Channel(sensor)
         for spectral in (False, True):
             channel.add(kernel, kernel.measure(block, channel, spectral))
-        for total in list(channel.totals) + [channel.feature(FEATURES - 1)]:
+        for total in list(channel.totals) + [channel.feature(CEPSTRUM + 7)]:
             digest = (digest * 31 + total) % 16_777_213
     return digest == _DIGEST
 

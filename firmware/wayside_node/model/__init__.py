@@ -16,7 +16,7 @@ MAX_READING = const(0x1FFFFFFF)
 MISSING = const(0x3FFFFFFF)
 RESIDENT_BYTES = const(139_264)  # 136 KB: larger tables stay in flash on any board
 
-_KNOWN = b"HEAD CLAS NAME LEVL ATTR EDGE PRNT TABL GOLD CALB INFO FRNT COST READ STOP CURV"
+_KNOWN = b"HEAD CLAS NAME LEVL ATTR EDGE PRNT TABL GOLD CALB INFO FRNT COST READ STOP CURV ROAD"
 
 
 def entry_bytes(classes: int, entry_bits: int) -> int:

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 
-from wayside.audio.features import codes_of
 from wayside.audio.folder import files_of
 from wayside.audio.model import front_end_of
 from wayside.audio.recordings import clip_windows
@@ -39,7 +38,6 @@ def feature_parity(
     from wayside_sim.runtimes import run_script
 
     front, options = front_end_of(classifier, Path(path))
-    columns = [codes_of(options.sensors).index(code) for code in front.codes]
     folder, names = files_of(Path(path))
     count = min(len(names), most_clips or len(names))
     for runtime in runtimes:
@@ -51,7 +49,7 @@ def feature_parity(
             kernel, heard = json.loads(
                 run_script(runtime, _SCRIPT, firmware_tree(runtime) | files)
             )
-            expected = classifier.readings(clip_windows(clip, options.sensors)[-1, columns])
+            expected = classifier.readings(clip_windows(clip, options.sensors, front.codes)[-1])
             if difference := _first_difference(classifier, names[index], expected, heard):
                 break
         yield runtime, kernel, count, difference

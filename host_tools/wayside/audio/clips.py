@@ -33,6 +33,8 @@ class AudioOptions:
     window_ms: int = 0
     """How much of the sound about a passing a model hears, as a node cuts it. A
     clip's passing is its loudest moment. 0 takes whole clips."""
+    against_road: bool = False
+    """Whether each feature is taken less the median of the clip's group, as of its road."""
 
     def __post_init__(self) -> None:
         named = [name for name in self.channels if name != SKIP]
@@ -108,7 +110,10 @@ def read_swing(path: str | Path, options: AudioOptions) -> Floats:
 def read_clip(path: str | Path, options: AudioOptions | None = None) -> Counts:
     """A sound file as 12-bit counts at 8 kHz, samples by sensors. Warns if silent or clipped."""
     options = options or AudioOptions()
-    counts = to_counts(read_swing(path, options))
+    return checked(to_counts(read_swing(path, options)), path, options)
+
+
+def checked(counts: Counts, path: str | Path, options: AudioOptions) -> Counts:
     for fault in faults(counts, [SENSORS[sensor] for sensor in options.sensors]):
         warn(f"{path}: {fault}. Check the recording's gain, --gain-db and --channels.")
     return counts

@@ -23,6 +23,7 @@ def _names(sensor: int) -> dict[int, str]:
     names = ["level", "swell", "level_change", "crest", "crossings", "centroid"]
     names += [f"{kind}_{span}" for kind in ("spread", "flux", "change") for span in quarters]
     names += [f"band_{span}" for span in bands] + [f"cepstrum_{order}" for order in range(1, 9)]
+    names += [] if sensor else ["rumble", "loudness", "swept"]
     # One frame a block has no flux, and a band of one bin no spread.
     constant = (channel.SPREAD, *range(channel.FLUX, channel.CHANGE)) if sensor else ()
     return {
@@ -36,18 +37,29 @@ NAMES = _names(framing.MICROPHONE) | _names(framing.GEOPHONE)
 """Each feature's attribute name, by the code that a model file stores."""
 
 
-def codes_of(sensors: Sequence[int]) -> list[int]:
-    return [code for code in NAMES if code >> SENSOR_SHIFT in sensors]
+def codes_of(sensors: Sequence[int], against_road: bool = False) -> list[int]:
+    """The features that training offers a model of those sensors."""
+    end = channel.SWEPT if against_road else channel.RUMBLE
+    codes = [code for code in NAMES if code >> SENSOR_SHIFT in sensors and code & 63 < end]
+    # Its loudness stands in for the microphone's level, which wind moves.
+    return [code for code in codes if not (against_road and code == channel.LEVEL)]
 
 
-def running_rows(measures: Sequence[NDArray], sensors: Sequence[int]) -> Rows:
-    """The row after each block, from each sensor's measures. Columns are `codes_of(sensors)`."""
-    return np.hstack(
+def running_rows(
+    measures: Sequence[NDArray], sensors: Sequence[int], codes: Sequence[int] | None = None
+) -> Rows:
+    """The row after each block, from each sensor's measures.
+
+    The columns are `codes`, or else `codes_of(sensors)`.
+    """
+    rows = np.hstack([_features(*pair) for pair in zip(measures, sensors, strict=True)])
+    return rows[
+        :,
         [
-            _features(of_sensor, sensor)[:, np.array(codes_of([sensor])) & 63]
-            for of_sensor, sensor in zip(measures, sensors, strict=True)
-        ]
-    )
+            list(sensors).index(code >> SENSOR_SHIFT) * channel.FEATURES + (code & 63)
+            for code in (codes_of(sensors) if codes is None else codes)
+        ],
+    ]
 
 
 def _features(measures: NDArray, sensor: int) -> Rows:
@@ -64,6 +76,7 @@ def _features(measures: NDArray, sensor: int) -> Rows:
 
     level = of(totals, framing.LEVEL) // frames
     bands = of(totals, framing.BAND, framing.BANDS) // frames
+    low, high = (of(bands, *span).sum(axis=1, keepdims=True) for span in ((2, 7), (9, 6)))
     return np.hstack(
         [
             level - framing.FRAME_CDB,
@@ -77,5 +90,8 @@ def _features(measures: NDArray, sensor: int) -> Rows:
             of(moved, framing.BAND, framing.BANDS).reshape(-1, 4, 4).sum(axis=2) // (4 * steps),
             bands - (bands.sum(axis=1, keepdims=True) >> 4),
             bands @ _COSINES >> 15,
+            low // 7 - high // 6,
+            (low + high) // 13,
+            np.zeros_like(low),
         ]
     )

@@ -13,11 +13,14 @@ from wayside.audio.clips import AudioOptions, read_clip
 from wayside.audio.decoding import open_sound
 from wayside.audio.features import NAMES, Rows, codes_of, running_rows
 from wayside.audio.folder import indexed, labelled_files, stated_channels
+from wayside.audio.road import references
 from wayside.audio.windows import about_passing
 from wayside.dataset import Attribute, Dataset, Floats, Ints
-from wayside.errors import warn
+from wayside.errors import WaysideError, warn
+from wayside.tables.table import fold
 from wayside_node.audio.framing import SENSORS, WINDOW_BLOCKS
-from wayside_sim.sound import synthetic_clips
+from wayside_node.audio.reference import SETTLED
+from wayside_sim.sound import BACKGROUND, synthetic_clips
 from wayside_sim.sound.counts import Counts, to_counts, to_swing
 from wayside_sim.twins import audio_twin
 
@@ -42,6 +45,8 @@ class Recordings(Dataset):
     """For each clip, its row after each listening window. The last is the whole clip's."""
     blocks: Ints
     """Each clip's length."""
+    grouped_by_copies: bool = False
+    """Whether `groups` only keeps files of one sound together."""
 
     def take(self, rows: Ints | NDArray[np.bool_]) -> Self:
         windows = tuple(self.windows[row] for row in np.arange(len(self))[rows])
@@ -82,7 +87,7 @@ def from_clips(
 ) -> Recordings:
     """Recordings of clips in memory, each samples by sensors, in counts about zero."""
     random = np.random.default_rng(seed)
-    sensors = options.sensors
+    sensors, codes = options.sensors, codes_of(options.sensors, options.against_road)
     windows, copies, blocks = [], [], []
     for swing in swings:
         heard = [
@@ -90,7 +95,7 @@ def from_clips(
             for version in (swing, *(_altered(swing, random) for _ in range(_ALTERED)))
         ]
         whole, heard = heard, [_windowed(measures, options) for measures in heard]
-        rows = running_rows(heard[0], sensors)
+        rows = running_rows(heard[0], sensors, codes)
         blocks.append(len(rows))
         windows.append(_after_each_window(rows))
         if options.half_window:
@@ -100,11 +105,11 @@ def from_clips(
         else:
             others = [_cut_short(measures, random) for measures in heard]
         parts = heard[1:] + others
-        copies.append(np.array([running_rows(measures, sensors)[-1] for measures in parts]))
+        copies.append(np.array([running_rows(measures, sensors, codes)[-1] for measures in parts]))
     classes, y = np.unique(labels, return_inverse=True)
-    return Recordings(
+    recordings = Recordings(
         source,
-        tuple(Attribute(NAMES[code]) for code in codes_of(sensors)),
+        tuple(Attribute(NAMES[code]) for code in codes),
         np.array([rows[-1] for rows in windows], dtype=float),
         tuple(classes.tolist()),
         y,
@@ -113,6 +118,22 @@ def from_clips(
         copies=np.array(copies, dtype=float),
         windows=tuple(windows),
         blocks=np.array(blocks),
+    )
+    return _against_their_roads(recordings) if options.against_road else recordings
+
+
+def _against_their_roads(clips: Recordings) -> Recordings:
+    vehicles = np.array([fold(name) != BACKGROUND for name in clips.classes])[clips.y]
+    if vehicles.sum() < SETTLED:
+        raise WaysideError(
+            f"{clips.source}: has {vehicles.sum()} vehicles, and --against-road needs {SETTLED} "
+            "to show the road. Add clips."
+        )
+    roads = [None] * len(clips) if clips.groups is None else clips.groups.tolist()
+    usual = references(clips.x, roads, vehicles)
+    windows = (rows - own.astype(int) for rows, own in zip(clips.windows, usual, strict=True))
+    return replace(
+        clips, x=clips.x - usual, copies=clips.copies - usual[:, None], windows=tuple(windows)
     )
 
 
@@ -201,7 +222,7 @@ def _with_copies_together(
         f"{', in another class' * int(recordings.y[first] != recordings.y[copy])}. Remove one. "
         f"Copies ({len(pairs)} in all) are kept in the same fold as their originals."
     )
-    return replace(recordings, groups=groups)
+    return replace(recordings, groups=groups, grouped_by_copies=recordings.groups is None)
 
 
 def synthetic_recordings(count: int, seed: int = 0, background: bool = False) -> Recordings:
@@ -210,9 +231,9 @@ def synthetic_recordings(count: int, seed: int = 0, background: bool = False) ->
     return from_clips("synthetic", map(to_swing, clips), labels, AudioOptions(SENSORS), seed=seed)
 
 
-def clip_windows(clip: Counts, sensors: Sequence[int]) -> Rows:
-    """A clip's row after each listening window and at its end. Columns are `codes_of(sensors)`."""
+def clip_windows(clip: Counts, sensors: Sequence[int], codes: Sequence[int]) -> Rows:
+    """A clip's row after each listening window and at its end."""
     measures = [
         audio_twin.measure(lane, sensor) for lane, sensor in zip(clip.T, sensors, strict=True)
     ]
-    return _after_each_window(running_rows(measures, sensors))
+    return _after_each_window(running_rows(measures, sensors, codes))

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from wayside.audio.model import window_rows
+from wayside.audio.model import recording_rows, window_rows
 from wayside.audio.recordings import Recordings
 from wayside.dataset import Floats, Ints
 from wayside.errors import WaysideError
@@ -67,12 +67,13 @@ def stopped_rows(
 
     Only the margin stop cuts a clip, since more sound could change any feature.
     """
-    names, clips = window_rows(classifier, path, progress)
     if stop != "margin":
-        return names, np.array([rows[-1] for rows in clips])
+        return recording_rows(classifier, path, progress)
     thresholds = plan.margin_thresholds(classifier.model, plan.AFTER_WINDOWS)
     if thresholds is None:
-        raise WaysideError(f"{classifier.name}: has no margin stop. Train it on more clips.")
+        cure = "Leave out --stop." if classifier.against_road else "Train it on more clips."
+        raise WaysideError(f"{classifier.name}: has no margin stop. {cure}")
+    names, clips = window_rows(classifier, path, progress)
     twin, stopped = Twin(classifier.model), []
     for rows in clips:
         leads = margin.leads(twin.nb_costs(classifier.readings(rows)))

@@ -29,7 +29,11 @@ def about_passing(measures: NDArray[Any], sensor: int, half_window: int, shift: 
 
 def read_window(path: str | Path, options: AudioOptions) -> Counts:
     """As `read_clip`, but only the part that a model with those options hears."""
-    clip, sensor = read_clip(path, options), options.sensors[0]
+    return window_of(read_clip(path, options), options)
+
+
+def window_of(clip: Counts, options: AudioOptions) -> Counts:
+    sensor = options.sensors[0]
     if not options.half_window:
         return clip
     blocks = about_passing(audio_twin.measure(clip[:, 0], sensor), sensor, options.half_window)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from wayside.errors import WaysideError
+from wayside.shipped import model_path
 
 if TYPE_CHECKING:
     from wayside.training import DataOptions, TrainOptions
@@ -15,7 +16,14 @@ DEFAULT_METHOD = "tuned"
 DEFAULT_MAX_BYTES = "64KB"
 
 Data = Annotated[Path, typer.Argument(metavar="DATA", help="A table, or a folder of recordings.")]
-Model = Annotated[Path, typer.Argument(metavar="MODEL", help="A file from `wayside train`.")]
+Model = Annotated[
+    Path,
+    typer.Argument(
+        metavar="MODEL",
+        callback=model_path,
+        help="A file from `wayside train`, or a ready model such as road.",
+    ),
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Force = Annotated[
     bool,
@@ -56,6 +64,14 @@ DEFAULT_WINDOW_MS = 2048
 WindowMs = Annotated[
     int,
     typer.Option(help="How much of each clip to hear, about its loudest moment. 0 for all of it."),
+]
+AgainstRoad = Annotated[
+    bool,
+    typer.Option(
+        "--against-road",
+        help="Measure each clip against the median of its --group, so that the model suits other "
+        "roads. Each group must be a fair sample of one road's traffic.",
+    ),
 ]
 MaxBytes = Annotated[
     str, typer.Option(metavar="N", help="The cap on the file, such as 4096 or 4KB. 0 for none.")
@@ -103,11 +119,12 @@ def data_options(
     channels: str | None,
     gain_db: float,
     window_ms: int = 0,
+    against_road: bool = False,
 ) -> "DataOptions":
     from wayside.training import DataOptions
 
     ignored = listed(",".join(ignore or []))
-    return DataOptions(target, ignored, group, listed(channels), gain_db, window_ms)
+    return DataOptions(target, ignored, group, listed(channels), gain_db, window_ms, against_road)
 
 
 def byte_count(text: str) -> int | None:

@@ -8,10 +8,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from wayside.audio.road import against_road
 from wayside.errors import warn
 from wayside.modelfile import Classifier
 from wayside.tables.counted import DEMONSTRATION, ROAD, TRAINED
 from wayside_node.audio.front_end import FrontEnd
+from wayside_node.audio.reference import SETTLED
 
 _AT_ONCE = 256
 
@@ -31,7 +33,7 @@ def note_of(classifier: Classifier | None) -> ModelNote:
     if not classifier:
         return ModelNote()
     kind = ROAD if classifier.info.get("data") == "cnossos" else TRAINED
-    kind = DEMONSTRATION if classifier.info.get("demonstration") else kind
+    kind = DEMONSTRATION if classifier.demonstration else kind
     return ModelNote(Path(classifier.name).stem, f"{classifier.model.crc:08x}", kind)
 
 
@@ -54,12 +56,18 @@ def labels_of(
     from wayside.answering.answers import PoolOptions
     from wayside.answering.vectorised import answer_with_twin
 
-    if classifier.info.get("demonstration"):
+    if classifier.demonstration:
         warn(
             f"{classifier.name}: is a demonstration model, so its labels mean nothing on a real "
             "road. Leave --model out, or train one."
         )
-    readings = np.concatenate(parts)
+    readings = against_road(classifier, np.concatenate(parts), directions)
+    if readings is None:
+        warn(
+            f"{name}: its vehicles have no class, since it takes {SETTLED} to learn the road's "
+            "usual one. Record for longer."
+        )
+        return [(None, None)] * len(directions)
     labels: list[Label] = []
     for first in range(0, len(readings), _AT_ONCE):
         some = readings[first : first + _AT_ONCE]

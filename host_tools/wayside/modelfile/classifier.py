@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from wayside.dataset import Attribute, Dataset, Floats
 from wayside.errors import WaysideError
+from wayside_node.audio import reference
 from wayside_node.model import MAX_READING, MISSING, RESIDENT_BYTES, Model, layout
 from wayside_sim.files import write_atomically
 
@@ -52,6 +53,16 @@ class Classifier:
         if not isinstance(info, dict):
             raise self.model.damaged("section INFO")
         return info
+
+    @property
+    def against_road(self) -> bool:
+        """Whether it takes each vehicle's readings less those of its road's usual vehicle."""
+        return reference.TAG in self.model.sections
+
+    @property
+    def demonstration(self) -> bool:
+        """Whether it is only for trying the tools, so that its labels mean nothing on a road."""
+        return bool(self.info.get("demonstration"))
 
     def readings(self, x: Floats) -> Readings:
         """What a node's sensors would hand it, for rows whose columns are `attributes`."""

@@ -4,7 +4,6 @@ import os
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,9 +19,10 @@ from wayside.tables.table import fold
 from wayside.training import trained_rows
 from wayside_node.audio.front_end import TAG, FrontEnd
 from wayside_sim.mission import Examples
+from wayside_sim.sound import cnossos
 from wayside_sim.sound.counts import to_swing
 from wayside_sim.sound.synthetic import synthetic_voices
-from wayside_sim.sound.voices import voice_of
+from wayside_sim.sound.voices import Voice, voice_of
 
 SYNTHETIC = "synthetic"
 MAX_ROWS = 20_000
@@ -45,7 +45,7 @@ def vehicles(deployment: Deployment, classifier: Classifier) -> Vehicles:
     """`traffic.data`, or else the model's training data, less the rows that it was trained on."""
     listens = classifier.model.section(TAG) is not None
     stated = deployment.values.traffic.data
-    if listens and (stated or classifier.info.get("data")) == SYNTHETIC:
+    if listens and (stated or classifier.info.get("data")) in (SYNTHETIC, cnossos.SOURCE):
         return _synthetic(deployment, classifier)
     path = deployment.file(stated) if stated else _training_data(deployment, classifier)
     if not path.exists():
@@ -73,14 +73,20 @@ def _training_data(deployment: Deployment, classifier: Classifier) -> Path:
     )
 
 
-@lru_cache(maxsize=1)
-def _synthetic_voices() -> tuple[list[Any], list[str]]:
-    voices = synthetic_voices(_SYNTHETIC_VOICES, _SYNTHETIC_SEED)
-    return voices, [voice.label for voice in voices]
+def made_up_voices(classifier: Classifier | None, count: int, seed: int) -> list[Voice]:
+    """Light and heavy vehicles for a model of those classes, and otherwise the synthetic four."""
+    classes = set(map(fold, classifier.classes)) if classifier else set()
+    return _made_up_voices({cnossos.LIGHT, cnossos.HEAVY} <= classes, count, seed)
+
+
+@lru_cache(maxsize=2)
+def _made_up_voices(by_weight: bool, count: int, seed: int) -> list[Voice]:
+    return (cnossos.cnossos_voices if by_weight else synthetic_voices)(count, seed)
 
 
 def _synthetic(deployment: Deployment, classifier: Classifier) -> Vehicles:
-    voices, names = _synthetic_voices()
+    voices = made_up_voices(classifier, _SYNTHETIC_VOICES, _SYNTHETIC_SEED)
+    names = [voice.label for voice in voices]
     labels = _labels(names, classifier)
     kept = _usable(SYNTHETIC, labels, None, deployment, classifier)
     return Vehicles(

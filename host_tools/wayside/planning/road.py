@@ -11,6 +11,7 @@ from wayside.audio import load_clips
 from wayside.device import update
 from wayside.errors import WaysideError
 from wayside.modelfile import Classifier
+from wayside.planning.examples import made_up_voices
 from wayside.planning.playing import await_time
 from wayside_node.audio.framing import RATE_HZ
 from wayside_node.audio.front_end import FrontEnd
@@ -21,7 +22,6 @@ from wayside_sim.scoring import LEFT, RIGHT
 from wayside_sim.sound.counts import to_counts, to_i2s, to_swing
 from wayside_sim.sound.passing import USUAL_KMH
 from wayside_sim.sound.road import SPEED_SPREAD, Mover, render, shaking
-from wayside_sim.sound.synthetic import synthetic_voices
 from wayside_sim.sound.voices import voice_of
 from wayside_sim.world.headways import following_s
 
@@ -71,7 +71,7 @@ class Road:
         """Schedule one, from 0 if it is the first. Returns when each class sounds, and its end."""
         settings, classifier = _installed(pico)
         self._suit(classifier)
-        movers = self._movers(_APPROACH_S + (_LEAD_MS if at_ms else _START_MS) / 1000)
+        movers = self._movers(classifier, _APPROACH_S + (_LEAD_MS if at_ms else _START_MS) / 1000)
         end_s = movers[-1].time_s + _APPROACH_S + settings.gap_ms / 1000
         options, site = settings.audio, replace(site_of(settings.audio), earshot_m=_EARSHOT_M)
         heard = render(end_s, movers, site=site).counts
@@ -96,11 +96,11 @@ class Road:
         passing = [(at_ms + 1000 * mover.time_s, said.format(mover)) for mover in movers]
         return passing, at_ms + 1000 * end_s
 
-    def _movers(self, time_s: float) -> list[Mover]:
+    def _movers(self, classifier: Classifier | None, time_s: float) -> list[Mover]:
         rng, movers = random.Random(int(self._random.integers(1 << 31))), []
         for _ in range(rng.randint(1, _LARGEST_CONVOY)):
             if str(self._source) == SYNTHETIC:
-                voice = rng.choice(synthetic_voices(4, rng.randrange(1 << 31, 1 << 32)))
+                voice = rng.choice(made_up_voices(classifier, 8, rng.randrange(1 << 31, 1 << 32)))
             else:
                 pick = rng.randrange(len(self._clips))
                 voice = voice_of(to_swing(self._clips[pick]), self._labels[pick])

@@ -26,7 +26,10 @@ def command(
         ),
     ] = "numpy",
 ) -> None:
-    """Classify rows or recordings. Prints CSV, in input order."""
+    """Classify rows or recordings. Prints CSV, in input order.
+
+    The model `road` takes a folder's clips as one road's: wayside classify road clips
+    """
     import csv
     import sys
     from dataclasses import replace

@@ -20,6 +20,7 @@ def command(
     channels: o.Channels = None,
     gain_db: o.GainDb = 0.0,
     window_ms: o.WindowMs = o.DEFAULT_WINDOW_MS,
+    against_road: o.AgainstRoad = False,
     folds: Annotated[int, typer.Option(help="How many folds.")] = 10,
     seed: o.Seed = 0,
     as_json: o.AsJson = False,
@@ -31,7 +32,7 @@ def command(
     from wayside.evaluation import evaluate
     from wayside.training import load_data
 
-    read_as = o.data_options(target, ignore, group, channels, gain_db, window_ms)
+    read_as = o.data_options(target, ignore, group, channels, gain_db, window_ms, against_road)
     options = o.train_options(method, max_bytes, entry_bits, balance, costs, seed)
     options = replace(options, max_cycles=max_cycles, spodes=spodes)
     with output.progress("Reading") as progress:

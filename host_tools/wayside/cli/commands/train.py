@@ -34,6 +34,7 @@ def command(
     channels: o.Channels = None,
     gain_db: o.GainDb = 0.0,
     window_ms: o.WindowMs = o.DEFAULT_WINDOW_MS,
+    against_road: o.AgainstRoad = False,
     seed: o.Seed = 0,
     force: o.Force = False,
 ) -> None:
@@ -48,7 +49,7 @@ def command(
 
     model = model or Path(f"{data.resolve().stem}.wsm")
     out = Output(model, "train", force, (data, costs))
-    read_as = o.data_options(target, ignore, group, channels, gain_db, window_ms)
+    read_as = o.data_options(target, ignore, group, channels, gain_db, window_ms, against_road)
     options = o.train_options(method, max_bytes, entry_bits, balance, costs, seed)
     with output.progress("Reading") as progress, held_back() as suspects:
         dataset = load_data(data, read_as, progress)
