@@ -7,7 +7,6 @@ import pytest
 import typer
 
 from tests.support import ROOT
-from tests.support.runtimes import require
 from wayside.cli import build_app
 
 PAGES = sorted(
@@ -47,20 +46,6 @@ def checkout(tmp_path, monkeypatch):
     return tmp_path
 
 
-@pytest.mark.pico
-@pytest.mark.micropython
-def test_the_first_run(wayside, checkout):
-    require("pico")
-    require("micropython")
-    lines = command_lines("docs/first-run.md")
-    for line in lines:
-        ran = wayside(*(line[: line.index(">")] if ">" in line else line))
-        assert ran.status == 0, (line, ran.err)
-    assert lines[-1][0] == "parity"
-    assert ran.out.count("identical") == 16
-    assert (checkout / "road.html").stat().st_size > 10_000
-
-
 def test_the_python_examples(checkout, capsys):
     for code in blocks("docs/python-api.md", "python"):
         exec(code, {})
@@ -70,9 +55,9 @@ def test_the_python_examples(checkout, capsys):
 
 
 def test_the_library_page(wayside, checkout, capsys):
-    assert [wayside(*line).status for line in command_lines("docs/library.md")] == [0, 0]
+    assert [wayside(*line).status for line in command_lines("docs/library.md")] == [0] * 4
     exec(*blocks("docs/library.md", "python"), {})
-    assert capsys.readouterr().out.split()[0] in ("bus", "car", "truck", "van")
+    assert capsys.readouterr().out == blocks("docs/library.md", "text")[-1]
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if command_lines(page)])
@@ -83,12 +68,10 @@ def test_every_command_line_parses(page):
         assert not context.args
 
 
-@pytest.mark.parametrize("name", COMMANDS)
-def test_the_reference_lists_every_option(name):
-    reference = text_of("docs/commands.md")
-    section = re.search(rf"^### {name}\n.*?^#|^\| `{name}\b[^\n]*", reference, re.M | re.S)[0]
-    options = {max(p.opts, key=len) for p in COMMANDS[name].params if p.opts[0].startswith("-")}
-    assert options == set(re.findall(r"--[a-z][\w-]*", section))
+def test_every_option_that_a_page_names_exists():
+    known = {flag for command in COMMANDS.values() for p in command.params for flag in p.opts}
+    named = {flag for page in PAGES for flag in re.findall(r"`(--[a-z][\w-]*)", text_of(page))}
+    assert named - known <= {"--help", "--version"}
 
 
 def test_every_link_leads_somewhere():

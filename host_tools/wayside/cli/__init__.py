@@ -14,6 +14,7 @@ import typer
 
 from wayside import __version__
 from wayside.cli import commands, output
+from wayside.cli.help import ByJob, example_of
 from wayside.errors import CheckFailed, WaysideError, WaysideWarning
 from wayside_sim.files import unwritable
 
@@ -29,7 +30,10 @@ def _root(
         bool, typer.Option("--version", callback=_show_version, help="Print the version.")
     ] = False,
 ) -> None:
-    """Classify passing vehicles on a battery-powered Pico. Start with `wayside demo`."""
+    """Count road traffic by sound, from a recording or with a battery-powered Pico.
+
+    `wayside COMMAND --help` gives a command's options, and an example.
+    """
 
 
 def _discard_output() -> None:
@@ -52,6 +56,7 @@ def _ending_on_a_closed_pipe(command: Callable[..., None]) -> Callable[..., None
 def build_app(wanted: str = "") -> typer.Typer:
     """With every command, or for a quicker start with only the one that is `wanted`."""
     app = typer.Typer(
+        cls=ByJob,
         add_completion=False,
         no_args_is_help=True,
         pretty_exceptions_enable=False,
@@ -62,7 +67,7 @@ def build_app(wanted: str = "") -> typer.Typer:
     names = [found.name for found in pkgutil.iter_modules(commands.__path__)]
     for name in [wanted] if wanted in names else names:
         module = importlib.import_module(f"{commands.__name__}.{name}")
-        app.command(name)(_ending_on_a_closed_pipe(module.command))
+        app.command(name, epilog=example_of(name))(_ending_on_a_closed_pipe(module.command))
     return app
 
 

@@ -6,6 +6,7 @@ import typer
 from wayside.cli import missions
 from wayside.cli import options as o
 from wayside.saving import Output
+from wayside.shipped import shipped
 
 
 def command(
@@ -15,12 +16,21 @@ def command(
         Path | None,
         typer.Option(metavar="F.wav", help="Only write two minutes of road, to `wayside count`."),
     ] = None,
+    table: Annotated[
+        Path | None,
+        typer.Option(metavar="F.csv", help="Only write a labelled table, to `wayside train`."),
+    ] = None,
     force: o.Force = False,
 ) -> None:
     """See the whole job on synthetic sound, with no board, data or network."""
     from wayside.cli import output
     from wayside.planning import demo as steps
 
+    if table:
+        rows = shipped("models") / "busy-road.csv"
+        Output(table, "demo", force).write(rows.read_bytes())
+        output.say(f"Wrote {table}, a synthetic table with a row a vehicle.")
+        return
     page = Output(report, "demo", force) if report else None
     site = steps.SITE
     if recording:
