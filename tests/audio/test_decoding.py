@@ -84,3 +84,11 @@ def test_a_playlist_is_not_followed(tmp_path):
     (tmp_path / "list.mp3").write_text("ffconcat version 1.0\nfile a.wav\n")
     with pytest.raises(WaysideError, match=r"list\.mp3: cannot be read as sound"):
         read_stretch(tmp_path / "list.mp3")
+
+
+def test_a_stretch_at_the_very_end_of_a_flac_file_is_read(tmp_path):
+    samples = np.random.default_rng(0).integers(-2000, 2000, (80_000, 2), np.int16)
+    soundfile.write(tmp_path / "a.flac", samples, 8000)
+    for start_s in (9.6, 10, 10.6, 15):
+        stretch = read_stretch(tmp_path / "a.flac", start_s, 2)
+        assert np.array_equal(stretch * 32_768, samples[round(start_s * 8000) :])

@@ -71,7 +71,7 @@ class Sound:
         stream, fifo, form = self._stream, av.AudioFifo(), None
         first_s, start_s = float((stream.start_time or 0) * (stream.time_base or 0)), 0.0
         if from_s > 0:
-            self._file.seek(int((first_s + from_s) / (stream.time_base or 1)), stream=stream)
+            self._seek(first_s, from_s)
         rate_hz = self.rate_hz
 
         def taken() -> Iterator[Piece]:
@@ -98,6 +98,19 @@ class Sound:
         yield from taken()
         if self.codec in ("flac", "aac", "alac") and self._file.format.name != "aac":
             self.damaged |= start_s < self.stated_s - _LOST_S  # these state it exactly
+
+    def _seek(self, first_s: float, from_s: float) -> None:
+        """FFmpeg cannot seek into a FLAC file's last frames, so it then tries further back."""
+        back_s = 0.0
+        while True:
+            to_s = first_s + max(0.0, from_s - back_s)
+            try:
+                self._file.seek(int(to_s / (self._stream.time_base or 1)), stream=self._stream)
+                return
+            except av.FFmpegError:
+                if back_s >= from_s:
+                    raise
+                back_s = 2 * back_s + 1
 
     def _frames(self) -> Iterator[av.AudioFrame]:
         """Bad packets are passed over. They leave a jump in time, if they held any sound."""
