@@ -52,7 +52,7 @@ class Convoy(Part):
         self._board = board
         self._meter = meter
         self._journal = journal
-        self._background = source.background
+        self._background, self._doubts = source.background, source.doubts
         classes = pool.model.classes
         if settings.background:
             if settings.background not in classes:
@@ -110,6 +110,8 @@ class Convoy(Part):
         self.vehicles += 1
         vehicle.number = self.detections = self.detections + 1
         vehicle.convoy = self.number
+        self._journal.totals.arrived(vehicle)
+        self._journal.doubt(self._doubts())
         if readings is None:
             self.untold.append(vehicle)
             return

@@ -308,7 +308,7 @@ class Node:
     def vitals(self) -> "list[tuple[str, Any]]":
         """The fields of a heartbeat line."""
         own = (self.watch.early_wakes, self.convoy.detections, self.pool.count)
-        fields = self.journal.vitals(*own)
+        fields = self.journal.teller().vitals(*own)
         for part in self._parts:
             fields += sorted(part.status().items())
         return fields

@@ -74,6 +74,7 @@ class Watch:
         asked = self._effort.stage != COUNTING or self.always
         outcome = source.sense(self._readings, self._effort) if asked else COUNTED
         elapsed_ms = meter.charge(self._use)
+        self._journal.lose(source.take_lost_ms())
         if not source.active:
             self._journal.add_deaf(elapsed_ms)
             self.trigger.hold_off(meter.now, listened and source.parts_vehicles)

@@ -61,9 +61,10 @@ class Field:
     def written(self, name):
         if name == "state.bin":
             self.flushed |= self.told
-        elif name.startswith("sum-"):  # the hours that are over
-            ended_s = self.booted_s + self.bench.node.journal.hour.start_s
-            self.flushed |= {each for each in self.told if each[1] < ended_s}
+        elif name.startswith("sum-"):  # the quarters that are complete
+            ended_s = self.booted_s + self.bench.node.journal.totals.block.start_s
+            due = len(self.bench.node.journal.totals.block.data) >= 253
+            self.flushed |= {each for each in self.told if due and each[1] < ended_s}
 
     def boot(self, off_s=2):
         self.booted_s, self.told = self.now_s() + off_s, set()

@@ -6,6 +6,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
+from tests.node.test_convoys import at_stage
 from tests.support import ROOT, files_in
 from tests.support.bench_board import MemoryStorage
 from tests.support.logs import NOON, Moving, as_released, deployed, fetched
@@ -15,8 +16,10 @@ from wayside.cli.view import describe
 from wayside.device.console import Line
 from wayside.logs import exports
 from wayside.logs.dating import with_utc
-from wayside.logs.sites import read_sites, sites_of
+from wayside.logs.fields import LATER
+from wayside.logs.sites import About, read_sites, sites_of
 from wayside.planning.verdict import verdict
+from wayside_node.energy.effort import REDUCED
 from wayside_node.energy.ledger import FLASH, SLEEP
 from wayside_node.store.reader import read_log
 
@@ -135,7 +138,7 @@ def test_direction_and_speed_reach_the_console_the_callback_the_export_and_the_t
     bench, heard = Bench(traffic(40), source=Moving), []
     bench.board.on_result = heard.append
     lines = bench.run(700).lines("vehicle")
-    assert heard == lines
+    assert heard == [line | {"name": "node", "utc_s": None} for line in lines]
     lines.sort(key=lambda line: line["number"])
     motions = [(line["direction"], line["speed_kmh"]) for line in lines]
     assert motions[:4] == [("right", None), ("left", 34), ("right", 41), ("", None)]
@@ -151,7 +154,7 @@ def test_direction_and_speed_reach_the_console_the_callback_the_export_and_the_t
     for line in lines:
         counts[directions.index(line["direction"]), 3 + int(line["label"][1])] += 1
         if line["speed_kmh"]:
-            speeds[directions.index(line["direction"]), line["speed_kmh"] // 5] += 1
+            speeds[directions.index(line["direction"]), (line["speed_kmh"] - 1) // 5] += 1
     assert (periods.rest.sum(axis=0) == counts).all()
     assert (periods.rest_speeds.sum(axis=0) == speeds).all()
 
@@ -161,15 +164,43 @@ def test_a_vehicle_with_no_direction_takes_no_more_flash_than_it_did():
     assert sizes[1] - sizes[0] == 28
 
 
-def test_hours_that_a_node_skipped_for_want_of_vehicles_were_watched():
+def test_hours_that_a_released_node_skipped_for_want_of_vehicles_were_watched():
     bench = deployed(traffic(3) + traffic(3, 18_001_000), utc_s=NOON).run(60)
     bench.board.wait(18_000_000 - bench.board.ms)
     bench.node.meter.charge(SLEEP)
     bench.run(60).node.stop()
-    hours = [(hour["uptime_s"], sum(hour["counts"].values())) for hour in bench.logged("hour")]
-    assert hours == [(0, 3), (18_000, 3)]
-    assert (site_of(bench).periods.utc_s - NOON).tolist() == [0, 3600, 18_000]
-    assert site_of(bench).periods.length_s[:2].tolist() == [3600, 14_400]
+    records = fetched(bench)
+    busy = [r for r in records if r["kind"] == "hour" and any(r["counts"].values())]
+    released = [{k: v for k, v in hour.items() if k not in LATER} for hour in busy]
+    periods = sites_of(released)[0].periods
+    assert (periods.utc_s - NOON).tolist() == [0, 3600, 18_000]
+    assert periods.length_s[:2].tolist() == periods.heard_s[:2].tolist() == [3600, 14_400]
+    # A node of today writes every quarter, so any that are missing are a gap.
+    assert (sites_of(busy)[0].periods.utc_s - NOON).tolist() == [0, 18_000]
+
+
+def test_an_hour_stands_in_for_quarters_that_are_missing_and_is_never_added_to_them():
+    records = fetched(deployed(traffic(70, every_ms=100_000), utc_s=NOON).run(7200))
+    totals = [r for r in records if r["kind"] != "vehicle" and r["uptime_s"] != 900]
+    (site,) = sites_of(totals)
+    assert (site.total, site.gone) == (70, 0)
+    assert site.periods.length_s[:5].tolist() == [3600, 900, 900, 900, 900]
+
+
+def test_a_released_hour_at_reduced_effort_is_poor_and_a_quarter_is_not():
+    bench = at_stage(deployed(traffic(3), utc_s=NOON), REDUCED).run(700)
+    (today,), (released,) = sites_of(fetched(bench)), sites_of(as_released(fetched(bench)))
+    assert released.periods.poor.tolist() + released.vehicles.poor.tolist() == [True] * 4
+    assert today.periods.poor.tolist() + today.vehicles.poor.tolist() == [False] * 4
+
+
+@pytest.mark.parametrize("write", [exports.as_csv, exports.as_json_lines])
+def test_what_the_node_knew_travels_in_its_log(tmp_path, write):
+    known = {"microphones": 2, "model_kind": "road", "title": "=Mill Lane", "right_name": "Til Ås"}
+    records = fetched(deployed(utc_s=NOON, about=known).run(700))
+    (tmp_path / "log").write_text(write(records), encoding="utf-8")
+    (site,) = read_sites([tmp_path / "log"])
+    assert site.about == About(2, "road", title="=Mill Lane", right="Til Ås")
 
 
 def test_a_flush_is_charged_for_its_work_and_for_the_time_that_the_flash_takes():
@@ -213,6 +244,16 @@ def test_the_samples_with_runs_and_directions_open_alike():
     assert site.vehicles.direction.tolist() == [1, 2, 1, 0, 1, 2]
     assert np.nan_to_num(site.vehicles.speed_kmh).tolist() == [0, 34, 41, 0, 0, 62]
     assert [r["earlier"] for r in site.records if r["kind"] == "hour"] == [0, 4]
+
+
+def test_the_samples_with_quarters_open_alike():
+    records = with_utc(read_log(files_in(SAMPLES / "log-2")))
+    for name in ("export-v2.csv", "export-v2.jsonl"):
+        assert exports.read_exports([SAMPLES / name]) == exports.merge(records)
+    (site,) = sites_of([record for record in records if record["kind"] != "vehicle"])
+    assert site.periods.heard_s[:5].tolist() == [900, 900, 600, 0, 800]
+    assert site.periods.rest.sum(axis=(1, 2))[:5].tolist() == [5, 1, 0, 0, 6]
+    assert site.about == About(2, "road", "given", title="Mill Lane", right="To town")
 
 
 def test_a_released_log_goes_on_under_a_run_with_nothing_lost():

@@ -129,8 +129,12 @@ def test_the_callback_hears_each_vehicle_and_is_charged():
         return 5000
 
     bench.board.on_result = callback
+    bench.node.anchor(1_800_000_000)
     bench.run(30).node.meter.post()
-    assert heard == bench.lines("vehicle")
+    assert heard == [
+        line | {"name": "node", "utc_s": 1_800_000_000 + line["uptime_s"]}
+        for line in bench.lines("vehicle")
+    ]
     spent_uj = bench.node.meter.ledger.spent(Energy(), USER).microjoules()
     assert spent_uj == pytest.approx(3 * (10_000 + 5000), abs=300)
 

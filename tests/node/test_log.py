@@ -51,7 +51,9 @@ def test_a_reset_loses_no_more_than_the_docs_say_and_truncates_nothing():
 
 def test_the_log_is_capped_and_holds_what_was_promised_while_every_hour_is_kept():
     days = 12
-    bench = Bench(traffic(days * 100, every_ms=864_000), log_kb=64, totals_kb=totals_kb(days, 3))
+    bench = Bench(
+        traffic(days * 100, every_ms=864_000), log_kb=64, totals_kb=totals_kb(days, 3, 100)
+    )
     bench.board.sleep_slice_ms = 600_000
     bench.board.console = False
     promised = days_of_detail(bench.node.settings, 100)

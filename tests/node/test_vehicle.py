@@ -67,5 +67,5 @@ def test_console_callback_and_log_agree_on_what_a_source_filled_in():
     lines = bench.lines("vehicle")
     found = [(line["uptime_s"], line["ms"], line["reads"], line["convoy"]) for line in lines]
     assert found == [(1, 250, 3, 1), (4, 900, 2, 1), (7, 1, 1, 1)]
-    assert heard == lines
+    assert [{name: each[name] for name in NAMES} for each in heard] == lines
     assert [{name: entry[name] for name in NAMES} for entry in bench.logged("vehicle")] == lines

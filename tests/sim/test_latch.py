@@ -75,7 +75,7 @@ def test_a_wake_goes_on_with_the_run(writes):
     assert [each["number"] for each in vehicles] == list(range(1, len(passages) + 1))
     counts = [sum(hour["counts"].values()) for hour in hours]
     assert sum(counts) == len(passages)
-    assert 0 not in counts[1:-1]
+    assert len(hours) >= 66  # the quiet ones too, up to its last wake
     # Only while it sensed a vehicle and waited for it to go.
     assert sum(hour["deaf_s"] for hour in hours) < 9 * len(passages)
     assert len(writes) < 2.5 * outcome.wakes

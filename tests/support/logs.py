@@ -2,6 +2,7 @@
 
 from tests.support.nodes import Bench
 from wayside.logs.dating import with_utc
+from wayside.logs.fields import ADDED, LATER
 from wayside_node.sensing.table import TableSource
 from wayside_node.store.reader import read_log
 
@@ -37,5 +38,6 @@ def fetched(bench):
 
 def as_released(records):
     """Without what release 0.1.0 did not record."""
-    added = ("run", "earlier", "motion", "direction", "speed_kmh")
-    return [{name: record[name] for name in record if name not in added} for record in records]
+    added = (*ADDED, *LATER, "motion")
+    kept = [record for record in records if record["kind"] not in ("quarter", "node")]
+    return [{name: record[name] for name in record if name not in added} for record in kept]

@@ -11,6 +11,7 @@ from wayside_node.energy.ledger import FEATURES
 from wayside_node.engine import kernels
 from wayside_node.sensing.source import COUNTED, NOTHING, SENSED, Source
 from wayside_node.store import frames
+from wayside_node.store.quarters import GEOMETRY, ONE_MICROPHONE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -88,10 +89,11 @@ class PassSource(Source):
             from wayside_node.audio.sweep import sound_map
 
             sizes = (settings.audio.spacing_mm, len(front.channels) + 1)
+            offset_us = settings.audio.channel_offset_us
             if hasattr(kernel, "sweep"):
-                made = kernel.sweep.SoundMap(*sizes)
+                made = kernel.sweep.SoundMap(*sizes, None, offset_us)
             else:
-                made = sound_map.SoundMap(*sizes, choose("audio.sweep"))
+                made = sound_map.SoundMap(*sizes, choose("audio.sweep"), offset_us)
             # The map's large pieces come before more code cuts up the heap.
             from wayside_node.audio.sweep.passes import SweptPasses
 
@@ -143,6 +145,13 @@ class PassSource(Source):
         if woke:  # it knows the noise floor, and is ready for its trigger
             self.passes.restore(saved)
             self._enter(_ASLEEP)
+
+    def take_lost_ms(self) -> int:
+        return self._sensors.take_lost_ms()
+
+    def doubts(self) -> int:
+        pair = getattr(self.passes, "pair", None)
+        return ONE_MICROPHONE * bool(pair.fault) | GEOMETRY * pair.swapped if pair else 0
 
     def status(self) -> "dict[str, Any]":
         peaks, zero = self.passes.peaks, OVER_ONE_COUNT_CDB[self._front.channels[0].sensor] - 50

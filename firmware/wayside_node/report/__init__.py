@@ -1,1 +1,1 @@
-"""Telling what happened: the journal, and the hour's totals."""
+"""Telling what happened: the journal, and each quarter of an hour's totals."""

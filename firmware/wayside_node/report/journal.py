@@ -4,35 +4,31 @@ from wayside_node import VERSION
 from wayside_node.board import UNKNOWN_MV
 from wayside_node.compat import const
 from wayside_node.console.port import Port
-from wayside_node.energy.effort import FULL, STAGE_NAMES
-from wayside_node.energy.ledger import AWAKE, FLASH, USER, USES
-from wayside_node.report.hour import HOUR_S, Hour
+from wayside_node.energy.effort import FULL, SHUTDOWN
+from wayside_node.energy.ledger import FLASH
+from wayside_node.report.totals import Totals
 from wayside_node.store import frames
 from wayside_node.store.frames import record
 from wayside_node.store.log import BATCH_BYTES, Log
+from wayside_node.store.quarters import HOUR_S, QUARTER_S
 from wayside_node.vehicle import Vehicle
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
-    from typing import Any
 
     from wayside_node.board import Board
     from wayside_node.energy.meter import Meter
     from wayside_node.model import Model
+    from wayside_node.report.telling import Teller
     from wayside_node.settings import Settings
 
 # A battery recovers when it rests, so writing starts again only well above the cut-off.
 _HYSTERESIS_MV = const(100)
 _REPEAT_S = const(600)
 _MAX_TEXT = const(200)
-_MAX_CALLBACK_UJ = const(100_000_000)
 _DAY_S = const(86_400)
-# A vehicle is told at most this long after it passed, besides the wait for its convoy.
-_LATE_S = const(120)
-# Hours that wait to be written are joined beyond this many, though not a deaf one to a watched one
-# until there are twice as many.
-_MOST_CLOSED = const(3)
+_BRIEF_S = const(60)  # a node that keeps failing as it starts must not fill the totals
 
 
 class Journal:
@@ -48,48 +44,51 @@ class Journal:
     ) -> None:
         self.port = Port(board)
         self.send = self.port.send
-        self.model_hash = "%08x" % model.crc
         self.last_error = ""
         self.writable = False
         self.stage = FULL
-        self.hour = Hour(len(model.classes), 0, FULL)
-        # Hours that are over and not yet among the totals: a vehicle of theirs may still come.
-        self.closed: list[Hour] = []
+        self.totals = Totals(len(model.classes), meter, settings.hold_ms)
+        self.add_deaf, self.lose = self.totals.add_deaf, self.totals.lose
+        self.doubt = self.totals.doubt
         self.hour_ends_s = HOUR_S  # when a flush is due for that reason
-        self.saved_s = 0  # the start of the last hour that a reader may have seen
+        self.zero_s = 0  # the UTC at which the uptime was 0, once it is known
+        # For an uplink, which empties it: the records of the boot and of each fault, by code.
+        self.news: dict[str, bytes] | None = None
+        self._listening = True
         self._board = board
         self._settings = settings
-        self._classes = model.classes
+        self._model = model
         self._meter = meter
         self._make_room = make_room
-        self._fields: Any = None
+        self._teller: Teller | None = None
         self._unwritten_anchor = b""
         self._warned: dict[str, list[int]] = {}
-        identity = [board.unique_id, settings.name, self.model_hash, model.classes]
+        identity = [board.unique_id, settings.name, "%08x" % model.crc, model.classes]
         self.log = Log(board.storage, settings, identity, self.warn)
 
-    def identity(self) -> "list[tuple[str, Any]]":
-        return [
-            ("name", self._settings.name),
-            ("id", self._board.unique_id),
-            ("board", self._board.kind),
-            ("firmware", VERSION),
-            ("model", self.model_hash),
-            ("boot", self.log.boot),
-        ]
+    def teller(self) -> "Teller":
+        if not self._teller:
+            from wayside_node.report import telling
+
+            name = self._settings.name
+            self._teller = telling.Teller(self, self._board, name, self._model, self._meter)
+        return self._teller
 
     def booted(self, kernels: str) -> None:
+        self.totals.begin(self.log.earlier)
         cause = self._board.reset_cause()
         numbers = (self._meter.uptime_s, self._meter.gauge.supply_mv)
-        self.log.add(record(frames.BOOT, numbers, f"{VERSION} {kernels} {cause}"))
+        self._note("boot", record(frames.BOOT, numbers, f"{VERSION} {kernels} {cause}"))
         self.announce(cause, kernels)
+
+    def _note(self, code: str, data: bytes) -> None:
+        self.log.add(data)
+        if self.news is not None:
+            self.news[code] = data
 
     def announce(self, cause: str, kernels: str) -> None:
         if self._board.on_result or self._board.listened_to():
-            self._load_fields()  # now, so that the first vehicle does not wait for it
-        if self._board.listened_to():
-            more = [("cause", cause), ("kernels", kernels), ("classes", self._classes)]
-            self.send("boot", self.identity() + more)
+            self.teller().announce(cause, kernels)
 
     def warn(self, code: str, text: str) -> None:
         """Report a fault, unless one with its code was lately: the next report counts those."""
@@ -103,7 +102,7 @@ class Journal:
         seen[1] = 0
         text = text[:_MAX_TEXT]
         self.last_error = code + ": " + text
-        self.log.add(record(frames.ERROR, (uptime_s, count), code + " " + text))
+        self._note(code, record(frames.ERROR, (uptime_s, count), code + " " + text))
         fields = (("code", code), ("uptime_s", uptime_s), ("count", count), ("text", text))
         self.send("error", fields)
 
@@ -115,61 +114,21 @@ class Journal:
     def vehicle(self, vehicle: Vehicle) -> None:
         if self.writable and self.log.batch_bytes > BATCH_BYTES - 256:
             self._make_room()
-        hour = self.hour
-        if not hour.start_s <= vehicle.uptime_s < hour.ends_s:
-            hour = self._hour_of(vehicle)
-        hour.count(vehicle)
+        self.totals.count(vehicle)
         self.log.add_vehicle(vehicle)
         if self._board.on_result or self._board.listened_to():
-            self._tell(vehicle)
+            self.teller().vehicle(vehicle)
 
-    def _load_fields(self) -> "Any":
-        from wayside_node import vehicle_fields  # a node on its battery may never need it
+    def heartbeat(self, early_wakes: int, days_left: int = -1) -> None:
+        self.log.add(self.beat(early_wakes, [days_left]))
 
-        self._fields = vehicle_fields
-        return vehicle_fields
-
-    def _tell(self, vehicle: Vehicle) -> None:
-        board = self._board
-        callback = board.on_result
-        table = self._fields or self._load_fields()
-        numbers = {name: getattr(vehicle, name) for name in table.NAMES}
-        fields = table.in_words(numbers, self._classes)
-        if board.listened_to():
-            self.send("vehicle", [(name, fields[name]) for name in table.NAMES])
-        if callback:
-            board.feed()
-            self._meter.charge(AWAKE)
-            spent_uj = callback(fields)
-            self._meter.charge(USER)
-            if type(spent_uj) is int and spent_uj > 0:
-                self._meter.ledger.charge_uj(USER, min(spent_uj, _MAX_CALLBACK_UJ))
-
-    def heartbeat(self, early_wakes: int) -> None:
+    def beat(self, early_wakes: int, more: "list[int]") -> bytes:
+        """A heartbeat's record. `more` is the days left, and then when an uplink calls next."""
         gauge = self._meter.gauge
-        battery = (gauge.supply_mv, gauge.on_usb, gauge.spent_mj)
-        health = (self._board.free_heap(), early_wakes, self.port.dropped_lines, self.log.lost)
-        when = (self._meter.uptime_s, self.stage)
-        self.log.add(record(frames.HEARTBEAT, when + battery + health))
-
-    def vitals(self, early_wakes: int, detections: int, buffered: int) -> "list[tuple[str, Any]]":
-        meter = self._meter
-        gauge = meter.gauge
-        return [
-            ("uptime_s", meter.uptime_s),
-            ("stage", STAGE_NAMES[self.stage]),
-            ("supply_mv", gauge.supply_mv),
-            ("usb", int(gauge.on_usb)),
-            ("spent_mj", gauge.spent_mj),
-            ("elapsed_s", gauge.elapsed_s),
-            ("detections", detections),
-            ("buffered", buffered),
-            ("free_heap", self._board.free_heap()),
-            ("early_wakes", early_wakes),
-            ("dropped_lines", self.port.dropped_lines),
-            ("lost_records", self.log.lost),
-            ("energy_mj", {name: meter.spent_mj(use) for use, name in enumerate(USES)}),
-        ]
+        battery = [gauge.supply_mv, gauge.on_usb, gauge.spent_mj]
+        health = [self._board.free_heap(), early_wakes, self.port.dropped_lines, self.log.lost]
+        when = [self._meter.uptime_s, self.stage]
+        return record(frames.HEARTBEAT, when + battery + health + more)
 
     def heed_supply(self, supply_mv: int) -> None:
         """Decide whether the flash may be written."""
@@ -180,100 +139,47 @@ class Journal:
 
     def reach(self, stage: int) -> None:
         """The node is at this stage from now on."""
-        self._turn_hour(self._meter.uptime_s)
         self.stage = stage
-        self.hour.stage = max(self.hour.stage, stage)
+        self.totals.reach(stage)
+        self.totals.hear(self.hears())
 
-    def add_deaf(self, duration_ms: int) -> None:
-        """For this long, up to the meter's last charge, a new vehicle would have been missed."""
-        uptime_s = self._meter.uptime_s
-        if uptime_s >= self.hour.ends_s:
-            self.deaf_between(uptime_s - duration_ms // 1000, uptime_s)
-            duration_ms %= 1000
-        self.hour.deaf_ms += duration_ms
+    def hear(self, on: bool, ago_ms: int = 0) -> None:
+        """The node has been listening, or not, since this long before the meter's last charge."""
+        self._listening = on
+        self.totals.hear(self.hears(), ago_ms)
 
-    def deaf_between(self, from_s: int, to_s: int) -> None:
-        """Give each hour its share."""
-        self._turn_hour(from_s)
-        while to_s >= self.hour.ends_s:
-            hour = self.hour
-            if from_s <= hour.start_s:  # whole hours, which need only one record
-                hour.ends_s = to_s - (to_s - hour.ends_s) % HOUR_S
-            hour.deaf_s += hour.ends_s - from_s
-            from_s = hour.ends_s
-            self._turn_hour(from_s)
-        self.hour.deaf_s += to_s - from_s
+    def hears(self) -> bool:
+        return self._listening and self.stage != SHUTDOWN
 
-    def _hour_of(self, vehicle: Vehicle) -> Hour:
-        passed_s = vehicle.uptime_s
-        self._turn_hour(passed_s)
-        for hour in reversed(self.closed + [self.hour]):
-            if hour.start_s <= passed_s:
-                hour.ends_s = max(hour.ends_s, passed_s + 1)  # into hours that were skipped
-                break
-        return hour
-
-    def _turn_hour(self, uptime_s: int) -> None:
-        """Begin the hour that `uptime_s` is in, if the open one is over."""
-        hour, closed = self.hour, self.closed
-        if uptime_s < hour.ends_s:
-            return
-        self._meter.post()
-        hour.note_battery(self._meter.gauge)
-        if hour.all_deaf():
-            hour.deaf_s, hour.deaf_ms = hour.ends_s - hour.start_s, 0
-        if closed and hour.start_s > self.saved_s and self._joins(hour):
-            closed[-1].join(hour)
-        else:
-            closed.append(hour)
-        # Hours that are skipped were watched and had no vehicle, so they need no record.
-        start_s = uptime_s - (uptime_s - hour.ends_s) % HOUR_S
-        self.hour = Hour(len(self._classes), start_s, self.stage)
-
-    def _joins(self, hour: Hour) -> bool:
-        last, waiting = self.closed[-1], len(self.closed)
-        if last.all_deaf() != hour.all_deaf():
-            return waiting >= 2 * _MOST_CLOSED
-        same = hour.all_deaf() and last.stage == hour.stage and last.ends_s == hour.start_s
-        return same or waiting >= _MOST_CLOSED
+    def quarter_start_s(self) -> int:
+        """The uptime at which the clock's present quarter began. It may be negative."""
+        return self.totals.end_after(self._meter.uptime_s) - QUARTER_S
 
     def anchor(self, utc_s: int) -> None:
-        """The next flush records that it is now this time. Hours then start on the hour."""
+        """The next flush records that it is now this time. Quarters then follow the clock."""
         uptime_s = self._meter.uptime_s
-        began_s = uptime_s - utc_s % HOUR_S
-        self._turn_hour(uptime_s)
-        if self.hour.start_s < began_s:  # it would take in parts of two hours of the clock
-            self.hour.ends_s = uptime_s
-            self._turn_hour(uptime_s)
-        self.hour.ends_s = began_s + HOUR_S
+        self.zero_s = utc_s - uptime_s
+        self.totals.align(utc_s)
         numbers = (uptime_s, utc_s // _DAY_S, utc_s % _DAY_S)
         self.log.anchor = self._unwritten_anchor = record(frames.ANCHOR, numbers)
 
     def flush(self, state: bytes) -> bool:
         """Write everything, with the parts' `state`. False if that could not be done."""
         meter, log = self._meter, self.log
-        uptime_s = meter.uptime_s
-        self._turn_hour(uptime_s)
-        self.hour_ends_s = self.hour.ends_s
+        self.hour_ends_s = self.totals.end_after(meter.uptime_s, HOUR_S)
+        self.totals.settle()
         if not self.writable:
             return False
         self._board.feed()
-        self.hour.note_battery(meter.gauge)
-        hours = self.closed + [self.hour]
-        settled_s = uptime_s - min(_LATE_S + self._settings.hold_ms // 1000, HOUR_S)
-        done = sum(hour.start_s <= settled_s for hour in hours[1:])
-        records, counts = [], [log.earlier]
-        for hour in hours:
-            records.append(hour.record(uptime_s, counts[-1]))
-            counts.append(counts[-1] + hour.vehicles())
-        state += record(frames.RUN, (log.run, counts[-1])) + log.anchor
+        due, waiting, vehicles = self.totals.records()
+        worth_keeping = meter.uptime_s >= _BRIEF_S or vehicles != log.earlier
+        state += record(frames.RUN, (log.run, vehicles, worth_keeping)) + log.anchor + waiting
         lost = log.lost
-        totals = self._unwritten_anchor + b"".join(records[:done])
-        kept = log.flush(state + b"".join(records[done:]), totals)
+        kept = log.flush(state, self._unwritten_anchor + due)
         if kept:
             self._unwritten_anchor = b""
-            self.closed, self.saved_s = self.closed[done:], self.hour.start_s
-            log.earlier = counts[done]
+            if due:
+                self.totals.written()
         meter.ledger.charge_cycles(FLASH, meter.cycles["flush"])
         meter.charge(FLASH)
         return kept and lost == log.lost

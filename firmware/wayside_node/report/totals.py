@@ -10,7 +10,6 @@ from wayside_node.store.quarters import (
     QUARTER_S,
     Block,
     Quarter,
-    unpack,
 )
 from wayside_node.vehicle import BACKGROUND
 
@@ -48,16 +47,19 @@ class Totals:
         self.phase_s = 0  # the uptime at the end of an hour, less whole hours
         self.open = Quarter(class_count, 0, QUARTER_S, FULL)
         self.block = Block(class_count, 0, 0, [0, 0, 0])
-        # Called with each quarter that is complete, and the block that it is about to join.
-        self.on_packed: Callable[[Quarter, Block], None] | None = None
+        self.on_packed: Callable[[Quarter], None] | None = None  # told of each complete quarter
+        self.late_s = min(_LATE_S + hold_ms // 1000, HOUR_S)  # how long after its end that is
         self._meter = meter
-        self._late_s = min(_LATE_S + hold_ms // 1000, HOUR_S)
         self._closed: list[Quarter] = []
         self._booked_s = 0  # the time heard is known up to here
         # For each direction, when its last vehicle passed, or else when listening began.
         self._last_ms = [0, 0, 0]
         self._recent_ms: list[int] = []
         self._convoy = 0
+
+    def begin(self, earlier: int) -> None:
+        """The run had counted so many vehicles before this boot."""
+        self.block = Block(self.block.class_count, 0, earlier, self._battery())
 
     # Time
 
@@ -86,6 +88,13 @@ class Totals:
         for quarter, part_ms in self._shares(duration_ms):
             quarter.busy_ms += part_ms
 
+    def lose(self, duration_ms: int) -> None:
+        """So much sound was lost just now, whatever the traffic, and is not counted as heard."""
+        if self.hearing and duration_ms:
+            self.advance(self._meter.uptime_s)
+            for quarter, part_ms in self._shares(duration_ms):
+                quarter.heard_ms -= part_ms
+
     def _shares(self, duration_ms: int) -> "list[tuple[Quarter, int]]":
         """How the time just before what is booked falls into quarters."""
         shares = []
@@ -104,9 +113,10 @@ class Totals:
 
     def doubt(self, doubts: int) -> None:
         """These are in doubt from now on: 0, or bits such as `quarters.ONE_MICROPHONE`."""
-        self.advance(self._meter.uptime_s)
-        self.doubts = doubts
-        self.open.doubts |= doubts
+        if doubts != self.doubts:
+            self.advance(self._meter.uptime_s)
+            self.doubts = doubts
+            self.open.doubts |= doubts
 
     def end_after(self, uptime_s: int, length_s: int = QUARTER_S) -> int:
         """The uptime at which the clock's quarter, or hour, next turns."""
@@ -123,7 +133,7 @@ class Totals:
             ends_s = quarter.ends_s + moved_s
         else:
             ends_s = uptime_s + QUARTER_S - utc_s % QUARTER_S
-            if quarter.start_s < ends_s - QUARTER_S:  # it would span two of the clock's
+            if quarter.start_s or ends_s > QUARTER_S:  # its hour might span two of the clock's
                 ends_s = uptime_s
         self.phase_s = phase_s
         if ends_s > uptime_s:
@@ -144,7 +154,7 @@ class Totals:
             self._book(quarter.ends_s)
             on_the_hour = (quarter.ends_s - self.phase_s) % HOUR_S == 0
             self._close(on_the_hour)
-            hours = (uptime_s - self._late_s - quarter.ends_s) // HOUR_S
+            hours = (uptime_s - self.late_s - quarter.ends_s) // HOUR_S
             if on_the_hour and hours > 0:  # nothing happened in them, so they share a record
                 self.open.ends_s = quarter.ends_s + hours * HOUR_S
             self._pack_settled(quarter.ends_s)
@@ -172,12 +182,11 @@ class Totals:
 
     def _pack_settled(self, uptime_s: int) -> None:
         closed = self._closed
-        while closed and closed[0].ends_s <= uptime_s - self._late_s:
+        while closed and closed[0].ends_s <= uptime_s - self.late_s:
             quarter = closed.pop(0)
-            before = self.block.following() if self.on_packed else None
             self.block.add(quarter, quarter.ends_s)
-            if self.on_packed and before:
-                self.on_packed(quarter, before)
+            if self.on_packed:
+                self.on_packed(quarter)
 
     # Vehicles
 
@@ -214,14 +223,16 @@ class Totals:
 
     # Saving
 
-    def records(self, everything: bool) -> "tuple[bytes, bytes, int]":
+    def settle(self) -> None:
+        """Bring everything up to now."""
+        self.advance(self._meter.uptime_s)
+        self._pack_settled(self._meter.uptime_s)
+
+    def records(self) -> "tuple[bytes, bytes, int]":
         """What is due among the totals, what goes in the saved state, and the run's vehicles.
 
-        With `everything`, no complete quarter waits for more. Call `written` if the first was.
+        Call `settle` before it, and `written` once the first is on the flash.
         """
-        uptime_s = self._meter.uptime_s
-        self.advance(uptime_s)
-        self._pack_settled(uptime_s)
         block, rest = self.block, self.block.following()
         for quarter in self._closed:
             rest.add(quarter, quarter.ends_s)
@@ -229,20 +240,16 @@ class Totals:
         rest.add(self.open, self._booked_s)
         packed = b"" if block.empty else wrapped(QUARTERS, block.data)
         unsettled = wrapped(QUARTERS, rest.data)
-        if everything or len(packed) >= _BLOCK_BYTES:
+        if len(packed) >= _BLOCK_BYTES:
             return packed, unsettled, rest.earlier
         return b"", packed + unsettled, rest.earlier
 
     def written(self) -> None:
         self.block = self.block.following()
 
-    def resume(self, blocks: "list[bytes]", phase_s: int) -> None:
-        """Take up the bodies of the state's records, to go on with the same boot."""
-        self.block, quarters = unpack(blocks[-1])
-        if len(blocks) > 1:
-            self.block.data, self.block.empty = blocks[0], False
-        self.phase_s = phase_s
-        self.open = quarter = quarters.pop()
-        self._closed = quarters
+    def resume(self, block: Block, unsettled: "list[Quarter]", phase_s: int) -> None:
+        """Go on with the same boot, from what `records` gave for the state."""
+        self.block, self.phase_s = block, phase_s
+        self.open = quarter = unsettled.pop()
+        self._closed = unsettled
         self._booked_s, quarter.ends_s = quarter.ends_s, self.end_after(quarter.ends_s)
-        self.stage = quarter.stage

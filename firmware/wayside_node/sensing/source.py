@@ -54,6 +54,14 @@ class Source(Part):
             vehicle.reads = self.reads
             vehicle.listened_ms = self.listened_ms if self.listened_ms < 0xFFFF else 0xFFFF
 
+    def take_lost_ms(self) -> int:
+        """How much of its input it has lost since it was last asked."""
+        return 0
+
+    def doubts(self) -> int:
+        """What the log should say is in doubt just now, as bits of `store.quarters`."""
+        return 0
+
     def check(self) -> None:
         """Called at each heartbeat while idle. It may set `active`, to test a sensor, say."""
 

@@ -106,7 +106,7 @@ class Commands:
             ("steps", None if effort.steps == UNLIMITED else effort.steps),
             ("last_error", node.journal.last_error),
         ]
-        self._port.reply("status", node.journal.identity() + more + node.vitals())
+        self._port.reply("status", node.journal.teller().identity() + more + node.vitals())
 
     def _scheduler(self, name: str) -> "list[Any]":
         self._node.pool.schedule_by(name[:40])

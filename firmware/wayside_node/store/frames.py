@@ -40,7 +40,8 @@ SOURCE = const(22)
 CONVOY = const(23)
 NEXT_BEAT = const(24)
 QUARTERS = const(13)
-HEALTH = const(14)
+UPLINK = const(14)  # the cursors of the two parts that report home
+RELAY = const(15)
 
 
 def record(kind: int, numbers: "Sequence[int]", text: str = "") -> bytes:

@@ -36,8 +36,8 @@ class Log:
         self._warn = warn
         self._details = Segments(storage, "log-", settings.log_kb * 1024 // FILES, FILES)
         totals_bytes = max(settings.totals_kb * 1024 // FILES, _BLOCK_BYTES)
-        self._totals = Segments(storage, "sum-", totals_bytes, 0)
-        self._who = identity
+        self.totals = Segments(storage, "sum-", totals_bytes, 0)
+        self._who, self._about = identity, settings.about.__dict__
         self._identity_text = ""
         self.identity = 0
         self._batch = bytearray(BATCH_BYTES + LOG_BYTES - SHORT_LOG_BYTES)
@@ -47,28 +47,27 @@ class Log:
         # Drawn by chance for an empty disk, so that it differs after a wipe, as boots do not.
         self.run = 0
         self.boot = 1
-        # The run's vehicles in the hours that are already among the totals.
-        self.earlier = 0
+        self.earlier = 0  # the run's vehicles before this boot
         # This boot's last anchor. It heads each file of totals, so that any of them can be dated.
         self.anchor = b""
         self._boot_claimed = False
-        self._last_hours = b""
+        self._unfinished = b""
 
     def load(self, state: "tuple[int, int, list[tuple[int, bytes]]]") -> None:
         """Take the next boot number, after that of `parsing.saved_state`."""
         from wayside_node.store import parsing
 
-        logs = (self._details, self._totals)
+        logs = (self._details, self.totals)
         storage = self._storage
-        self.boot, self._last_hours, saved = parsing.next_boot(state, storage, logs, self._warn)
+        self.boot, self._unfinished, saved = parsing.next_boot(state, storage, logs, self._warn)
         self.run, self.earlier = saved[frames.RUN][:2]
-        self.identity, self._identity_text = parsing.identity_of(self._who, self.run)
+        self.identity, self._identity_text = parsing.identity_of(self._who, self.run, self._about)
 
     def resume(self) -> None:
-        """After `load`: go on with the last boot, whose hours are still open."""
+        """After `load`: go on with the last boot, whose quarters are still open."""
         self.boot -= 1
         self._boot_claimed = True
-        self._last_hours, self._identity_text = b"", ""
+        self._unfinished, self._identity_text = b"", ""
 
     def add_vehicle(self, vehicle: Vehicle) -> None:
         """Packed, since there are so many. Other records are 32-bit numbers or text."""
@@ -100,11 +99,11 @@ class Log:
         try:
             if not self._boot_claimed:
                 self._claim_boot(state)
-            # Totals go first: cut off here, the old state repeats an hour and loses none.
+            # Totals go first: cut off here, the old state repeats quarters and loses none.
             if totals:
-                if self._totals.starts_file(len(totals) + frames.FRAME_OVERHEAD_BYTES):
+                if self.totals.starts_file(len(totals) + frames.FRAME_OVERHEAD_BYTES):
                     totals = self.anchor + totals
-                self._keep(self._totals.append, self._frame(totals))
+                self._keep(self.totals.append, self._frame(totals))
             kept = True
             self._keep(self._save, state)
             if self.batch_bytes:
@@ -131,9 +130,9 @@ class Log:
         if name not in self._storage.names() or not self._storage.size(name):
             data = self._frame(record(frames.IDENTITY, (), self._identity_text))
             self._keep(lambda data: self._storage.replace(name, data), data)
-        if self._last_hours:
-            self._keep(self._totals.append, self._last_hours)
-            self._last_hours = b""
+        if self._unfinished:
+            self._keep(self.totals.append, self._unfinished)
+            self._unfinished = b""
         self._keep(self._save, state)
         self._boot_claimed = True
         self._identity_text = ""
@@ -148,7 +147,7 @@ class Log:
             except OSError as error:
                 if error.args[0] != _ENOSPC or not (
                     self._details.drop_oldest(0 if totals else 1)
-                    or (totals and self._totals.drop_oldest(1))
+                    or (totals and self.totals.drop_oldest(1))
                 ):
                     raise
 

@@ -13,8 +13,8 @@ from wayside_node.store.frames import (
     HEADER,
     HEADER_BYTES,
     HOUR,
-    HOUR_NUMBERS,
     MAGIC,
+    QUARTERS,
     RECORD_HEADER_BYTES,
     RUN,
     STATE_FILE,
@@ -34,11 +34,16 @@ if TYPE_CHECKING:
 
 _MAX_STATE_BYTES = const(16_384)
 _MAX_IDENTITY = const(16_000)
-_BRIEF_S = const(60)
 
 
 def numbers_of(body: bytes) -> "list[int]":
     return list(struct.unpack_from("<%di" % (len(body) // 4), body))
+
+
+def zero_of(anchor: bytes) -> int:
+    """The UTC at which the uptime was 0, from the body of an anchor."""
+    uptime_s, day, second = numbers_of(anchor)
+    return day * 86_400 + second - uptime_s
 
 
 def _records(payload: bytes) -> "list[tuple[int, bytes]]":
@@ -88,7 +93,7 @@ def next_boot(
     logs: "Sequence[Segments]",
     warn: "Callable[[str, str], None]",
 ) -> "tuple[int, bytes, dict[int, list[int]]]":
-    """Its number, a frame of the hours that the last left open, and the saved numbers by kind."""
+    """Its number, a frame of the totals that the last left open, and the saved numbers by kind."""
     boot, identity, records = state
     if not records:
         boot = _last_boot(storage, logs)  # a boot number must not be used twice
@@ -97,25 +102,21 @@ def next_boot(
     saved = {kind: numbers_of(body) for kind, body in records}
     if len(saved.get(RUN, ())) < 2:
         saved[RUN] = [_new_run(storage, boot), 0]
-    hours = _unfinished(records)
-    return boot + 1, hours and frame(boot, identity, hours), saved
+    brief = saved[RUN][2:] == [0]
+    kinds = () if brief else (QUARTERS, HOUR, TALLY, ANCHOR)
+    totals = b"".join(wrapped(*each) for each in records if each[0] in kinds)
+    return boot + 1, totals and frame(boot, identity, totals), saved
 
 
-def identity_of(who: "list[Any]", run: int) -> "tuple[int, str]":
+def identity_of(who: "list[Any]", run: int, about: "dict[str, Any]") -> "tuple[int, str]":
     """The number that each frame carries, and the text that it stands for."""
-    named = ["r%08x" % run]  # the letter keeps a spreadsheet from taking it for a number
-    text = json.dumps(who + named)
+    named: list[Any] = ["r%08x" % run]  # with the letter, no spreadsheet takes it for a number
+    if about:
+        named.append(sorted([key, value] for key, value in about.items()))
+    text = json.dumps(who + named, separators=(",", ":"))
     if len(text) > _MAX_IDENTITY:  # the classes then go by their numbers
         text = json.dumps(who[:3] + [[]] + named)
     return crc32(text.encode()) & 0x3FFFFFFF, text
-
-
-def _unfinished(records: "list[tuple[int, bytes]]") -> bytes:
-    """What the next boot must move from the state to the totals: nothing, after a brief run."""
-    hours = [numbers_of(body) for kind, body in records if kind == HOUR]
-    if not any(sum(hour[1:2]) >= _BRIEF_S or any(hour[HOUR_NUMBERS:]) for hour in hours):
-        return b""
-    return b"".join(wrapped(*each) for each in records if each[0] in (HOUR, TALLY, ANCHOR))
 
 
 def _new_run(storage: "Storage", boot: int) -> int:

@@ -1,7 +1,7 @@
 """The totals of a quarter of an hour, and their packing. docs/log-format.md gives the bits."""
 
 from wayside_node.compat import const
-from wayside_node.store.bits import Reader, Writer
+from wayside_node.store.bits import Writer
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,8 +20,9 @@ FOLLOWING_S = const(4)  # a vehicle that is further behind the last is in free f
 ONE_MICROPHONE = const(1)
 GEOMETRY = const(2)
 
-_MOST_CLASSES = const(65_535)
-_HEAD_ORDERS = (2, 16, 12, 11, 16, 16)
+# Of a block's classes, start, earlier vehicles and supply; then of the mJ and seconds, if known.
+HEAD_ORDERS = (2, 23, 17, 12)
+ENERGY_ORDERS = (25, 23)
 
 
 class Quarter:
@@ -54,16 +55,6 @@ class Quarter:
         """Background is none."""
         return sum(map(sum, self.counts)) - self.counts[0][0]
 
-    def halve_speeds(self) -> None:
-        """Keep every second speed, in their order, which keeps the percentiles."""
-        self.one_in *= 2
-        odd = 0
-        for speeds in self.speeds:
-            for speed_bin in sorted(speeds):
-                speeds[speed_bin], odd = divmod(speeds[speed_bin] + odd, 2)
-                if not speeds[speed_bin]:
-                    del speeds[speed_bin]
-
 
 class Block:
     """Quarters that follow one another, packed. Its fields say where the next one starts."""
@@ -74,8 +65,11 @@ class Block:
         self.earlier = earlier  # the run's vehicles so far, which tell a reader how many are gone
         self.battery = battery
         head = Writer()
-        for order, value in zip(_HEAD_ORDERS, [class_count, start_s, earlier] + battery):
+        for order, value in zip(HEAD_ORDERS, [class_count, start_s, earlier] + battery):
             head.number(max(value, 0), order)
+        if head.flag(any(battery[1:])):
+            for order, value in zip(ENERGY_ORDERS, battery[1:]):
+                head.number(max(value, 0), order)
         self.data = bytes(head.data)
         self.empty = True
 
@@ -128,45 +122,3 @@ def _pack_traffic(bits: Writer, quarter: Quarter) -> None:
                 bits.number(last - first)
                 for speed_bin in range(first, last + 1):
                     bits.number(speeds.get(speed_bin, 0))
-
-
-def unpack(data: bytes) -> "tuple[Block, list[Quarter]]":
-    """An empty block that starts where this one does, and its quarters. ValueError if damaged."""
-    bits = Reader(data)
-    head = [bits.number(order) for order in _HEAD_ORDERS]
-    class_count, start_s, battery = head[0], head[1], head[3:]
-    if class_count > _MOST_CLASSES:
-        raise ValueError("too many classes")
-    quarters = []
-    while bits.next_byte():
-        length_s = bits.number(9) if bits.flag() else QUARTER_S
-        quarter = Quarter(class_count, start_s, start_s + length_s, 0)
-        quarter.heard_ms = 1000 * min(bits.number(6) if bits.flag() else length_s, length_s)
-        quarter.busy_ms = min(1000 * bits.number(), quarter.heard_ms)
-        quarter.stage, quarter.doubts = bits.number(), bits.number()
-        if bits.flag():
-            steps = (bits.signed(2), bits.signed(14), bits.signed(0) + HOUR_S)
-            quarter.battery = battery = [was + step for was, step in zip(battery, steps)]
-        if bits.flag():
-            _unpack_traffic(bits, quarter)
-        quarters.append(quarter)
-        start_s += length_s
-    return Block(class_count, head[1], head[2], head[3:]), quarters
-
-
-def _unpack_traffic(bits: Reader, quarter: Quarter) -> None:
-    quarter.pairs, quarter.one_in = bits.number(), bits.number() + 1
-    for direction, counts in enumerate(quarter.counts):
-        if not bits.flag():
-            continue
-        counts[:] = [bits.number() for _ in counts]
-        for speeds in quarter.speeds[2 * direction : 2 * direction + 2]:
-            if not bits.flag():
-                continue
-            first = bits.number(4)
-            last = first + bits.number()
-            if last >= SPEED_BINS:
-                raise ValueError("too fast")
-            for speed_bin in range(first, last + 1):
-                if count := bits.number():
-                    speeds[speed_bin] = count

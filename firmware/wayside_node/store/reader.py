@@ -60,6 +60,9 @@ def _decode(kind: int, body: bytes, classes: "list[str]") -> "tuple[str, dict[st
         texts = text_names.split()
         words = body[4 * len(keys) :].decode("utf-8", "replace").split(" ", len(texts) - 1)
         fields.update(zip(texts, words + [""] * len(texts)))
+    if kind == frames.HEARTBEAT:
+        later = zip(("days_left", "next_s"), numbers[len(keys) :])
+        fields.update((key, number) for key, number in later if number >= 0)
     if "stage" in fields:
         fields["stage"] = named(STAGE_NAMES, fields["stage"], "stage")
     if kind == frames.HOUR:
@@ -88,7 +91,7 @@ def identity_in(body: bytes) -> "list[Any]":
         given = json.loads(body)
         board, name, model, classes, run, about = (given + NOBODY[max(len(given), 4) :])[:6]
         if about:
-            about = {key: type(blank)(about.get(key, blank)) for key, blank in ABOUT.items()}
+            about = {key: type(blank)(dict(about).get(key, blank)) for key, blank in ABOUT.items()}
         return [str(board), str(name), str(model), list(map(str, classes)), str(run), about]
     except (ValueError, TypeError, KeyError, AttributeError, OverflowError, RuntimeError):
         return NOBODY
@@ -103,7 +106,9 @@ def _extent(entry: "dict[str, Any]") -> "tuple[int, int]":
 class Entries:
     """Gathers one node's stored records, and gives each once."""
 
-    def __init__(self) -> None:
+    def __init__(self, most_days: int = 4000) -> None:
+        """A block of quarters that spans more than `most_days` is taken for damaged."""
+        self._most_days = most_days
         self._found: dict[Any, tuple[Entry, bool]] = {}
 
     def add(self, who: "list[Any]", boot: int, kind: int, body: bytes, tally: bytes = b"") -> None:
@@ -111,7 +116,7 @@ class Entries:
         board, name, model, classes, run, about = who
         common = {"id": board, "name": name, "model": model, "run": run, "boot": boot}
         if kind == frames.QUARTERS:
-            for fields, ends_hour in quarters_of(body, classes):
+            for fields, ends_hour in quarters_of(body, classes, self._most_days):
                 self._add_total({"kind": "quarter"} | common | fields, ends_hour)
             if about:
                 self._found[boot, "node"] = {"kind": "node", "uptime_s": 0} | common | about, False

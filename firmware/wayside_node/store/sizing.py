@@ -1,12 +1,13 @@
 """How long a log of a given size lasts. The host asks; a node never does."""
 
-from wayside_node.report.hour import OTHER_COUNTS
+import math
+
 from wayside_node.settings import Settings
 from wayside_node.store import frames
 from wayside_node.store.log import BATCH_BYTES, VEHICLE_BYTES
 from wayside_node.store.segments import FILES
 
-_HEARTBEAT_BYTES = 39
+_HEARTBEAT_BYTES = 43
 _DAY_S = 86_400
 
 
@@ -23,12 +24,12 @@ def days_of_detail(settings: "Settings", vehicles_a_day: int) -> int:
     return _kept_bytes(settings.log_kb, day_bytes // flushes) // day_bytes
 
 
-def totals_kb(days: int, class_count: int) -> int:
-    """The room for every hour of a mission, with a reset or an anchor a day.
+def totals_kb(days: int, class_count: int, heard_a_day: float = 0, speeds: bool = True) -> int:
+    """The room for every quarter of a mission, with an anchor a day.
 
-    Directions and speeds take more, which the totals then have from the single vehicles.
+    It is fitted to what `python -m benchmarks.log_size` measures. If the totals need more, they
+    take it from the single vehicles.
     """
-    numbers = frames.HOUR_NUMBERS + OTHER_COUNTS + class_count + 1
-    hour_bytes = frames.FRAME_OVERHEAD_BYTES + 2 * frames.RECORD_HEADER_BYTES + 4 * numbers
-    file_bytes = days * 26 * hour_bytes // (FILES - 1) + hour_bytes
-    return max(8, file_bytes * FILES // 1024 + 1)
+    heard = heard_a_day / 96
+    quarter_bytes = 4 + min(heard, 1) * class_count / 4 + (3.4 if speeds else 1) * math.sqrt(heard)
+    return max(8, math.ceil(days * (96 * quarter_bytes + 32) / 1024))

@@ -7,8 +7,8 @@ from wayside_node.store.quarters import (
     QUARTER_S,
     SPEED_BIN_KMH,
     Quarter,
-    unpack,
 )
+from wayside_node.store.unpacking import unpack
 from wayside_node.vehicle import DIRECTIONS, RESULTS
 from wayside_node.vehicle_fields import named
 
@@ -19,7 +19,6 @@ if TYPE_CHECKING:
 
     Fields = dict[str, Any]
 
-_MOST_DAYS = 4000  # in one block; the longest mission is shorter
 _BATTERY = ("supply_mv", "spent_mj", "elapsed_s")
 _SUMMED = ("length_s", "heard_s", "deaf_s", "pairs") + RESULTS[1:]
 
@@ -83,10 +82,12 @@ def _parts(quarter: Quarter) -> "list[Quarter]":
     return parts
 
 
-def quarters_of(body: bytes, classes: "Sequence[str]") -> "list[tuple[Fields, bool]]":
+def quarters_of(
+    body: bytes, classes: "Sequence[str]", most_days: int
+) -> "list[tuple[Fields, bool]]":
     """Each quarter's fields, and whether an hour ends with it. ValueError if it is damaged."""
     block, quarters = unpack(body)
-    if quarters and quarters[-1].ends_s - block.start_s > _MOST_DAYS * 86_400:
+    if quarters and quarters[-1].ends_s - block.start_s > most_days * 86_400:
         raise ValueError("too long")
     found = []
     earlier, battery = block.earlier, block.battery
@@ -110,7 +111,7 @@ def _add(hour: "Fields", quarter: "Fields") -> None:
             hour[name][key] = hour[name].get(key, 0) + count
     hour["doubts"] |= quarter["doubts"]
     hour["speeds_one_in"] = max(hour["speeds_one_in"], quarter["speeds_one_in"])
-    for stage in STAGE_NAMES[::-1]:
+    for stage in reversed(STAGE_NAMES):
         if stage in (hour["stage"], quarter["stage"]):
             hour["stage"] = stage
             break

@@ -68,7 +68,7 @@ def _guess_unanchored(boots: list[_Boot]) -> None:
                 earlier.guess(later.starts[0][1] - earlier.length_s)
 
 
-def _written(utc_s: float, with_ms: bool) -> str | None:
+def written(utc_s: float, with_ms: bool) -> str | None:
     try:
         moment = _EPOCH + timedelta(milliseconds=round(utc_s * 1000))
     except OverflowError:
@@ -86,6 +86,6 @@ def with_utc(records: list[Record]) -> list[Record]:
         if boot.starts:
             uptime_s = record["uptime_s"] + record.get("ms", 0) / 1000
             start_s, uncertain = boot.start_s(uptime_s)
-            utc = _written(start_s + uptime_s, "ms" in record)
+            utc = written(start_s + uptime_s, "ms" in record)
         dated.append(record | {"utc": utc, "utc_uncertain": uncertain or utc is None})
     return dated

@@ -3,9 +3,11 @@
 import csv
 import io
 import json
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
+from wayside.errors import WaysideError
 from wayside.logs.dating import Record
 from wayside.logs.fields import (
     ADDED,
@@ -22,7 +24,18 @@ from wayside.text import csv_cell
 
 __all__ = ["FIELDS", "VERSION", "as_csv", "as_json_lines", "merge", "read_exports"]
 
+JSON_SUFFIXES = (".jsonl", ".json", ".ndjson")
+# Names that promise a format that is not written.
+_OTHER_FORMATS = re.compile(r"\.(xls[xmb]?|ods|tsv|html?|xml|pdf|parquet|zip|gz|bz2|xz)")
 _NAMED = {*COMMON, *OWN, *ADDED}
+
+
+def check_name(path: Path, as_json: bool = False) -> None:
+    """Refuse a name for an export that promises another format."""
+    suffix = path.suffix.lower()
+    if _OTHER_FORMATS.fullmatch(suffix) or (as_json and suffix == ".csv"):
+        formats = "--json writes .jsonl" if as_json else "a log is written as .csv or .jsonl"
+        raise WaysideError(f"{path}: {formats}. Change the name. A spreadsheet opens .csv.")
 
 
 def merge(records: Iterable[Record]) -> list[Record]:

@@ -24,7 +24,8 @@ FIELDS = {
     "vehicle": " ".join([*_ANSWER, *_DETAILS]),
     "hour": _TOTALS,
     "quarter": _TOTALS,
-    "heartbeat": "stage supply_mv usb spent_mj free_heap early_wakes dropped_lines lost_records",
+    "heartbeat": "stage supply_mv usb spent_mj free_heap early_wakes dropped_lines lost_records "
+    "days_left next_s",
     "boot": "supply_mv firmware kernels cause",
     "error": "code text count",
     "anchor": "utc_s",
@@ -34,7 +35,7 @@ TOTALS = ("hour", "quarter")
 """The kinds that have `counts` and `motion`. An hour with `heard_s` is the sum of its quarters."""
 ADDED = ("run", "direction", "speed_kmh", "earlier", "free_flow")
 """These may be empty, and the exports of release 0.1.0 lack them."""
-LATER = ("heard_s", "doubts", "pairs", "speeds_one_in", *ABOUT)
+LATER = ("heard_s", "doubts", "pairs", "speeds_one_in", "days_left", "next_s", *ABOUT)
 """Those of format 2. A record has them only if it knows them."""
 OWN = list(dict.fromkeys(" ".join(FIELDS.values()).split()))
 COUNT = "count_"  # before a class's name, heads the column of an hour's count of it

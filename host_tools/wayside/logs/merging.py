@@ -164,7 +164,14 @@ def chosen(columns: Columns, wanted: NDArray[np.bool_] | None = None) -> tuple[R
     boot, rival = merger.boots()
     session = merger.in_order(boot, rival)
     dated = (~np.isnan(c["utc"]), ~c["utc_uncertain"])
-    worth = (*dated, -c["speeds_one_in"], c["background"], merger.counted)
+    worth = (
+        *dated,
+        c["next_s"],
+        c["spent_mj"],
+        -c["speeds_one_in"],
+        c["background"],
+        merger.counted,
+    )
     place = (merger.code, merger.kind, c["utc_s"], c["number"], c["ms"].clip(0), c["uptime_s"])
     rows = np.lexsort((*worth, c["length_s"], *place, session))
     rows = rows if wanted is None else rows[wanted[rows]]

@@ -59,6 +59,8 @@ def start_of(hour: Record) -> datetime:
 
 def health_of(site: Site) -> NodeLog:
     hours = [record for record in site.records if record["kind"] == "hour"]
+    # `collect` writes only quarters.
+    hours = hours or [record for record in site.records if record["kind"] == "quarter"]
     errors: Counter[str] = Counter()
     for record in site.records:
         if record["kind"] == "error":

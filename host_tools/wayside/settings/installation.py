@@ -1,7 +1,6 @@
 """From node.toml to the settings, model and files that a board is given."""
 
 import json
-import math
 import re
 from dataclasses import dataclass
 
@@ -9,6 +8,7 @@ from wayside import modelfile
 from wayside.errors import suggest
 from wayside.modelfile import Classifier
 from wayside.settings.clocking import at_clock, slow_down
+from wayside.settings.flash_room import share_flash
 from wayside.settings.governing import governor_settings
 from wayside.settings.latching import fit_clock, fit_latch
 from wayside.settings.microphones import listening_notes
@@ -20,7 +20,6 @@ from wayside.settings.sensors import Sensing, sensing
 from wayside.shipped import shipped
 from wayside.tables.table import fold
 from wayside_node.settings import VERSION, About, Settings, parse_settings
-from wayside_node.store.sizing import totals_kb
 
 MODEL_SUFFIX = ".wsm"
 MAX_USER_FILE_BYTES = 256 * 1024
@@ -80,11 +79,9 @@ def installation(deployment: Deployment) -> Installation:
         # Writing stops where the battery is about to brown out, just below a governor's shutdown.
         empty_mv = supply.terminal_v(supply.brown_out_charge()) * 1000
         node.cutoff_mv = fitted("cutoff_mv", empty_mv, "board.minimum_v")
-    if values.log.totals_kb is None:
-        needed_kb = totals_kb(math.ceil(values.mission.days), len(classifier.classes))
-        node.totals_kb = fitted("totals_kb", needed_kb, "mission.days")
     if values.governor.enabled:
         node.governor = governor_settings(deployment, classifier, node, senses, supply)
+    share_flash(deployment, classifier, node, values.traffic.vehicles_per_day)
 
     impossible = supply.why_impossible(values.mission.days, values.governor.enabled)
     notes = [*deployment.notes, classifier.info.get("demonstration")]

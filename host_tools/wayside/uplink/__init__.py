@@ -1,0 +1,1 @@
+"""Nodes that report home: reading their messages, collecting them, and judging their health."""
