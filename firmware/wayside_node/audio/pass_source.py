@@ -91,7 +91,7 @@ class PassSource(Source):
             sizes = (settings.audio.spacing_mm, len(front.channels) + 1)
             offset_us = settings.audio.channel_offset_us
             if hasattr(kernel, "sweep"):
-                made = kernel.sweep.SoundMap(*sizes, None, offset_us)
+                made = kernel.sweep.SoundMap(*sizes, offset_us)
             else:
                 made = sound_map.SoundMap(*sizes, choose("audio.sweep"), offset_us)
             # The map's large pieces come before more code cuts up the heap.

@@ -26,6 +26,8 @@ JOBS: dict[str, dict[str, tuple[str, ...]]] = {
         "flash": (_INIT, "flash site/node.toml --new-battery"),
         "monitor": ("monitor --seconds 10",),
         "log": ("log -o survey.csv",),
+        "collect": ("collect mqtt://localhost -o home.csv --seconds 5",),
+        "status": (_INIT, _LOG, "status site.csv"),
         "doctor": ("doctor",),
         "emulate": ("emulate --listen 4321",),
     },
