@@ -134,9 +134,9 @@ class Entries:
 
     def listed(self, with_hours: bool) -> "list[Entry]":
         """Oldest first. `with_hours` adds the sums of the quarters."""
-        found = sorted(self._found.values(), key=lambda each: _moment(each[0]))
+        found = self._found.values()
         quarters = [each for each in found if each[0]["kind"] == "quarter"]
-        hours = hours_of(quarters) if with_hours else []
+        hours = hours_of(sorted(quarters, key=lambda each: _moment(each[0]))) if with_hours else []
         return sorted([entry for entry, _ in found] + hours, key=_moment)
 
 
