@@ -6,7 +6,11 @@ import { createRequire } from 'node:module';
 import path from 'node:path';
 import readline from 'node:readline';
 import { Analog } from '../simulator/wayside_sim/runtimes/emulator/analog.mjs';
+import { attachI2c } from '../simulator/wayside_sim/runtimes/emulator/i2c.mjs';
+import { I2s } from '../simulator/wayside_sim/runtimes/emulator/i2s.mjs';
 import { Meter } from '../simulator/wayside_sim/runtimes/emulator/meter.mjs';
+import { Microphones } from '../simulator/wayside_sim/runtimes/emulator/microphones.mjs';
+import { makeRtc } from '../simulator/wayside_sim/runtimes/emulator/rtc.mjs';
 import { UsbHost } from '../simulator/wayside_sim/runtimes/emulator/usb.mjs';
 import { Wiring } from '../simulator/wayside_sim/runtimes/emulator/wiring.mjs';
 
@@ -17,7 +21,7 @@ const FRAME_NS = 1e6;
 const VBUS_PIN = 24;
 const [CLOCKS, IO_BANK0, PLL_SYS] = [0x40010, 0x40028, 0x40050];
 const [INTR0, BANK_BYTES] = [0x230, 0x18];
-const [CLK_USB_CTRL, CLK_ADC_CTRL, ENABLED] = [0x60, 0x6c, 1 << 11];
+const [CLK_SYS_DIV, CLK_USB_CTRL, CLK_ADC_CTRL, ENABLED] = [0x40, 0x60, 0x6c, 1 << 11];
 const HARD_FAULT = 3;
 const ROUNDINGS = {
   vrintr: (x) => (Math.abs(x % 1) === 0.5 ? 2 * Math.round(x / 2) : Math.round(x)),
@@ -26,7 +30,7 @@ const ROUNDINGS = {
   vrintp: Math.ceil,
 };
 
-let chip;
+let chip, i2s;
 let earlierNs = 0;
 let [output, resets, flashWrites, resetDue] = ['', -1, 0, false];
 let flash = fs.readFileSync(flashFile);
@@ -36,6 +40,7 @@ const now = () => earlierNs + (chip?.clock.nanos ?? 0);
 const wiring = new Wiring(now);
 const analog = new Analog(now, (pin) => wiring.highSinceNs[pin]);
 const meter = new Meter(now);
+const parts = new Map();
 const usb = new UsbHost();
 usb.onData = (data) => (output += data.toString('latin1'));
 
@@ -63,13 +68,14 @@ function standIn({ regs }, [name, to, from]) {
 function followClocks() {
   const [clocks, pll] = [chip.peripherals[CLOCKS], chip.peripherals[PLL_SYS]];
   const [read, write] = [clocks.readUint32.bind(clocks), clocks.writeUint32.bind(clocks)];
-  Object.assign(controls, { [CLK_USB_CTRL]: 0, [CLK_ADC_CTRL]: 0 });
+  Object.assign(controls, { [CLK_SYS_DIV]: 1 << 16, [CLK_USB_CTRL]: 0, [CLK_ADC_CTRL]: 0 });
   clocks.readUint32 = (offset) => controls[offset] ?? read(offset);
   clocks.writeUint32 = (offset, value) => {
     if (offset in controls) controls[offset] = value;
     else write(offset, value);
     const fromPll = clocks.sysCtrl & 0xe0 ? 48e6 : pll.foutpostdiv;
-    chip.clkSys = clocks.sysCtrl & 1 ? fromPll : 12e6;
+    chip.clkSys = (clocks.sysCtrl & 1 ? fromPll : 12e6) / (controls[CLK_SYS_DIV] >>> 16);
+    i2s.followClock();
     meter.clockIs(chip.clkSys);
     analog.setClock(controls[CLK_ADC_CTRL] & ENABLED ? 48e6 : 0);
   };
@@ -110,6 +116,9 @@ function boot() {
   if (old) Object.assign(watchdog, { reason: old.reason, scratchData: old.scratchData });
   wiring.releaseOutputs();
   for (const part of [usb, wiring, analog]) part.attach(chip);
+  const ungated = { pioRuns: () => true, i2cRuns: () => true };
+  i2s.attach(chip, ungated);
+  attachI2c(chip, ungated, parts, () => {});
   followClocks();
   mendPinInterrupts();
   meter.clockIs(chip.clkSys);
@@ -146,6 +155,10 @@ function runTo(endNs) {
 const requests = {
   start(details) {
     usb.state = details.usb;
+    const rtc = makeRtc(details.rtc, now);
+    rtc.mains = true;
+    parts.set(rtc.address, rtc);
+    i2s = new I2s(new Microphones(now, () => true, details.microphones), wiring);
     wiring.driven.set(VBUS_PIN, details.usb !== 'unplugged');
     boot();
   },
@@ -184,6 +197,9 @@ const requests = {
     const counts = new Uint16Array(Uint8Array.from(Buffer.from(samples, 'base64')).buffer);
     const startNs = atMs === null ? now() : atMs * 1e6;
     analog.play(channel, counts, rateHz, withStream ? null : startNs, over);
+  },
+  playI2s({ samples }) {
+    i2s.microphones.play(new Int16Array(Uint8Array.from(Buffer.from(samples, 'base64')).buffer), null);
   },
   usb({ state }) {
     usb.setState(state);

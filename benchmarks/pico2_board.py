@@ -1,4 +1,4 @@
-"""An emulated Pico 2, on npm's rp2350js. It is slow, and has no latch, clock or served port."""
+"""An emulated Pico 2, on npm's rp2350js. It is slow, and has no latch or served port."""
 
 import json
 import os
@@ -7,11 +7,13 @@ import shutil
 import subprocess
 import tempfile
 import threading
+import time
 from collections.abc import Mapping
 from contextlib import ExitStack
+from dataclasses import asdict
 from pathlib import Path
 
-from wayside_sim.runtimes import Pico, debian, disk
+from wayside_sim.runtimes import Microphones, Pico, Rtc, debian, disk
 from wayside_sim.runtimes.building import build_folder
 from wayside_sim.runtimes.cache import drafted, locked, run_tool
 from wayside_sim.runtimes.toolkit import find_node, find_rp2040js
@@ -52,7 +54,7 @@ def _traps(listing: str) -> list[list[int | str]]:
 
 
 class Pico2(Pico):
-    """The methods of `Pico` that run it, type to it, drive its pins and ADC, and read it."""
+    """The methods of `Pico` that run it, type to it, feed its pins, ADC and I2S, and read it."""
 
     def __init__(self, files: Mapping[str, bytes]) -> None:
         build = _build()
@@ -72,7 +74,8 @@ class Pico2(Pico):
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
         )
-        self._ask("start", usb="open")
+        parts = {"rtc": asdict(Rtc("ds3231", time.time())), "microphones": asdict(Microphones())}
+        self._ask("start", usb="open", **parts)
 
     def files(self) -> dict[str, bytes]:
         return disk.unpack_files(self._flash.read_bytes()[_BOARD.firmware_bytes :])

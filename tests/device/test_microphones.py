@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -141,3 +142,38 @@ def test_record_names_a_wiring_fault_and_leaves_no_file(wayside, tmp_path):
     assert "Neither microphone answers" in ran.err
     assert "--microphone-pin" in ran.err
     assert not list(tmp_path.iterdir())
+
+
+class Bench:
+    """Stands for a Pico that began to listen after 5 s, and keeps what it is played."""
+
+    def __init__(self):
+        self.played = []
+
+    def play_i2s(self, samples, at_ms):
+        self.played.append((at_ms, samples))
+
+    def stream_starts_ms(self):
+        return [5000]
+
+    def status(self):
+        return SimpleNamespace(time_ms=1e9, i2s_frames=1)
+
+
+@pytest.mark.parametrize("rate_hz", [8000, 11_025])
+def test_a_long_recording_is_played_once_in_pieces_that_join(tmp_path, rate_hz):
+    def tones(rate_hz):
+        return np.sin(np.outer(np.arange(180 * rate_hz) / rate_hz, [2000, 3000])) / 2
+
+    soundfile.write(tmp_path / "road.flac", tones(rate_hz), rate_hz)
+    playing, bench = Playing(tmp_path / "road.flac"), Bench()
+    playing.cue(bench)
+    assert "has ended" in list(playing.drive(bench))[-1]
+    starts_ms, pieces = zip(*bench.played, strict=True)
+    assert starts_ms == ("stream", *(5000 + np.cumsum([len(p) for p in pieces[:-1]]) / 8))
+    assert abs(np.vstack(pieces) // 4 - 2048 * tones(RATE_HZ))[100:-100].max() < 1
+
+
+def test_a_recording_with_one_channel_is_refused(wayside, tmp_path):
+    soundfile.write(tmp_path / "mono.wav", np.zeros(800), RATE_HZ)
+    assert "has one channel" in wayside("emulate", "--play", tmp_path / "mono.wav").err

@@ -2,17 +2,32 @@
 
 import time
 from collections.abc import Iterator
-from itertools import count
 from pathlib import Path
+from typing import Literal
 
-from wayside.audio.decoding import read_stretch
+import numpy as np
+import soxr
+
+from wayside.audio.decoding import open_sound
 from wayside.errors import WaysideError
 from wayside_node.audio.framing import RATE_HZ
 from wayside_sim.runtimes import Pico
 from wayside_sim.sound.counts import MID_RAIL, Counts, to_counts, to_i2s
 
-_PIECE_S = 60
 _AHEAD_MS = 300_000  # laid out before it is due, since a sleeping board skips time
+
+
+def _pieces(path: str | Path) -> Iterator[Counts]:
+    with open_sound(path) as sound:
+        if sound.channels < 2:
+            raise WaysideError(
+                f"{path}: has one channel. Play a stereo recording, or a folder of clips."
+            )
+        resampler = soxr.ResampleStream(sound.rate_hz, RATE_HZ, 2)
+        for piece in sound.pieces():
+            pair = piece.samples[:, [0, 1 % piece.samples.shape[1]]].copy()
+            yield to_counts(MID_RAIL * resampler.resample_chunk(pair))
+        yield to_counts(MID_RAIL * resampler.resample_chunk(np.empty((0, 2), np.float32), True))
 
 
 class Playing:
@@ -23,40 +38,41 @@ class Playing:
 
     def __init__(self, path: str | Path, adc_channels: tuple[int, ...] = ()) -> None:
         self._path, self._adc_channels = path, adc_channels
-        self._first = self._piece(0)
+        self._pieces = _pieces(path)
+        self._first = self._next_minute()
         if not len(self._first):
             raise WaysideError(f"{path}: has no sound to play. Copy it again.")
-        if self._first.shape[1] < 2:
-            raise WaysideError(
-                f"{path}: has one channel. Play a stereo recording, or a folder of clips."
-            )
 
-    def _piece(self, index: int) -> Counts:
-        samples = read_stretch(self._path, index * _PIECE_S, _PIECE_S, RATE_HZ)
-        return to_counts(samples[:, :2] * MID_RAIL)
+    def _next_minute(self) -> Counts:
+        taken = [np.empty((0, 2), np.uint16)]
+        for piece in self._pieces:
+            taken.append(piece)
+            if sum(map(len, taken)) >= 60 * RATE_HZ:
+                break
+        return np.vstack(taken)
+
+    def _play_to_adc(self, pico: Pico, counts: Counts, at_ms: float | Literal["stream"]) -> None:
+        for channel, lane in zip(self._adc_channels, counts.T, strict=False):
+            pico.play(channel, lane, RATE_HZ, at_ms)
 
     def cue(self, pico: Pico) -> None:
         """Have it begin when the board next starts to listen."""
         pico.play_i2s(to_i2s(self._first), "stream")
-        for channel, lane in zip(self._adc_channels, self._first.T, strict=False):
-            pico.play(channel, lane, RATE_HZ, "stream")
+        self._play_to_adc(pico, self._first, "stream")
 
     def drive(self, pico: Pico) -> Iterator[str]:
         """Keep a cued Pico supplied while it serves its port, and say when it begins and ends."""
         while not (starts_ms := pico.stream_starts_ms()):
             time.sleep(0.05)
         yield f"Playing {self._path}."
-        i2s, piece, at_ms = pico.status().i2s_frames > 0, self._first, starts_ms[0]
-        for index in count(1):
-            at_ms += len(piece) * 1000 / RATE_HZ
-            if len(piece) < _PIECE_S * RATE_HZ:
-                break
+        at_ms = starts_ms[0] + len(self._first) * 1000 / RATE_HZ
+        while len(counts := self._next_minute()):
             await_time(pico, at_ms - _AHEAD_MS)
-            piece = self._piece(index)
-            if i2s:
-                pico.play_i2s(to_i2s(piece), at_ms)
-            for channel, lane in zip(() if i2s else self._adc_channels, piece.T, strict=False):
-                pico.play(channel, lane, RATE_HZ, at_ms)
+            if pico.status().i2s_frames:
+                pico.play_i2s(to_i2s(counts), at_ms)
+            else:
+                self._play_to_adc(pico, counts, at_ms)
+            at_ms += len(counts) * 1000 / RATE_HZ
         await_time(pico, at_ms)
         yield f"{self._path} has ended."
 

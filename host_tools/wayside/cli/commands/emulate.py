@@ -42,10 +42,7 @@ def command(
         typer.Option("--unplugged", help="Run on the battery while no program has the port open."),
     ] = False,
 ) -> None:
-    """Start a virtual Pico, until Ctrl-C. The first line of output is its port.
-
-    Example: wayside emulate --play road.flac
-    """
+    """Start a virtual Pico, until Ctrl-C. The first line of output is its port."""
     import os
     import signal
     import time

@@ -28,8 +28,6 @@ def command(
     """Write a commented node.toml that simulates and flashes as it stands.
 
     By default it is the node of bought parts: a Pico, two I2S microphones and a clock.
-
-    Example: wayside init site
     """
     from wayside.cli import output
     from wayside.settings import init

@@ -58,8 +58,6 @@ def command(
 
     With no pin given, it records the microphones of the node that is installed, or on a blank
     board the two I2S microphones of `wayside init`.
-
-    Example: wayside record clips --whole outing.flac
     """
     from collections import Counter
 

@@ -1,6 +1,7 @@
 // The PIO that clocks the microphones. rp2040js would step it on the host's timer, with no divider.
 const CYCLES_A_FRAME = 128;
 const BATCH_FRAMES = 7; // rounding may add one, which fills the FIFO
+const CLKDIV = 0; // among a state machine's registers
 const JOINED_WORDS = 8;
 const JOIN_RX = 1 << 31;
 
@@ -33,7 +34,7 @@ export class I2s {
     this.#hz = 0;
     this.alarm = chip.clock.createAlarm(() => (this.wired.bitwise ? this.#step() : this.#batch()));
     for (const pio of chip.pio) {
-      const [run, write] = [pio.run.bind(pio), pio.writeUint32.bind(pio)];
+      const [run, write] = [pio.run?.bind(pio), pio.writeUint32.bind(pio)];
       pio.run = () => pio.machines.some(listens) || run();
       pio.writeUint32 = (offset, value) => {
         write(offset, value);
@@ -53,7 +54,7 @@ export class I2s {
     const { chip } = this;
     const running = (machine) => listens(machine) && this.clocks.pioRuns(machine.pio.index);
     const machine = chip.pio.flatMap((pio) => pio.machines).find(running) ?? null;
-    const hz = machine ? chip.clkSys / (machine.clockDivInt + machine.clockDivFrac / 256) : 0;
+    const hz = machine ? (chip.clkSys * 2 ** 16) / (machine.readUint32(CLKDIV) >>> 0) : 0;
     if (hz === this.#hz) return;
     if (this.wired.bitwise) this.alarm.cancel();
     else this.#deliver();
