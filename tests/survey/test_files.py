@@ -99,7 +99,7 @@ def test_the_page_opens_with_figures_and_ends_with_health(wayside, table, tmp_pa
         "<b>1,728</b>",
         "<b>864</b>",
         "<b>48.3 km/h</b>",
-        "The week, hour by hour",
+        "the week, hour by hour",
         "<summary>Every hour",
     )
     assert sorted(parts, key=own.index) == list(parts)

@@ -25,9 +25,8 @@ def _say_site(document: Document, site: SiteSurvey) -> None:
         output.say(f"{question} {answer}")
     if site.change and site.change.adt:
         _say_table(words.change_table(document, site.change))
-    _say_table(words.direction_table(document, site))
-    if site.traffic.classes or site.estimates.classes:
-        _say_table(words.class_table(document, site))
+    for table in words.kind_tables(document, site):
+        _say_table(table)
     if site.audit:
         output.say("\n" + words.audit_sentence(site))
         output.say_table(*words.audit_table(site))

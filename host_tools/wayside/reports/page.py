@@ -62,13 +62,23 @@ class Page:
         align: str = "",
         folded: str = "",
         grid: bool = False,
+        groups: Sequence[tuple[str, int]] = (),
     ) -> None:
         """`align` has `<` or `>` for each column; by default all but the first are `>`.
 
         With a title in `folded` it is shut until the reader opens it. A `grid` fills the width.
+        `groups` are headings above the header, each with the number of columns that it spans.
         """
         sides = (align or "<").ljust(len(header), ">")
-        self._add("table", header=header, rows=list(rows), sides=sides, folded=folded, grid=grid)
+        self._add(
+            "table",
+            header=header,
+            rows=list(rows),
+            sides=sides,
+            folded=folded,
+            grid=grid,
+            groups=groups,
+        )
 
     def chart(self, figure: Any, caption: str, narrow: Any = None) -> None:
         """Embed a Matplotlib figure, as made by `wayside.reports.charts.figure`.

@@ -20,7 +20,7 @@ def coverage(site: SiteSurvey) -> str:
         return site.coverage
     if site.gaps:
         return f"The count covers {share(site.heard)} of that time."
-    return "" if site.doubts else "The count has no gaps."
+    return "" if site.doubts else "No gap was found in the count."
 
 
 def figures(document: Document, site: SiteSurvey) -> list[tuple[str, str]]:
@@ -174,15 +174,15 @@ def comparison(document: Document) -> list[Answer]:
         return [f"{name}, with {shown(value)}" for value, name in pair]
 
     found = []
-    mark = "an estimated " * any(site.sampled for site in sites)
-    if pair := ends([site.adt for site in sites], lambda adt: f"{mark}{adt:,.0f} a day"):
-        found.append(
-            ("Where is the traffic?", "The busiest was {}. The quietest was {}.".format(*pair))
-        )
+    adts, mark = [site.adt for site in sites], "about " * any(site.sampled for site in sites)
+    if pair := ends(adts, lambda adt: f"{mark}{adt:,.0f} a day"):
+        lead = "Of those counted for a whole day, the" if None in adts else "The"
+        said = f"{lead} busiest was {pair[0]}. The quietest was {pair[1]}."
+        found.append(("Which is busiest?", said))
     p85s = [document.speed(site.speed_kmh.p85) for site in sites]
     if pair := ends(p85s, lambda speed: f"{speed:.1f} {document.unit}"):
-        said = "By the 85th percentile the fastest was {}. The slowest was {}.".format(*pair)
-        found.append(("Where is it fast?", said))
+        said = f"By the 85th percentile, the fastest was {pair[0]}. The slowest was {pair[1]}."
+        found.append(("Which is fastest?", said))
     for site in sites:
         if (change := site.change) and change.adt:
             said = f"At {site.name}: {changed(document, change, site.sampled)}"

@@ -41,9 +41,10 @@ class Detail:
 
     def add(self) -> None:
         site = self.site
+        kinds = words.kind_tables(self.document, site)
         sections = (
             ("Before and after", site.change and site.change.adt, self._change),
-            ("Directions and classes", True, self._kinds),
+            ("Directions and classes", kinds, lambda: self._tables(kinds)),
             ("Day by day", site.days, self._days),
             ("The week, hour by hour", np.isfinite(site.week).any(), self._week),
             (
@@ -56,7 +57,8 @@ class Detail:
             ("Coverage", True, self._coverage),
         )
         for at, (title, _, add) in enumerate(section for section in sections if section[1]):
-            self.page.heading(title, self.level, new_page=self.charted and not at)
+            named = f"{site.name}: {title.lower()}" if self.level > 2 else title
+            self.page.heading(named, self.level, new_page=self.charted and not at)
             add()
 
     def _change(self) -> None:
@@ -73,10 +75,9 @@ class Detail:
             if self.charted
         )
 
-    def _kinds(self) -> None:
-        self.page.table(*words.direction_table(self.document, self.site))
-        if self.site.traffic.classes or self.site.estimates.classes:
-            self.page.table(*words.class_table(self.document, self.site))
+    def _tables(self, tables: list[words.Table]) -> None:
+        for table in tables:
+            self.page.table(*table)
 
     def _days(self) -> None:
         site, days = self.site, self.site.days
@@ -148,15 +149,19 @@ class Detail:
             self.page.charts(pair)
         if len(hourly) > _MOST_WAYS:
             hourly = {"All": site.speeds_by_hour}
-        columns = {}
-        for name, hours in hourly.items():
+        titles = {"85th percentile": f"85th, {document.unit}"}
+        titles |= {name: name for name in ("Over the limit", "Well over") if document.limit}
+        columns = []
+        for hours in hourly.values():
             enough = [hour if hour.vehicles >= LEAST_SPEEDS else Speeds(0) for hour in hours]
-            shown = words.speed_columns(document, enough)
-            columns[f"{name}: 85th, {document.unit}"] = shown["85th percentile"]
-            columns |= {f"{name}: {k.lower()}": shown[k] for k in ("Over the limit", "Well over")}
-        header, lines = words.table_of(columns)
-        rows = [(f"{at:02}:00", *line) for at, line in enumerate(lines) if set(line) != {NONE}]
-        self.page.table(("Hour", *header), rows, grid=True)
+            columns += map(words.speed_columns(document, enough).__getitem__, titles)
+        lines = enumerate(zip(*columns, strict=True))
+        self.page.table(
+            ("Hour", *list(titles.values()) * len(hourly)),
+            [(f"{hour:02}:00", *line) for hour, line in lines if set(line) != {NONE}],
+            grid=True,
+            groups=[("", 1), *((name, len(titles)) for name in hourly)],
+        )
         self.page.aside(f"Over all days. An hour needs {LEAST_SPEEDS} speeds to be shown.")
 
     def _convoys(self) -> None:

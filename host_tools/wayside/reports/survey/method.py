@@ -31,7 +31,7 @@ def notes_of(site: SiteSurvey) -> list[str]:
 
 def for_a_client(notes: Iterable[str]) -> str:
     """The notes as a paragraph, without their advice on the command line."""
-    text = " ".join(filter(None, (_ADVICE.sub("", note).strip() for note in notes)))
+    text = " ".join(filter(None, (" ".join(_ADVICE.sub("", note).split()) for note in notes)))
     for name, title in UNNAMED.items():
         text = text.replace(repr(name), title)
     return text

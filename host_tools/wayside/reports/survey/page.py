@@ -12,6 +12,7 @@ from wayside.survey import SiteSurvey
 from wayside.survey.profiles import average_day
 
 _MOST_CHARTED = 12  # sites. Each takes about a second to draw
+_MOST_DOUBTED = 3  # sites whose doubts fit the first page
 
 
 def survey_page(document: Document) -> Page:
@@ -63,8 +64,12 @@ def _side_by_side(page: Page, document: Document) -> None:
             f"{words.between(min(starts), max(ends))}."
             + " The sites were not all counted on the same days." * (not alike)
         )
-    if doubted := [site.name for site in sites if site.doubts]:
-        page.warning(f"Take care with {words.listed(doubted)}: see the note on each site's page.")
+    doubted = [site for site in sites if site.doubts]
+    if len(doubted) > _MOST_DOUBTED:
+        names = words.listed([site.name for site in doubted])
+        page.warning(f"Take care with {names}: see the note on each site's page.")
+    elif doubted:
+        page.warning(" ".join(f"{site.name}: {for_a_client(site.doubts)}" for site in doubted))
     page.table(*words.sites_table(document))
     page.answers(said.comparison(document))
     if len(sites) > len(COLOURS):

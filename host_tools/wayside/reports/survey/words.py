@@ -74,7 +74,7 @@ def speed_columns(document: Document, speeds: Sequence[Speeds]) -> dict[str, Seq
     }
 
 
-def class_table(document: Document, site: SiteSurvey) -> Table:
+def _class_table(document: Document, site: SiteSurvey) -> Table:
     rows = list(class_rows(site))
     speeds = [site.speeds_by_class.get(name, Speeds(0)) for name, _, _ in rows]
     return table_of(
@@ -91,7 +91,7 @@ def class_table(document: Document, site: SiteSurvey) -> Table:
     )
 
 
-def direction_table(document: Document, site: SiteSurvey) -> Table:
+def _direction_table(document: Document, site: SiteSurvey) -> Table:
     ways, counts = ways_of(site), site.totals[:, :BACKGROUND].sum(axis=1)
     speeds = [*(site.measured.going(way).figures for way in ways), site.speed_kmh]
     whole = site.by_day.estimated[site.by_day.whole, :, :BACKGROUND].sum(axis=2)
@@ -104,6 +104,16 @@ def direction_table(document: Document, site: SiteSurvey) -> Table:
             **speed_columns(document, speeds),
         }
     )
+
+
+def kind_tables(document: Document, site: SiteSurvey) -> list[Table]:
+    """By direction and by class, as far as the site has them."""
+    tables = []
+    if site.traffic.directions or site.speed_kmh.vehicles:
+        tables.append(_direction_table(document, site))
+    if site.traffic.classes or site.estimates.classes:
+        tables.append(_class_table(document, site))
+    return tables
 
 
 def change_table(document: Document, change: Change) -> Table:

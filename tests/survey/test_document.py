@@ -1,0 +1,120 @@
+"""The report, as its reader gets it: on the terminal, on paper, on a phone and in a workbook."""
+
+import html
+import re
+import subprocess
+import zipfile
+
+import openpyxl
+import pytest
+
+from tests.support.fortnights import CHANGE, fortnight
+from tests.support.reviews import chromium
+from wayside import cli
+from wayside.reports.survey.method import for_a_client
+
+NAMES = ("--direction-name", "right=To <town>", "--direction-name", "LEFT==Away")
+ASKED = ("--speed-limit", "50", "--change", CHANGE, "--title", "Mill & Co", "--author", "Kari")
+
+
+@pytest.fixture(scope="module")
+def rows():
+    return fortnight(1, drop_kmh=5)
+
+
+@pytest.fixture(scope="module")
+def table(rows, tmp_path_factory):
+    path = tmp_path_factory.mktemp("document") / "lane.csv"
+    rows.to_csv(path, index=False)
+    return path
+
+
+@pytest.fixture(scope="module")
+def page(table):
+    path = table.with_suffix(".html")
+    assert cli.run(["report", str(table), *ASKED, *NAMES, "--place", "Oslo", "-o", str(path)]) == 0
+    return path
+
+
+def text_of(page):
+    body = page.read_text(encoding="utf-8").split("<body>")[1]
+    return html.unescape(re.sub("<[^>]*>", " ", body))
+
+
+def test_the_first_printed_page_has_the_answers_and_a_phone_needs_no_scrolling(rows, page):
+    pdf = page.with_suffix(".pdf")
+    with chromium() as browser:
+        tab = browser.new_page(viewport={"width": 360, "height": 700})
+        tab.goto(page.as_uri())
+        widths = tab.evaluate(
+            "[...document.images].filter(i => i.x).map(i => i.width / i.naturalWidth)"
+        )
+        assert tab.evaluate("document.documentElement.scrollWidth") == 360
+        tab.pdf(path=pdf, prefer_css_page_size=True)
+    assert 0.75 < min(widths) <= max(widths) < 1  # so their lettering can be read
+    assert b"(A4)" in subprocess.check_output(["pdfinfo", pdf])
+    printed = subprocess.check_output(["pdftotext", "-raw", pdf, "-"], encoding="utf-8")
+    first, *rest = (" ".join(text.split()) for text in printed.split("\f"))
+    for said in (
+        "Mill & Co Oslo · Prepared by Kari",
+        f"{len(rows) / 14:,.0f} vehicles a day",
+        f"{(rows.speed_kmh > 50).mean():.0%} of vehicles were over the limit of 50 km/h",
+        "The 85th percentile fell",
+        *("The average week.", "The average weekday.", "The speeds of"),
+    ):
+        assert said in first
+    assert rest[0].startswith("Before and after")
+    assert "more than 4 seconds behind" in " ".join(rest)
+
+
+def test_no_client_reads_left_and_right(wayside, table, page, tmp_path):
+    assert wayside("report", table, "-o", tmp_path / "plain.html").status == 0
+    named, plain = text_of(page), text_of(tmp_path / "plain.html")
+    assert ("To <town>" in named, "Direction A" in named, "Direction A" in plain) == (1, 0, 1)
+    assert not re.search(r"\b(left|right)\b|--[a-z]", named + plain)
+
+
+def test_a_note_keeps_its_facts_and_loses_its_advice():
+    notes = ["Nothing of 'left' came after 1.5 days. Give --hours 7-19 if so. It may be a fault."]
+    assert for_a_client(notes) == "Nothing of Direction B came after 1.5 days. It may be a fault."
+
+
+def test_the_workbooks_charts_draw_on_its_own_figures(wayside, rows, table, tmp_path):
+    assert wayside("report", table, *ASKED, *NAMES, "-o", tmp_path / "s.xlsx").status == 0
+    book = openpyxl.load_workbook(tmp_path / "s.xlsx")
+    assert (book.sheetnames[0], book.active["A1"].value) == ("Overview", "Mill & Co")
+    assert not any(cell.data_type == "f" for sheet in book for row in sheet for cell in row)
+    sums = []
+    with zipfile.ZipFile(tmp_path / "s.xlsx") as parts:
+        for number in (1, 2, 3):
+            chart = parts.read(f"xl/charts/chart{number}.xml").decode()
+            ranges = re.findall(r"<c:val><c:numRef><c:f>'?(.*?)'?!(.*?)</c:f>", chart)
+            sums.append(sum(cell.value for name, at in ranges for (cell,) in book[name][at]))
+    # The survey began and ended within an hour, which is then not whole.
+    working = (rows.time.dt.weekday < 5).sum()
+    assert sums == pytest.approx([len(rows) / 2, working / 10, 1], rel=0.002)
+    assert any("free flow" in note for _, note in book["Notes"].values)
+
+
+def test_sites_are_set_side_by_side(wayside, rows, table):
+    other = table.with_name("track.csv")
+    rows[::2].assign(speed_kmh=rows.speed_kmh + 20).to_csv(other, index=False)
+    said = wayside("report", table, other).out
+    assert f"The busiest was lane, with {len(rows) / 14:,.0f} a day" in said
+    assert "the fastest was track" in said
+
+
+@pytest.mark.parametrize(
+    ("arguments", "said"),
+    [
+        (("--speed-limit", "0"), "such as 50"),
+        (("--speed-limit", "nan"), "such as 50"),
+        (("--change", "2023-05-13"), "no site was counted both before"),
+        (("--direction-name", "north"), "right=To town"),
+        (("--direction-name", "rigth=North"), "Did you mean 'right'?"),
+        (("--direction-name", "right=Up", "--direction-name", "left=Up"), "one name"),
+    ],
+)
+def test_an_option_that_fits_nothing_is_refused(wayside, table, arguments, said):
+    ran = wayside("report", table, *arguments)
+    assert (ran.status, said in ran.err) == (2, True), ran.err
