@@ -21,7 +21,7 @@ from wayside.learn.cycles import most_cycles
 from wayside.learn.ensemble import Ensemble
 from wayside.learn.fit import Fits, digest, fit
 from wayside.learn.folds import inner_folds, lone_classes
-from wayside.modelfile import Classifier, confusion, quantize, with_sections
+from wayside.modelfile import Classifier, confusion, quantize, spellings, with_sections
 from wayside.modelfile.held_out import recall_notes, spode_notes
 from wayside.tables import load_dataset
 from wayside.tables.table import fold
@@ -156,6 +156,7 @@ def reserve_bytes(dataset: Dataset, options: TrainOptions, read_as: DataOptions)
         info_bytes += (layout.LISTING_BYTES + 1) * dataset.options.against_road
         return info_bytes + audio.STOP_BYTES + _FRONT_END_BYTES + len(names)
     info_bytes += (layout.LISTING_BYTES + len(names)) * _notes_kept(dataset, options)
+    info_bytes += spellings.reserve_bytes(dataset.attributes, options.max_bytes)
     return info_bytes + planning.section_bytes(names, options.costs)
 
 
@@ -199,6 +200,9 @@ def train(
     kept = {attribute.name for attribute in tables.classifier.attributes}
     if len(kept) < len(dataset.attributes) and _notes_kept(dataset, options):
         extras[b"KEPT"] = bytes(attribute.name in kept for attribute in dataset.attributes)
+    extras |= spellings.sections(
+        (a for a in dataset.attributes if a.name in kept), options.max_bytes
+    )
     if tables.ensemble.curve:
         extras[curve.TAG] = tables.ensemble.curve.pack()
     blob = with_sections(tables.classifier.blob, extras, required=False)
