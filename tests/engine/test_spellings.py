@@ -64,6 +64,7 @@ def test_every_cell_of_the_training_table_reads_alike(wayside, tmp_path, runtime
     assert sum(row.count(MISSING) for row in wanted) == 18  # "NA" and ""
     # A program has its own types, where a table has text.
     own = {"TRUE": True, "FALSE": False, "2": 2, "4": 4.0, "": None}
+    rows, wanted = rows[:9], wanted[:9]  # which have every spelling
     rows += [[own.get(cell, cell) for cell in row] for row in rows]
     if runtime == "cpython":
         found = [list(readings) for readings in map(Predictor(model).readings, rows)]

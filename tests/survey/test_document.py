@@ -6,10 +6,12 @@ import subprocess
 import zipfile
 
 import openpyxl
+import pandas as pd
 import pytest
 
 from tests.support.fortnights import CHANGE, fortnight
 from tests.support.reviews import chromium
+from tests.support.surveys import START
 from wayside import cli
 from wayside.reports.survey.method import for_a_client
 
@@ -19,7 +21,9 @@ ASKED = ("--speed-limit", "50", "--change", CHANGE, "--title", "Mill & Co", "--a
 
 @pytest.fixture(scope="module")
 def rows():
-    return fortnight(1, drop_kmh=5)
+    rows = fortnight(1, drop_kmh=5)
+    rows.loc[[0, len(rows) - 1], "time"] = START, START + pd.Timedelta("13D 23:59:59")
+    return rows
 
 
 @pytest.fixture(scope="module")
@@ -90,9 +94,8 @@ def test_the_workbooks_charts_draw_on_its_own_figures(wayside, rows, table, tmp_
             chart = parts.read(f"xl/charts/chart{number}.xml").decode()
             ranges = re.findall(r"<c:val><c:numRef><c:f>'?(.*?)'?!(.*?)</c:f>", chart)
             sums.append(sum(cell.value for name, at in ranges for (cell,) in book[name][at]))
-    # The survey began and ended within an hour, which is then not whole.
     working = (rows.time.dt.weekday < 5).sum()
-    assert sums == pytest.approx([len(rows) / 2, working / 10, 1], rel=0.002)
+    assert sums == pytest.approx([len(rows) / 2, working / 10, 1])
     assert any("free flow" in note for _, note in book["Notes"].values)
 
 
