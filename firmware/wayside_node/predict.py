@@ -28,11 +28,11 @@ _NAN = float("nan")
 def scale(values: "Any", factors: "Any", readings: "array[int]", count: int) -> None:
     """Values times their factors, to the nearest reading. Halves go down, as in training."""
     for at in range(count):
-        value = values[at] * factors[at] - 0.500001
-        if value != value:
+        if values[at] != values[at]:  # before any arithmetic, which on a Pico makes NaN infinite
             readings[at] = MISSING
         else:
-            readings[at] = ceil(max(-MAX_READING, min(value, MAX_READING)))
+            value = max(-MISSING, min(values[at] * factors[at] - 0.500001, MISSING))
+            readings[at] = max(-MAX_READING, min(ceil(value), MAX_READING))
 
 
 def labeller(pool: Pool) -> "Any":

@@ -67,7 +67,7 @@ def test_the_first_printed_page_has_the_answers_and_a_phone_needs_no_scrolling(r
         *("The average week.", "The average weekday.", "The speeds of"),
     ):
         assert said in first
-    assert rest[0].startswith("Before and after")
+    assert "Before and after The first day" in rest[0][:50]
     assert "more than 4 seconds behind" in " ".join(rest)
 
 
