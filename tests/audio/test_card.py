@@ -110,6 +110,9 @@ def test_the_same_sound_gives_the_same_vehicles_whole_or_cut_at_them(tmp_path, w
     for name in ("time_s", "direction", "speed_kmh", "label", "confidence", "heard"):
         assert column(cut, name) == column(whole, name)
     assert len(cut) == len(MOTIONS)
+    assert {(row["model"], row["model_kind"], bool(row["label"])) for row in cut} == {
+        ("road", "road", True)
+    }
     assert (cut[2]["file"], cut[2]["time"][:18]) == ("20260504_073009.WAV", "2026-05-04T07:30:1")
     assert float(cut[2]["file_s"]) == pytest.approx(float(cut[2]["time_s"]) - 9.4, abs=0.011)
     assert "2026-05-04 07:30:00, by each file's name" in ran.err

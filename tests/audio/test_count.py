@@ -73,7 +73,7 @@ def test_any_format_rate_and_level_gives_the_vehicles(
     assert_counted(found)
     speeds_kmh = [float(row["speed_kmh"]) for row in found]
     assert speeds_kmh == pytest.approx([true.speed_kmh for true in TRUTH], rel=0.2)
-    assert {row["label"] + row["confidence"] for row in found} == {""}
+    assert {row["label"] + row["confidence"] for row in found} == {""}  # they are too few
     assert list(found[0])[:5] == ["time_s", "direction", "speed_kmh", "label", "confidence"]
 
 

@@ -79,6 +79,14 @@ def test_sound_after_a_damaged_part_keeps_its_time(tmp_path):
     assert (read_stretch(path)[-40_000:] == whole[-40_000:]).all()
 
 
+def test_the_end_of_a_flac_file_can_be_read(tmp_path):
+    path = tmp_path / "a.flac"
+    soundfile.write(path, np.random.default_rng(0).normal(0, 0.01, (120 * 8000, 2)), 8000)
+    for start_s in (118.6, 119.6, 120, 121, 500):
+        expected = soundfile.read(path, dtype="float32")[0][round(8000 * start_s) :]
+        assert np.array_equal(read_stretch(path, start_s), expected)
+
+
 def test_a_playlist_is_not_followed(tmp_path):
     save_wav(tmp_path / "a.wav", chirps(1, 8000))
     (tmp_path / "list.mp3").write_text("ffconcat version 1.0\nfile a.wav\n")

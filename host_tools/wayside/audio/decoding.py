@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,6 +24,7 @@ MAX_FILE_CHANNELS = 16
 RATES_HZ = (100, 384_000)
 _PIECE_SAMPLES = 1 << 16  # few enough to stay in the processor's cache
 _LOST_S = 0.25  # a jump in the file's own times that is no rounding
+_LONGEST_FRAME_S = 10
 _RUN_UP_S = 0.5  # a lossy decoder and a resampler both need some sound before they are right
 # FFmpeg also follows playlists, to other files and to the network. These formats do not.
 _FORMATS = "wav,w64,flac,mp3,ogg,mov,matroska,aac,aiff,caf,asf,amr,avi,mpegts,wv,au"
@@ -71,7 +72,7 @@ class Sound:
         stream, fifo, form = self._stream, av.AudioFifo(), None
         first_s, start_s = float((stream.start_time or 0) * (stream.time_base or 0)), 0.0
         if from_s > 0:
-            self._seek(first_s, from_s)
+            self._seek(first_s + from_s)
         rate_hz = self.rate_hz
 
         def taken() -> Iterator[Piece]:
@@ -111,6 +112,13 @@ class Sound:
                 if back_s >= from_s:
                     raise
                 back_s = 2 * back_s + 1
+
+    def _seek(self, time_s: float) -> None:
+        """FFmpeg cannot seek into the last frame of a FLAC file, or past it."""
+        for each_s in (time_s, min(time_s, self.stated_s) - _LONGEST_FRAME_S, 0):
+            with suppress(av.FFmpegError):
+                place = int(max(0, each_s) / (self._stream.time_base or 1))
+                return self._file.seek(place, stream=self._stream)
 
     def _frames(self) -> Iterator[av.AudioFrame]:
         """Bad packets are passed over. They leave a jump in time, if they held any sound."""

@@ -16,9 +16,11 @@ def command(
         typer.Argument(metavar="PATH...", help="Sound files, videos or folders: one survey."),
     ],
     model: Annotated[
-        Path,
-        typer.Option(metavar="M", help="For labels: a model's file, a ready one's name, or none."),
-    ] = Path("none"),
+        Path | None,
+        typer.Option(
+            metavar="M", help="For labels: a file, a ready model, or none. By default, road."
+        ),
+    ] = None,
     spacing_m: Annotated[
         float | None,
         typer.Option(metavar="X", help="Between the microphones. The sound shows it anyway."),
@@ -64,12 +66,7 @@ def command(
     as_json: o.AsJson = False,
     force: o.Force = False,
 ) -> None:
-    """Count the vehicles in recordings, with no board. Prints CSV, a row a vehicle.
-
-    \b
-    wayside demo --recording road.wav
-    wayside count road.wav --lanes-m 5,8.5 -o vehicles.csv
-    """
+    """Count the vehicles in recordings, with no board. Prints CSV, a row a vehicle."""
     import sys
 
     from wayside.audio.card import sources
@@ -77,7 +74,7 @@ def command(
     from wayside.counting import CountOptions, read_truth, writing
     from wayside.counting.counter import count_sources
     from wayside.modelfile import load
-    from wayside.shipped import model_path
+    from wayside.shipped import model_path, shipped
 
     options = CountOptions(
         spacing_m,
@@ -88,11 +85,12 @@ def command(
         tuple(map(_known, o.listed(known_kmh))),
     )
     found = sources(paths)
+    model = model_path(model) if model else shipped("models") / "road.wsm"
     inputs = [*(source.path for source in found), model, *filter(None, [truth])]
     page = Output(report, "count", force, inputs) if report else None
     table = Output(out, "count", force, inputs) if out else None
     _check_names(inputs, len(found), labels, [labels, report, out])
-    classifier = None if str(model) == "none" else load(model_path(model))
+    classifier = None if str(model) == "none" else load(model)
     true = read_truth(truth, found[0].path if len(found) == 1 else "") if truth else None
     name = str(paths[0]) + f" and {len(paths) - 1:,} more" * (len(paths) > 1)
     with output.progress("Counting seconds") as progress:
