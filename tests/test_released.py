@@ -83,6 +83,7 @@ SAMPLES = {
     "passes-1.wsm": (lambda path: half_window_of(modelfile.load(path).model) == 8, "63c67f0ba6d3"),
     "reads-1.model": (modelfile.load, "394ecb778a6b"),
     "review-1": (lambda path: read_audits(path / "audit.csv", Clock()), "90813692bd4e"),
+    "spellings-1.wsm": (modelfile.load, "eb27d3db1847"),
 }
 
 

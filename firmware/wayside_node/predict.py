@@ -23,12 +23,14 @@ if TYPE_CHECKING:
     from wayside_node.energy.ledger import Ledger
 
 _NAN = float("nan")
+# Doubles only where floats are doubles: a Pico widens NaN to infinity.
+_FLOATS = "d" if float("1.000000001") > 1 else "f"
 
 
 def scale(values: "Any", factors: "Any", readings: "array[int]", count: int) -> None:
     """Values times their factors, to the nearest reading. Halves go down, as in training."""
     for at in range(count):
-        if values[at] != values[at]:  # before any arithmetic, which on a Pico makes NaN infinite
+        if values[at] != values[at]:
             readings[at] = MISSING
         else:
             value = max(-MISSING, min(values[at] * factors[at] - 0.500001, MISSING))
@@ -82,11 +84,11 @@ class Predictor:
             if not ledger:
                 _time_steps(self.pool)
 
-        self._scale, make_label, floats = scale, labeller, "d"
+        self._scale, make_label = scale, labeller
         if kernels.NAME == "thumb":
             from wayside_node.engine import predict_thumb
 
-            self._scale, make_label, floats = predict_thumb.scale, predict_thumb.labeller, "f"
+            self._scale, make_label = predict_thumb.scale, predict_thumb.labeller
         self.label = make_label(self._lone)
         self.classes = model.classes
         self._names = model.attribute_names()
@@ -96,7 +98,7 @@ class Predictor:
 
             self._levels = levels_of(model)
         self._kept = model.section(b"KEPT") or b""
-        self._factors = array(floats, [10.0**power for power in model.scales])
+        self._factors = array(_FLOATS, [10.0**power for power in model.scales])
         self._values = self._factors[:]
         self._readings = array("i", [0] * model.attribute_count)
         if not model.paged:

@@ -5,6 +5,7 @@ import json
 
 import pytest
 
+from tests.support import ROOT
 from tests.support.runtimes import require
 from wayside.device.library import library_files
 from wayside.modelfile import load
@@ -78,3 +79,8 @@ def test_every_cell_of_the_training_table_reads_alike(wayside, tmp_path, runtime
 def test_the_board_knows_the_hosts_missing_and_invisible_marks():
     assert set(nominal.ABSENT) == cells.MISSING
     assert cells.tidy(nominal.INVISIBLE + "x") == "x"
+
+
+def test_the_stored_sample_keeps_its_spellings():
+    levels = nominal.levels_of(load(ROOT / "tests/samples/spellings-1.wsm").model)[5]
+    assert levels.index("STRASSE") == levels.index("Straße") != MISSING
