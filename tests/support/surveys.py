@@ -11,6 +11,67 @@ START = pd.Timestamp("2024-05-06")  # a Monday
 START_S = START.timestamp()
 
 
+_PROFILE = [
+    6,
+    3,
+    2,
+    2,
+    4,
+    13,
+    35,
+    72,
+    70,
+    54,
+    50,
+    52,
+    55,
+    56,
+    61,
+    72,
+    83,
+    80,
+    60,
+    43,
+    32,
+    25,
+    17,
+    11,
+]
+
+
+def invented_road(a_day, days, seed=0):
+    """Vehicles from START, with rush hours, quieter weekends, and four in ten in a convoy."""
+    random = np.random.default_rng(seed)
+    by_day = np.where(np.arange(days) % 7 < 5, 1, 0.7) * random.lognormal(0, 0.05, days)
+    rates = np.outer(by_day, _PROFILE).ravel() / sum(_PROFILE) * a_day * 0.6
+    hours = np.repeat(np.arange(24 * days), random.poisson(rates))
+    sizes = random.geometric(0.6, len(hours))
+    time_s = np.repeat((hours + random.random(len(hours))) * 3600, sizes)
+    time_s += (np.arange(len(time_s)) - np.repeat(sizes.cumsum() - sizes, sizes)) * 2
+    rows = pd.DataFrame(
+        {
+            "time": START + pd.to_timedelta(time_s.astype(int), unit="s"),
+            "label": random.choice(["car", "van", "truck"], len(time_s), p=[0.8, 0.12, 0.08]),
+            "direction": np.repeat(random.choice(["north", "south"], len(hours)), sizes),
+            "speed_kmh": random.normal(50, 7, len(time_s)).round(1),
+        }
+    )
+    return rows[time_s < days * 86400].sort_values("time", ignore_index=True)
+
+
+def saved(path, rows, **how):
+    rows.to_csv(path, index=False, **how)
+    return path
+
+
+def by_day(site):
+    return {day.date: day.vehicles for day in site.days if day.vehicles}
+
+
+def daily(rows):
+    return rows.groupby(rows.time.dt.date).size().to_dict()
+
+
 def write_table(path, time_s, start=START, **columns):
     time = start + pd.to_timedelta(np.round(time_s, 3), unit="s")
     pd.DataFrame({"time": time, **columns}).to_csv(path, index=False)

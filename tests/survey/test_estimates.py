@@ -161,7 +161,7 @@ def test_an_audit_is_aligned_scored_and_corrected_by(wayside, tmp_path, road, of
     [
         "start,end,label,count\n2024-05-06 01:00,2:00,car,{car}\n2024-05-06 01:00,2:00,bus,{bus}",
         "date,start,minutes,car,bus\n6 May 2024,01:00,60,{car},{bus}",
-        "time,label,count\n01:00,car,{car}\n01:00,bus,{bus}\nTotal,,1",
+        "time,minutes,label,count\n01:00,60,car,{car}\n01:00,60,bus,{bus}\nTotal,,,1",
         "rows without their seconds",
     ],
 )
@@ -206,10 +206,11 @@ def test_an_audit_finds_its_own_site_and_is_refused_if_it_has_none(tmp_path, roa
     write_table(audit, hour.time_s[:15], label=hour.label[:15])
     assert "fewer than 20" in survey([table], audits=[audit]).sites[0].estimates.notes[0]
     for text, said in (
-        ("start,label,count\n2024-05-06 01:00,car,300", "could be of 'other' or 't'"),
-        ("start,label,count\n2024-06-06 01:00,car,300", "no site was being counted"),
+        ("start,end,label,count\n2024-05-06 01:00,2:00,car,300", "could be of 'other' or 't'"),
+        ("start,end,label,count\n2024-06-06 01:00,2:00,car,300", "no site was being counted"),
         ("start,label,count\n2024-05-06 01:00,car,-3", "line 2, column 'count'"),
         ("start,label,count\n2024-05-06 01:00,car,3\n2024-05-06 01:00,bus,", "line 3, column"),
+        ("start,label,count\n2024-05-06 01:00,car,300", "does not say how long"),
         ("label,count\ncar,300", "does not say when"),
     ):
         audit.write_text(text)

@@ -97,11 +97,11 @@ def test_what_would_be_a_guess_is_refused_with_its_line(tmp_path, rows, said):
 @pytest.mark.parametrize(
     ("text", "said"),
     [
-        ("when,label,n\n2024-04-13 08:00:01,car,1\n", "no column 'time', only when"),
+        ("when,label,n\nnoon,car,1\n", "no column 'time', only when.*--column time="),
         ("time,label\n45395.33,car\n45395.34,car\n", "a bare number is no date"),
         (
-            "time,label,count\n2024-04-13 08:00,car,12\n2024-04-13 09:00,car,7\n",
-            "looks like totals",
+            "a,b,label\n2024-04-13 08:00:01,2024-04-13 08:00:02,car\n",
+            "could be in 'a' or 'b'",
         ),
     ],
 )
@@ -112,7 +112,7 @@ def test_another_kind_of_table_is_refused(tmp_path, text, said):
 
 def test_the_order_of_dates_can_be_given_and_a_speed_needs_its_unit(tmp_path):
     text = "time,label,speed\n03/04/2024 08:00:01,car,30\n"
-    with pytest.warns(WaysideWarning, match="Name it speed_kmh or speed_mph"):
+    with pytest.warns(WaysideWarning, match="Give --speed-unit"):
         sites = [read(tmp_path, text, date_order=order)[0] for order in ("dmy", "mdy")]
     assert [moments(site)[0][:10] for site in sites] == ["2024-04-03", "2024-03-04"]
     assert sites[0].speed_kmh.mean is None

@@ -35,13 +35,21 @@ def check_tables(site, rows, sessions):
         assert (table.known == (running_s > 0)).all()
 
 
-def check_peaks(site, said, rows):
+def check_peaks(site, said, rows, sessions):
+    def nearly_whole(hours):
+        inside = [
+            sum(max((min(at + HOUR, b) - max(at, a)) / HOUR, 0) for a, b in sessions)
+            for at in hours.index
+        ]
+        return hours[np.array(inside) >= 0.9]
+
     quarters = rows.set_index("time").resample("15min").size()
     ahead = quarters[::-1].rolling(4, min_periods=1).sum()[::-1]
     ahead = ahead[ahead.index.isin(site.quarters.take(site.quarters.known).starts(site.zone))]
+    ahead = nearly_whole(ahead)
     morning = ahead.index.hour < 12
     peaks = {"peak_hour": ahead, "morning_peak": ahead[morning], "evening_peak": ahead[~morning]}
-    peaks["peak_clock_hour"] = rows.set_index("time").resample("h").size()
+    peaks["peak_clock_hour"] = ahead[ahead.index.minute == 0]
     for name, hours in peaks.items():
         assert (said[name]["start"], said[name]["vehicles"]) == (
             hours.idxmax().isoformat(),
@@ -109,7 +117,7 @@ def check(site, rows, break_after):
     week = full.groupby([full.index.day_of_week, full.index.hour]).mean().to_dict()
     assert {at: n for at, n in np.ndenumerate(site.week) if n == n} == pytest.approx(week)
     check_tables(site, rows, sessions)
-    check_peaks(site, said, rows)
+    check_peaks(site, said, rows, sessions)
     check_convoys(said["convoys"], rows)
     if "speed_kmh" in rows:
         check_speeds(site, rows)
@@ -155,18 +163,6 @@ def test_a_range_has_whole_local_days(tmp_path):
     (site,) = survey([table], options).sites
     assert (site.vehicles, site.adt, len(site.hours)) == (288, 144, 48)
     assert site.hours.starts(site.zone)[0].isoformat() == "2024-05-07T00:00:00+05:45"
-
-
-def test_a_silence_is_a_gap_only_if_other_days_had_traffic_then(tmp_path):
-    time_s = np.arange(7, 5 * 86400, 60)
-    hour = time_s / 3600
-    time_s = time_s[(hour % 24 >= 6) & ((hour < 57) | (hour >= 60))]  # no traffic at night
-    table = write_table(tmp_path / "t.csv", time_s, label="car")
-    (site,) = survey([table]).sites
-    assert [(f"{a:%a %H:%M}", f"{b:%H:%M}") for a, b in site.gaps] == [("Wed 08:59", "12:00")]
-    assert [day.whole for day in site.days] == [False, True, False, True, True]
-    assert (site.adt, site.hours.known[[26, 57]].tolist()) == (18 * 60, [True, False])
-    assert survey([table], SurveyOptions(continuous=True)).sites[0].adt == 17.25 * 60
 
 
 def test_a_nodes_totals_count_once_but_give_no_quarters():

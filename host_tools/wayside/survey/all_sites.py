@@ -13,17 +13,22 @@ from wayside.errors import WaysideError
 from wayside.logs.reading import is_export
 from wayside.logs.sites import Site, read_sites
 from wayside.modelfile import Classifier
+from wayside.survey.auditing import check
 from wayside.survey.audits import read_audits
-from wayside.survey.checks import Check, check
+from wayside.survey.calibration import calibrated
+from wayside.survey.checks import Check
 from wayside.survey.estimates import estimate
+from wayside.survey.fades import with_fades
 from wayside.survey.intervals import tabulate
 from wayside.survey.nodes import from_site
 from wayside.survey.options import SurveyOptions
+from wayside.survey.silences import in_stated_hours, stated_hours_mean
 from wayside.survey.site import SiteSurvey
 from wayside.survey.tables import read_tables
-from wayside.survey.traffic import OTHERS, Traffic
+from wayside.survey.traffic import OTHERS, Traffic, heard_well
+from wayside.tables.counted import DEMONSTRATION, ROAD
 from wayside.tables.table import fold
-from wayside.tables.times import Clock
+from wayside.tables.times import Clock, midnight_s
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +82,7 @@ class Survey:
         """What `wayside report --json` prints."""
         return {
             "version": 1,
-            "utc_offset": self.options.utc_offset_h,
+            "utc_offset": self.options.utc_offset_h or 0,
             "timezone": self.options.timezone,
             "sites": [site.summary() for site in self.sites],
             "hours": [
@@ -92,15 +97,38 @@ def _site_names(nodes: Sequence[Site]) -> list[str]:
     return [f"{n.name} ({n.board})" if uses[n.name] > 1 else n.name for n in nodes]
 
 
-def _checks(paths: Iterable[str | Path], sites: list[Traffic], clock: Clock) -> dict[int, Check]:
+def _watched(traffic: Traffic, options: SurveyOptions) -> Traffic:
+    """Without the time for which there is no reason to think that it was counting."""
+    traffic = in_stated_hours(traffic, options)
+    if options.continuous or not traffic.dated:
+        return traffic
+    change_s = midnight_s(options.change, options.zone) if options.change else np.inf
+    return with_fades(traffic, options.zone, change_s)
+
+
+def _checks(
+    paths: Iterable[str | Path], sites: list[Traffic], options: SurveyOptions
+) -> dict[int, Check]:
+    clock = Clock(options.zone, options.date_order)
     checks: dict[int, Check] = {}
-    for audit in (audit for path in paths for audit in read_audits(path, clock)):
+    for audit in (
+        audit for path in paths for audit in read_audits(path, options.layout.for_audits(), clock)
+    ):
         at, found = check(audit, sites, clock)
         if checks.setdefault(at, found) is not found:
             raise WaysideError(
                 f"{audit.source}: is a second audit of {sites[at].name!r}. Put both in one table."
             )
     return checks
+
+
+def _with_model(traffic: Traffic, model: Classifier | None) -> Traffic:
+    """The model that the user names says what kind it is, where the input does not."""
+    if model is None or traffic.model_kind:
+        return traffic
+    kind = ROAD * (model.info.get("data") == "cnossos")
+    kind = DEMONSTRATION if model.demonstration else kind
+    return replace(traffic, model_kind=kind)
 
 
 def survey_site(
@@ -116,9 +144,17 @@ def survey_site(
         range_s = options.range_s
         traffic = traffic.between(*range_s)
     zone = options.zone if traffic.dated else UTC
+    traffic = _with_model(traffic, model)
+    if audit:
+        traffic = calibrated(traffic, audit.speed_ratios)
+        traffic = replace(traffic, doubts=(*traffic.doubts, *filter(None, [audit.unfit])))
     tables = tabulate(traffic, zone)
-    estimates = estimate(traffic, tables[1], model, audit, range_s)
-    quarters, hours, days = (table.take(np.full(len(table), traffic.dated)) for table in tables)
+    sound = heard_well(traffic) if traffic.periods["poor"].any() else traffic
+    _, hours, days = tables if sound is traffic else tabulate(sound, zone)
+    estimates = estimate(sound, hours, days, model, audit, range_s)
+    gain = estimates.gain if hours.variance.any() else 1
+    quarters, hours, days = (t.take(np.full(len(t), traffic.dated)).times(gain) for t in tables)
+    traffic = replace(traffic, notes=(*traffic.notes, *stated_hours_mean(days, options)))
     shown = {fold(old): new for old, new in (*traffic.direction_names, *options.direction_names)}
     traffic = replace(traffic, directions=tuple(shown.get(fold(d), d) for d in traffic.directions))
     return SiteSurvey(traffic, zone, quarters, hours, days, estimates, audit, options)
@@ -136,18 +172,19 @@ def survey(
     estimate what passed. An audit is compared with its site even if it is outside the dates.
     """
     options = options or SurveyOptions()
-    clock, given = Clock(options.zone, options.date_order), list(inputs)
+    given = list(inputs)
     paths = [Path(path) for path in given if not isinstance(path, Site)]
     logs = [path for path in paths if is_export(path)]
     nodes = [site for site in given if isinstance(site, Site)] + (read_sites(logs) if logs else [])
     sites = list(map(from_site, nodes, _site_names(nodes)))
-    sites += read_tables([path for path in paths if path not in logs], clock, options.continuous)
+    tables, options = read_tables([path for path in paths if path not in logs], options)
+    sites = [_watched(site, options) for site in (*sites, *tables)]
     if not sites:
         raise WaysideError(
             "These logs hold no vehicles and no totals. Export them with `wayside log`, without "
             "--kind."
         )
-    checks = _checks(audits, sites, clock)
+    checks = _checks(audits, sites, options)
     surveys = [survey_site(site, options, model, checks.get(at)) for at, site in enumerate(sites)]
     if not any(len(site.traffic.periods) or site.vehicles for site in surveys) and (
         options.first_day or options.last_day

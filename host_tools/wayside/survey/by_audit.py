@@ -4,14 +4,22 @@ import numpy as np
 from numpy.random import Generator
 
 from wayside.dataset import Floats, Ints
+from wayside.modelfile import Classifier
 from wayside.modelfile.confusion import Confusion
-from wayside.survey.by_model import Draws, check_class_count, shared_out
-from wayside.survey.checks import Check, indices
-from wayside.survey.intervals import Intervals
-from wayside.survey.misses import scattered
-from wayside.survey.traffic import BACKGROUND, Traffic, within
+from wayside.survey.by_model import (
+    Draws,
+    Unsupported,
+    check_class_count,
+    confusion_for,
+    shared_out,
+)
+from wayside.survey.checks import Check
+from wayside.survey.detector import hidden
+from wayside.survey.intervals import WHOLE, Intervals
+from wayside.survey.misses import scattered, while_busy
+from wayside.survey.names import indices
+from wayside.survey.traffic import BACKGROUND, Traffic, listening_s, total_of, within
 from wayside.survey.unmixing import ANY_MIX, CHAINS, DRAWS, dirichlet, unmix
-from wayside.tables.times import Mask
 
 _GUESS_WORTH = 2  # audited vehicles. Confusion travels badly, so the model's counts for little
 _MIX_WORTH = 50  # the most vehicles that an audit's mix is worth: other hours have other mixes
@@ -57,7 +65,7 @@ def _at_other_flows(hours: Intervals, audited_per_s: float, random: Generator) -
     """The odds of a miss over the audit's. They may be level, or rise in step with the flow."""
     if not (hours.vehicles.any() and audited_per_s):
         return np.ones(DRAWS)
-    flows = hours.vehicles / np.maximum(hours.running_s - hours.jam_s, 300) / audited_per_s
+    flows = hours.passed / np.maximum(hours.running_s - hours.jam_s, 300) / audited_per_s
     return random.choice(flows ** _POWERS[:, None] @ hours.vehicles / hours.vehicles.sum(), DRAWS)
 
 
@@ -65,14 +73,23 @@ def by_audit(
     traffic: Traffic,
     hours: Intervals,
     check: Check,
-    model: Confusion | None,
+    classifier: Classifier | None,
     jammed: Floats,
-    known: Mask,
+    range_s: tuple[float, float],
     random: Generator,
 ) -> Draws:
-    """The vehicles of the `known` spans count as the audit has them. The rest are estimated."""
+    """What the audit saw in `range_s` counts as it has it. The rest is estimated."""
+    try:
+        model = confusion_for(traffic, classifier)
+    except Unsupported:
+        model = None
+    # An audit of time that was only sampled cannot say which vehicles the counter missed.
+    sampled = check.share < WHOLE
+    known = (check.start_s >= range_s[0]) & (check.end_s <= range_s[1]) & (not sampled)
     start_s, end_s = check.start_s[known], check.end_s[known]
-    rest = traffic.vehicles[~within(traffic.vehicles["time_s"], start_s, end_s)]
+    vehicles = traffic.vehicles
+    seen_too = within(vehicles["time_s"], start_s, end_s) & check.ways[vehicles["direction"]]
+    rest = vehicles[~seen_too]
     told = traffic.outcomes(rest)[:BACKGROUND]
     # A label that the audit never used is a class too, unless the two use other words altogether.
     audited = indices(traffic.classes, check.classes)[:-1]
@@ -88,6 +105,8 @@ def by_audit(
         return np.insert(counts, [-1] * (len(classes) - len(check.classes)), 0, axis=0)
 
     passed = widened(check.passed.sum(axis=0))
+    if sampled:
+        passed = np.rint(passed * check.reported.sum() / passed.sum()).astype(int)
     guess = _guess([*classes, ""], check.outcomes, model)
     if check.confusion is None:
         paired = _paired(passed, check.reported, guess, random)
@@ -103,12 +122,12 @@ def by_audit(
         return random.standard_gamma(counts / check.bunching + 0.5)
 
     found = rate(each_draw.sum(axis=(1, 2)))
-    watched_s, reports = (check.end_s - check.start_s).sum(), check.reported.sum()
+    watched_s, reports = (check.end_s - check.start_s).sum() * check.share, check.reported.sum()
+    # The audited directions' share of the traffic.
+    part = max(total_of(vehicles[check.ways[vehicles["direction"]]]) / total_of(vehicles), 0.01)
     # False reports may come with the vehicles, or with the time.
-    rest_s = (traffic.periods["length_s"] - traffic.periods["jam_s"]).sum() - (
-        end_s - start_s
-    ).sum()
-    by_time = reports * max(rest_s, 0) / watched_s
+    rest_s = listening_s(traffic.periods).sum() - (end_s - start_s).sum()
+    by_time = reports / part * max(rest_s, 0) / watched_s
     like_reports = told.sum() + random.random(DRAWS) * (by_time - told.sum())
     false_rate = rate(false.sum(axis=1))
     false_count = scattered(
@@ -116,8 +135,14 @@ def by_audit(
     )
     spread = dirichlet((false + _GUESS_WORTH * told / max(told.sum(), 1)) * (told > 0), random)
     real = (told - random.multinomial(false_count.astype(int), spread)).clip(0)
-    odds = rate(missed.sum(axis=1)) / found * _at_other_flows(hours, reports / watched_s, random)
+    odds = (
+        rate(missed.sum(axis=1))
+        / found
+        * _at_other_flows(hours, reports / part / watched_s, random)
+    )
     unheard = scattered((real.sum(axis=1) + jammed) * odds.clip(max=100), check.bunching, random)
+    if sampled:
+        unheard = hidden(traffic, hours, random) + while_busy(traffic, hours, random)
 
     # The last outcome, only counted, says nothing of the class.
     labelled = np.flatnonzero((told + check.reported)[:-1])

@@ -8,7 +8,7 @@ from numpy.random import Generator
 from wayside.dataset import Floats, Ints
 from wayside.modelfile import Classifier
 from wayside.modelfile.confusion import Confusion, read_confusion
-from wayside.survey.checks import indices
+from wayside.survey.names import indices
 from wayside.survey.traffic import BACKGROUND, COUNTED, UNSURE, Traffic
 from wayside.survey.unmixing import ANY_MIX, dirichlet, explains, like_the_groups, unmix
 
@@ -34,6 +34,8 @@ class Draws:
     """What they rest on, in sentences."""
     doubts: dict[str, str] = field(default_factory=dict)
     """Why a class can be given no figure."""
+    best_mix: Floats | None = None
+    """The classes' likeliest shares, where that is not the mean of the draws."""
 
 
 def shared_out(counts: Floats, mix: Floats, random: Generator) -> Ints:
@@ -70,8 +72,8 @@ def _basis(confusion: Confusion) -> str:
         else f"Its {held_out} were not in groups, so they allow for no difference between sites."
     )
     return (
-        "With no audit, the intervals assume a site like the model's training sites, and a "
-        f"detector that is right whenever it is listening. {tested} An audit would test both."
+        "With no audit, the intervals assume a site like the model's training sites. "
+        f"{tested} An audit would test that."
     )
 
 

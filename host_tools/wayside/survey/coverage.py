@@ -1,9 +1,11 @@
 """How much of a survey's time was heard."""
 
+from datetime import datetime, tzinfo
+
 import numpy as np
 
 from wayside.survey.intervals import WHOLE
-from wayside.survey.traffic import Traffic
+from wayside.survey.traffic import Traffic, listening_s
 from wayside.tables.times import HOUR_S
 
 
@@ -13,14 +15,20 @@ def duration(seconds: float) -> str:
     return f"{seconds / HOUR_S:,.1f} hours"
 
 
+def moment(time_s: float, zone: tzinfo) -> str:
+    at = datetime.fromtimestamp(time_s, zone)
+    return f"{at:%H:%M} on {at:%a} {at.day} {at:%b %Y}"
+
+
+def between(start_s: float, end_s: float, zone: tzinfo) -> str:
+    return f"from {moment(start_s, zone)} to {moment(end_s, zone)}"
+
+
 def _heard_and_span_s(traffic: Traffic) -> tuple[float, float]:
     periods = traffic.periods
-    dated = periods[~np.isnan(periods["start_s"])]
-    span_s = periods["length_s"][np.isnan(periods["start_s"])].sum()
-    if len(dated):
-        span_s += (dated["start_s"] + dated["length_s"]).max() - dated["start_s"].min()
-    listening_s = periods["length_s"] - periods["rest_s"] - periods["jam_s"]
-    return float(min(listening_s.sum(), span_s)), float(span_s)
+    first_s, last_s = traffic.extent_s or (0, 0)
+    span_s = last_s - first_s + periods["length_s"][np.isnan(periods["start_s"])].sum()
+    return float(min(listening_s(periods).sum(), span_s)), float(span_s)
 
 
 def share_heard(traffic: Traffic) -> float | None:

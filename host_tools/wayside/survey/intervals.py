@@ -10,7 +10,7 @@ from wayside.dataset import Floats, Ints
 from wayside.errors import WaysideError
 from wayside.survey.sampling import pools_of, scaled
 from wayside.survey.traffic import BACKGROUND, OTHERS, Rows, Traffic, core_of, within
-from wayside.tables.times import DAY_S, HOUR_S, Mask, midnight_s
+from wayside.tables.times import DAY_S, HOUR_S, Mask, midnight_s, offsets_at
 
 QUARTER_S = 900
 WHOLE = 0.99
@@ -33,7 +33,7 @@ class Intervals:
     counts: Ints
     """Intervals by directions (then unknown) by classes (then unsure, counted and background)."""
     estimated: Floats
-    """`counts`, scaled up for the time that the counter was off by plan."""
+    """`counts`, or if the counter was off for a time by plan, the estimate of what passed."""
     variance: Floats
     """What that scaling adds to the error of `passed`."""
     running_s: Floats
@@ -66,6 +66,11 @@ class Intervals:
     @property
     def heard_s(self) -> Floats:
         return (self.running_s - self.deaf_s).clip(0)
+
+    @property
+    def listening_s(self) -> Floats:
+        """`heard_s`, and the time for which it was busy with a vehicle."""
+        return (self.running_s - self.rest_s - self.jam_s).clip(0)
 
     @property
     def sampled(self) -> Mask:
@@ -128,6 +133,9 @@ class Intervals:
     def take(self, rows: Ints | Mask) -> Self:
         return replace(self, **{f.name: getattr(self, f.name)[rows] for f in fields(self)})
 
+    def times(self, gain: float) -> Self:
+        return replace(self, estimated=self.estimated * gain, variance=self.variance * gain**2)
+
     def joined(self, begins: Mask) -> Self:
         """Longer intervals, one from each of these that `begins` one."""
         firsts = np.flatnonzero(begins)
@@ -187,8 +195,7 @@ def tabulate(traffic: Traffic, zone: tzinfo) -> tuple[Intervals, Intervals, Inte
     vehicles = traffic.vehicles[~np.isnan(traffic.vehicles["time_s"])]
     periods = traffic.periods[~np.isnan(traffic.periods["start_s"])]
     start_s = _quarters_s(traffic, periods, vehicles["time_s"], zone)
-    offsets = [datetime.fromtimestamp(at, zone).utcoffset() for at in start_s.tolist()]
-    offset_s = np.array(offsets, "m8[s]").astype(float)
+    offset_s = offsets_at(start_s, zone)
     local_s = start_s + offset_s
     new_day = np.diff(local_s // DAY_S, prepend=-np.inf) > 0
     new_hour = new_day | (local_s % HOUR_S == 0)
@@ -218,13 +225,18 @@ def tabulate(traffic: Traffic, zone: tzinfo) -> tuple[Intervals, Intervals, Inte
     grain_s = np.zeros(len(start_s))
     summed = periods["summed"]
     span, covered = _quarters_in(start_s, core_s[summed], core_length_s[summed])
-    np.maximum.at(grain_s, covered, periods["length_s"][summed][span])
+    # Totals of ten minutes make up hours, but not quarters.
+    across_s = HOUR_S * (np.bincount(span, minlength=summed.sum()) > 1)
+    np.maximum.at(grain_s, covered, np.maximum(periods["length_s"][summed], across_s)[span])
     blind_s = np.zeros(shape[:2])
     for way in range(len(traffic.directions)) if periods["blind"].any() else ():
         blind_s[:, way] = over_periods(periods["length_s"] * (periods["blind"] >> way & 1))
 
     running_s, jam_s = over_periods(periods["length_s"]), over_periods(periods["jam_s"])
     rest_s = over_periods(periods["rest_s"] * ~periods["filled"])
+    # A day that is all but whole is not worth scaling.
+    day = np.cumsum(new_day) - 1
+    rest_s *= (np.bincount(day, rest_s) > (1 - WHOLE) * np.bincount(day, running_s))[day]
     estimated, variance = counts.astype(float), np.zeros(len(start_s))
     if rest_s.any():
         sampled_s = (running_s - jam_s - rest_s).clip(0)

@@ -6,7 +6,7 @@ from numpy.random import Generator
 from wayside.dataset import Floats
 from wayside.survey.intervals import Intervals
 from wayside.survey.statistics import headways_s
-from wayside.survey.traffic import BACKGROUND, Traffic
+from wayside.survey.traffic import BACKGROUND, Traffic, listening_s
 from wayside.survey.unmixing import DRAWS
 
 # Just after a vehicle, others come at a multiple of the hour's rate: under 1 at first, as a lane
@@ -20,7 +20,7 @@ _CAUGHT_LATE = 0.3  # assumed: the chance that a node catches any share of them 
 _LEAST_HEADWAYS = 20
 _DAY_SPREAD = 0.25  # of the logarithm of an hour's traffic, from one day to another
 _PROFILE_WORTH_S = 900
-_IN_CONVOYS = 2.0  # vehicles are missed in bunches, which multiplies the variance by about this
+IN_CONVOYS = 2.0  # vehicles are missed in bunches, which multiplies the variance by about this
 
 
 def scattered(expected: Floats, bunching: float, random: Generator) -> Floats:
@@ -33,10 +33,12 @@ def while_busy(traffic: Traffic, hours: Intervals, random: Generator) -> Floats:
     """Draws. Each hour counts at its own rate, since it is the busy hours that lose most."""
     undated = traffic.periods[np.isnan(traffic.periods["start_s"])]
     heard = traffic.vehicles[np.isnan(traffic.vehicles["time_s"])]
-    running_s = np.append(hours.running_s - hours.jam_s, undated["length_s"].sum())
-    busy_s = np.append(hours.deaf_s - hours.jam_s, undated["deaf_s"].sum()).clip(0)
+    running_s = np.append(hours.listening_s, listening_s(undated).sum())
+    busy_s = np.append(
+        hours.listening_s - hours.heard_s, (undated["deaf_s"] - undated["rest_s"]).sum()
+    ).clip(0)
     vehicles = np.append(hours.vehicles, np.sum(heard["outcome"] != BACKGROUND))
-    if not (busy_s.any() and vehicles.any()):
+    if not (busy_s.sum() > 0.5 and vehicles.any()):
         return np.zeros(DRAWS)
     rates = vehicles / np.maximum(running_s - busy_s, np.maximum(0.05 * running_s, 1))
     each_s = busy_s.sum() / len(traffic.vehicles)
@@ -56,7 +58,7 @@ def while_busy(traffic: Traffic, hours: Intervals, random: Generator) -> Floats:
         expected += beyond.clip(0) / chances * vehicles.sum() * hidden
     # A vehicle that is still in range when the node can hear again is counted after all.
     expected *= np.minimum(1, random.random(DRAWS) / _CAUGHT_LATE)
-    return scattered(expected, _IN_CONVOYS, random)
+    return scattered(expected, IN_CONVOYS, random)
 
 
 def while_jammed(hours: Intervals, random: Generator) -> Floats:
@@ -64,12 +66,12 @@ def while_jammed(hours: Intervals, random: Generator) -> Floats:
     if not hours.jam_s.any():
         return np.zeros(DRAWS)
     working_s, hour = (hours.running_s - hours.jam_s).clip(0), hours.hour_of_day
-    mean_rate = hours.vehicles.sum() / max(working_s.sum(), 1)
-    usual = (np.bincount(hour, hours.vehicles) + 60 * mean_rate) / (
+    mean_rate = hours.passed.sum() / max(working_s.sum(), 1)
+    usual = (np.bincount(hour, hours.passed) + 60 * mean_rate) / (
         np.bincount(hour, working_s) + 60
     )
-    rates = (hours.vehicles + _PROFILE_WORTH_S * usual[hour]) / (working_s + _PROFILE_WORTH_S)
+    rates = (hours.passed + _PROFILE_WORTH_S * usual[hour]) / (working_s + _PROFILE_WORTH_S)
     # An hour of the day that was never heard could be anything from the night to the rush.
     unheard_s = hours.jam_s @ (np.bincount(hour, working_s)[hour] < _PROFILE_WORTH_S)
     spread = _DAY_SPREAD + 0.75 * unheard_s / hours.jam_s.sum()
-    return scattered(rates @ hours.jam_s * random.lognormal(0, spread, DRAWS), _IN_CONVOYS, random)
+    return scattered(rates @ hours.jam_s * random.lognormal(0, spread, DRAWS), IN_CONVOYS, random)

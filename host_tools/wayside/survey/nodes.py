@@ -1,10 +1,14 @@
 """A site of a node's log, as the traffic of a survey."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from wayside.dataset import Floats, Ints
 from wayside.errors import WaysideError
-from wayside.logs.sites import SPEED_BIN_KMH, Site
+from wayside.logs.sites import GEOMETRY, ONE_MICROPHONE, SPEED_BIN_KMH, Site
+from wayside.survey import released
+from wayside.survey.periods import spans_of
 from wayside.survey.traffic import (
     BACKGROUND,
     COUNTED,
@@ -16,9 +20,13 @@ from wayside.survey.traffic import (
     core_of,
     in_order,
     single_vehicles,
+    total_of,
+    within,
 )
 from wayside.tables.table import fold
+from wayside.tables.times import Mask
 from wayside_node import vehicle
+from wayside_node.energy.effort import STAGE_NAMES
 
 _DIRECTIONS = ("right", "left")
 _RESULTS = (BACKGROUND, UNSURE, COUNTED)  # in the log's order
@@ -26,13 +34,58 @@ _MOST_VEHICLES = 30_000_000
 _MOST_BUSY_S = 30  # for one vehicle
 
 
+def _periods(site: Site) -> Rows:
+    logged = site.periods
+    periods = np.zeros(len(logged.utc_s), PERIOD)
+    periods["start_s"] = logged.utc_s
+    for field in ("length_s", "deaf_s", "uncertain", "poor"):
+        periods[field] = getattr(logged, field)
+    # The first release had no plan of listening, and wrote no pairs.
+    periods["rest_s"] = np.where(logged.pairs < 0, 0, logged.length_s - logged.heard_s)
+    periods["summed"] = logged.rest.any(axis=(1, 2))
+    return periods
+
+
+def _with_doubts(traffic: Traffic, site: Site, periods: Rows) -> Traffic:
+    """With what the node said of how it listened, and with no speed that it could not trust."""
+    vehicles, logged, about = traffic.vehicles, site.periods, site.about
+
+    def during(which: Mask) -> Mask:
+        return within(vehicles["time_s"], *spans_of(periods[which]))
+
+    skewed = during(logged.doubts & GEOMETRY > 0)
+    doubts = [
+        f"{skewed.sum():,} vehicles have no speed, since the sound did not fit the microphones' "
+        "spacing then."
+    ] * bool(skewed.any())
+    vehicles["speed_kmh"][skewed | during(logged.poor)] = np.nan
+    microphones = about.microphones or 2 * bool(traffic.directions)
+    alone = during(logged.doubts & ONE_MICROPHONE > 0) | (microphones == 1)
+    by_trigger = during(logged.stage >= STAGE_NAMES.index("counting")) & (
+        vehicles["outcome"] == COUNTED
+    )
+    return replace(
+        traffic,
+        doubts=tuple(doubts),
+        microphones=1 if alone.any() else microphones,
+        by_one_microphone=alone.sum() / max(len(vehicles), 1),
+        by_trigger=by_trigger.sum() / max(total_of(vehicles), 1),
+        model_kind=about.model_kind,
+        title=about.title,
+        place=about.place,
+        author=about.author,
+        direction_names=tuple(
+            (way, getattr(about, way)) for way in _DIRECTIONS if getattr(about, way)
+        ),
+    )
+
+
 def from_site(site: Site, name: str) -> Traffic:
-    periods = np.zeros(len(site.periods.utc_s), PERIOD)
-    periods["start_s"] = site.periods.utc_s
-    for field in ("length_s", "deaf_s", "uncertain"):
-        periods[field] = getattr(site.periods, field)
-    periods["summed"] = site.periods.rest.any(axis=(1, 2))
+    periods, notes = _periods(site), site.notes
     vehicles = in_order(np.concatenate([_singles(site), _from_totals(site, periods)]))
+    if (false := released.from_stuck_triggers(vehicles, site.records)).any():
+        notes.append(f"Reports from a stuck trigger, which are withdrawn: {false.sum():,}.")
+        vehicles = vehicles[~false]
     periods["jam_s"] = _jam_s(periods, vehicles["time_s"])
 
     # The class that is no vehicle has an outcome of its own, so it is not listed twice.
@@ -43,7 +96,7 @@ def from_site(site: Site, name: str) -> Traffic:
     if background in classes and not (outcome == classes.index(background)).any():
         outcome -= outcome > classes.index(background)
         classes.remove(background)
-    return Traffic(
+    traffic = Traffic(
         name,
         tuple(classes),
         _DIRECTIONS if (vehicles["direction"] >= 0).any() else (),
@@ -51,16 +104,21 @@ def from_site(site: Site, name: str) -> Traffic:
         periods,
         models=tuple(site.models),
         background=background or OTHERS[BACKGROUND],
-        notes=tuple(site.notes),
+        notes=tuple(notes),
     )
+    traffic = _with_doubts(traffic, site, periods)
+    return released.without_absences(traffic) if released.switched_off(site.records) else traffic
 
 
 def _singles(site: Site) -> Rows:
     logged = site.vehicles
     rows = single_vehicles(len(logged.utc_s))
-    rows["time_s"], rows["speed_kmh"] = logged.utc_s, logged.speed_kmh
+    rows["time_s"], rows["speed_kmh"] = (
+        logged.utc_s,
+        np.where(logged.poor, np.nan, logged.speed_kmh),
+    )
     rows["direction"] = logged.direction.astype(int) - 1
-    rows["uncertain"] = logged.uncertain
+    rows["uncertain"], rows["free"] = logged.uncertain, logged.free
     rows["outcome"] = np.where(logged.label < 0, COUNTED, logged.label)
     for result, outcome in enumerate(_RESULTS, vehicle.BACKGROUND):
         rows["outcome"][logged.result == result] = outcome
@@ -97,13 +155,18 @@ def _from_totals(site: Site, periods: Rows) -> Rows:
     owners, wanted = (period * 3 + direction)[real], of_period * 3 + of_direction
     at = np.searchsorted(owners, wanted) + np.arange(len(wanted)) - np.searchsorted(wanted, wanted)
     fits = at < np.searchsorted(owners, wanted, "right")
-    rows["speed_kmh"][real[at[fits]]] = ((speed_bin + place) * SPEED_BIN_KMH - 0.5)[fits]
+    # Each bin's speeds take its whole km/h in turn, over all periods, since few share a period.
+    turn = np.argsort(np.argsort(speed_bin, kind="stable")) * 2 % SPEED_BIN_KMH
+    kmh = speed_bin * SPEED_BIN_KMH + site.periods.lowest_kmh[of_period] + turn
+    cell = of_period, of_direction, speed_bin
+    free = place * speeds[cell] < site.periods.rest_free_speeds[cell]
+    rows["speed_kmh"][real[at[fits]]], rows["free"][real[at[fits]]] = kmh[fits], free[fits]
     return rows
 
 
 def _jam_s(periods: Rows, time_s: Floats) -> Floats:
     """Deaf time far beyond what so many vehicles usually cause: a stuck trigger, or a shutdown."""
-    start_s, deaf_s = periods["start_s"], periods["deaf_s"]
+    start_s, deaf_s = periods["start_s"], periods["deaf_s"] - periods["rest_s"]
     heard = np.searchsorted(time_s, start_s + periods["length_s"]) - np.searchsorted(
         time_s, start_s
     )

@@ -11,6 +11,7 @@ from wayside.dataset import Floats, Ints
 from wayside.survey import coverage, statistics
 from wayside.survey.change import Change, compare
 from wayside.survey.checks import Check
+from wayside.survey.doubts import doubts_of
 from wayside.survey.estimates import Estimates, Range, Share
 from wayside.survey.heavy import heavy_among
 from wayside.survey.intervals import Intervals
@@ -108,7 +109,7 @@ class SiteSurvey:
 
     @property
     def doubts(self) -> tuple[str, ...]:
-        return self.traffic.doubts
+        return doubts_of(self.traffic, self.estimates, self.zone)
 
     @cached_property
     def weights(self) -> Floats:

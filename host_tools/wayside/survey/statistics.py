@@ -6,13 +6,16 @@ from datetime import datetime, tzinfo
 import numpy as np
 
 from wayside.dataset import Floats, Ints
-from wayside.survey.intervals import Intervals
+from wayside.survey.intervals import WHOLE, Intervals
+from wayside.survey.periods import spans_of, united
 from wayside.survey.traffic import BACKGROUND, Rows, Traffic
 from wayside.tables.times import HOUR_S, Mask
 
 HEADWAY_EDGES_S = (0, 1, 2, 3, 5, 10, 20, 30, 60, np.inf)
 _ROUNDING_S = 1e-4
 _LEAST_GAP_S = 60
+_NEARLY_ALL = 0.9
+_ROUGHEST_PEAK = 0.1  # its standard error, as a share of it
 
 
 @dataclass(frozen=True)
@@ -37,7 +40,10 @@ class Convoys:
 
 
 class Peaks:
-    """The busiest hour that starts on a quarter, or on the hour where only totals are left."""
+    """The busiest hour that starts on a quarter, or on the hour where only totals are left.
+
+    Nearly all of it must have been counted, or sampled well.
+    """
 
     def __init__(self, quarters: Intervals, zone: tzinfo) -> None:
         ends = np.searchsorted(quarters.start_s, quarters.start_s + HOUR_S)
@@ -51,7 +57,13 @@ class Peaks:
         self.on_the_hour = quarters.local_s % HOUR_S == 0
         self.morning = quarters.hour_of_day < 12
         fit = (quarters.known & (in_hour(quarters.summed) == 0)) | self.on_the_hour
-        self._vehicles = in_hour(quarters.passed).round() * fit
+        fit &= in_hour(quarters.grain_s > 1.2 * HOUR_S) == 0
+        unsound_s = quarters.jam_s + quarters.poor_s + quarters.blind_s.max(axis=1)
+        fit &= in_hour(quarters.running_s - unsound_s) >= _NEARLY_ALL * HOUR_S
+        # The largest of many rough estimates would be mostly luck.
+        passed = in_hour(quarters.passed)
+        fit &= in_hour(quarters.variance) <= (_ROUGHEST_PEAK * passed) ** 2 + _ROUNDING_S
+        self._vehicles = passed.round() * fit
 
     def among(self, allowed: Mask | None = None, part: slice = slice(None)) -> Peak | None:
         """The first of the busiest, if anything passed."""
@@ -71,11 +83,12 @@ def means_by(keys: Ints, size: int, values: Floats) -> tuple[Ints, Floats]:
 
 
 def data_gaps(traffic: Traffic) -> list[tuple[float, float]]:
-    """The start and end of each stretch, between its first and last, when it was not running."""
-    periods = np.sort(traffic.periods[~np.isnan(traffic.periods["start_s"])], order="start_s")
-    ends_s = np.maximum.accumulate(periods["start_s"] + periods["length_s"])[:-1]
-    apart = periods["start_s"][1:] - ends_s > _LEAST_GAP_S
-    return list(zip(ends_s[apart].tolist(), periods["start_s"][1:][apart].tolist(), strict=True))
+    """The start and end of each stretch of its extent in which it was not running."""
+    if (extent_s := traffic.extent_s) is None:
+        return []
+    start_s, end_s = united(spans_of(traffic.periods[~np.isnan(traffic.periods["start_s"])]))
+    gaps_s = zip([extent_s[0], *end_s.tolist()], [*start_s.tolist(), extent_s[1]], strict=True)
+    return [(from_s, to_s) for from_s, to_s in gaps_s if to_s - from_s > _LEAST_GAP_S]
 
 
 def to_the_minute(time_s: Floats) -> bool:
@@ -86,9 +99,14 @@ def to_the_minute(time_s: Floats) -> bool:
 def headways_s(traffic: Traffic, vehicles: Rows) -> tuple[Floats, Floats]:
     """The times of these vehicles, and how long until the next: NaN if that is not known."""
     time_s = vehicles["time_s"]
-    breaks_s = [start_s for start_s, _ in data_gaps(traffic)]
+    resting = traffic.periods["rest_s"] > (1 - WHOLE) * traffic.periods["length_s"]
+    breaks_s = np.sort(
+        [*(at for at, _ in data_gaps(traffic)), *traffic.periods["start_s"][resting]]
+    )
     sound = vehicles["single"][:-1] & vehicles["single"][1:]
     sound &= np.diff(np.searchsorted(breaks_s, time_s)) == 0
+    if (on_the_minute := time_s % 60 == 0).sum() > 5 + len(time_s) / 20:
+        sound &= ~(on_the_minute[:-1] & on_the_minute[1:])  # one of its tables has no seconds
     return time_s[:-1], np.where(sound, np.diff(time_s), np.nan)
 
 

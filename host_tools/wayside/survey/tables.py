@@ -1,211 +1,198 @@
-"""Tables with a row a vehicle: `count`'s output, another counter's, or a list kept by eye."""
+"""From users' tables to the traffic of each site: a row a vehicle, an event or an interval."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
+from zoneinfo import available_timezones
 
 import numpy as np
 
 from wayside.dataset import Floats, Ints
 from wayside.errors import WaysideError, warn
-from wayside.survey.silences import running_periods
-from wayside.survey.traffic import (
-    COUNTED,
-    OTHERS,
-    UNSURE,
-    Rows,
-    Traffic,
-    in_order,
-    single_vehicles,
-)
-from wayside.tables import Column, Table, read_table
+from wayside.survey import recordings
+from wayside.survey.events import one_row_each
+from wayside.survey.layout import Layout
+from wayside.survey.names import named, outcomes_of
+from wayside.survey.options import SurveyOptions
+from wayside.survey.repeats import pasted, together
+from wayside.survey.roles import Roles, matching, roles_of, seconds_in, without_sums, written_times
+from wayside.survey.silences import with_running_periods
+from wayside.survey.speed_column import speeds_kmh
+from wayside.survey.totals import counts_of, lanes_of, read_totals
+from wayside.survey.traffic import PERIOD, UNSURE, Traffic, in_order, single_vehicles
+from wayside.tables import Table, read_table
 from wayside.tables.table import fold
-from wayside.tables.times import Clock, read_times
+from wayside.tables.times import DAY_S, HOUR_S, Clock, Written
 
-KMH_PER_MPH = 1.609344
-TIME = ("time", "timestamp", "datetime", "date time", "date/time")
-LABEL = ("label", "class", "type", "vehicle type", "size")
-COUNT = ("count", "vehicles", "total")
-_SPEEDS = {"speedkmh": 1.0, "speedkph": 1.0, "speedmph": KMH_PER_MPH}
-_MOST_KMH = 1000
-_MOST = {"classes": 255, "directions": 16, "sites": 500}
+_STRAY_S = 30 * DAY_S
+_MOST_STRAYS = 3
+_OFFSET = re.compile(r"UTC([+-])(\d\d):(\d\d)")
 
 
-def first_of(table: Table, names: Sequence[str]) -> Column | None:
-    return next((column for column in map(table.find, names) if column is not None), None)
+@dataclass(frozen=True, eq=False)
+class Source:
+    """A table whose rows are chosen, and whose columns have their roles."""
+
+    table: Table
+    roles: Roles
+    written: Written | None
+    seconds: Floats | None
+    notes: tuple[str, ...]
 
 
-def _natural(name: str) -> list[str]:
-    """A key that puts class 10 after class 9."""
-    return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", fold(name))]
+def source_of(table: Table, layout: Layout, date_order: str | None) -> Source:
+    table = layout.chosen_rows(table)
+    roles = roles_of(table, layout)
+    table, sums = without_sums(table, roles)
+    roles = roles_of(table, layout) if sums else roles
+    notes = [f"Rows that add up the others are omitted: {sums:,}."] if sums else []
+    written = written_times(table, roles, date_order)
+    return Source(table, roles, written, seconds_in(table), tuple(notes))
 
 
-def merged(names: Sequence[str]) -> tuple[tuple[str, ...], Ints]:
-    """The names once each, whatever their case, and the index of each given one. Then comes -1."""
-    spelling: dict[str, str] = {}
-    for name in names:
-        spelling.setdefault(fold(name), name)
-    index = {key: at for at, key in enumerate(sorted(spelling, key=_natural))}
-    return tuple(map(spelling.__getitem__, index)), np.array(
-        [*(index[fold(n)] for n in names), -1]
-    )
+def _with_own_zone(options: SurveyOptions, sources: Sequence[Source]) -> SurveyOptions:
+    """With the zone that the tables name, or their commonest offset, if the user gave neither."""
+    if options.timezone or options.utc_offset_h is not None:
+        return options
+    zones, offsets_s = set(), Counter[float]()
+    for source in sources:
+        table = source.table
+        for column in matching(list(table.columns), "time ?zone|tz"):
+            zones |= set(column.texts) & available_timezones()
+        if source.written:
+            own_s = source.written.offset_s
+            offsets_s.update(
+                dict(zip(*np.unique(own_s[abs(own_s) > 0], return_counts=True), strict=True))
+            )
+        for cell, count in recordings.cells_in(table, "utc_offset", np.arange(len(table))).items():
+            if found := _OFFSET.fullmatch(cell):
+                sign = -1 if found[1] == "-" else 1
+                offsets_s[sign * (int(found[2]) * HOUR_S + int(found[3]) * 60)] += count
+    if len(zones) == 1:
+        return replace(options, timezone=zones.pop())
+    if len(offsets_s) > 1:
+        warn("The times have several offsets from UTC. Give --timezone, so that days are local.")
+    offset_s = max(offsets_s, key=offsets_s.__getitem__, default=0)
+    return replace(options, utc_offset_h=float(offset_s / HOUR_S)) if offset_s else options
 
 
-def named(table: Table, column: Column | None, kind: str) -> tuple[tuple[str, ...], Ints]:
-    """A column's distinct names, and each row's index into them, or -1 where it is empty."""
-    if column is None:
-        return (), np.full(len(table), -1)
-    texts, codes = column.coded()
-    used = np.unique(codes[codes >= 0])
-    if len(used) > _MOST[kind]:
-        raise WaysideError(
-            f"{table.source}: column {column.name!r} names more than {_MOST[kind]} {kind}, the "
-            "limit. Rename it if it holds something else."
-        )
-    names, index = merged([texts[code] for code in used])
-    return names, np.where(codes < 0, -1, index[np.searchsorted(used, codes)])
-
-
-def outcomes_of(names: Sequence[str]) -> tuple[tuple[str, ...], Ints]:
-    """The classes among these labels, and each label's outcome. Then comes that of no label."""
-    plain = [fold(name).strip("()") for name in names]
-    classes = [name for name, word in zip(names, plain, strict=True) if word not in OTHERS]
-    codes = [
-        OTHERS.index(word) - len(OTHERS) if word in OTHERS else classes.index(name)
-        for name, word in zip(names, plain, strict=True)
+def _strays(written: Written, rows: Ints) -> tuple[Ints, list[str]]:
+    """The rows without those few whose dates are far from all others, and what to say of them."""
+    days_s, of_row = np.unique(written.day_s[rows], return_inverse=True)
+    group = np.cumsum(np.diff(days_s, prepend=days_s[0]) > _STRAY_S)[of_row]
+    stray = (np.bincount(group) <= _MOST_STRAYS)[group]
+    if not 0 < stray.sum() <= len(rows) / 10:
+        return rows, []
+    first = rows[stray.argmax()]
+    day = np.datetime64(int(written.day_s[first] // DAY_S), "D")
+    others = f", with {stray.sum() - 1:,} more such rows" * int(stray.sum() > 1)
+    return rows[~stray], [
+        f"{written.place(first)}: {day} is far from all other dates, so the row is omitted"
+        f"{others}. Correct it if it is a slip."
     ]
-    return tuple(classes), np.array([*codes, COUNTED])
 
 
-def read_vehicles(table: Table) -> tuple[tuple[str, ...], tuple[str, ...], Rows]:
-    """The classes, the directions, and the rows without their times."""
-    label = first_of(table, LABEL)
-    if label is None:
-        warn(f"{table.source}: has no column 'label', so its vehicles have no class.")
-    labels, codes = named(table, label, "classes")
+def _unread(source: Source, layout: Layout) -> Traffic:
+    """All the table's rows as vehicles, without their times."""
+    table, roles = source.table, source.roles
+    if roles.label is None and layout.named(table, "label") is None:
+        warn(
+            f"{table.source}: has no column 'label', so its vehicles have no class. If another "
+            "column has it, give --column label=NAME."
+        )
+    labels, codes = named(table, roles.label, "classes")
     classes, outcomes = outcomes_of(labels)
     rows = single_vehicles(len(table))
-    rows["outcome"] = outcomes[codes]
+    rows["outcome"], rows["lane"] = outcomes[codes], lanes_of(table, roles)
     if (confidence := table.find("confidence")) is not None:
         rows["outcome"][(codes < 0) & (confidence.numbers > 0)] = UNSURE
-    directions, rows["direction"] = named(table, table.find("direction"), "directions")
-    rows["speed_kmh"] = _speeds_kmh(table)
-    return classes, directions, rows
+    directions, rows["direction"] = named(table, roles.direction, "directions")
+    rows["speed_kmh"], notes = speeds_kmh(table, layout)
+    return Traffic("", classes, directions, rows, np.zeros(0, PERIOD), notes=tuple(notes))
 
 
-def _speeds_kmh(table: Table) -> Floats:
-    for column in table.columns:
-        if scale := _SPEEDS.get(re.sub(r"[\W_]", "", fold(column.name))):
-            speeds = table.numbers(column) * scale
-            if (odd := (speeds < 0) | (speeds > _MOST_KMH)).any():
-                raise WaysideError(
-                    f"{table.place(column, int(odd.argmax()))}: {column.numbers[odd][0]:g} is no "
-                    "speed. Empty the cell, and keep directions in a column 'direction'."
-                )
-            return speeds
-    for name in table.names:
-        if fold(name).startswith("speed"):
-            warn(
-                f"{table.source}: column {name!r} does not say its unit, so it is left out. "
-                "Name it speed_kmh or speed_mph."
-            )
-    return np.full(len(table), np.nan)
-
-
-def seconds_in(table: Table) -> Floats | None:
-    """The column `time_s`: seconds into a recording."""
-    if (column := table.find("time_s")) is None:
-        return None
-    seconds = table.numbers(column)
-    if (odd := ~((seconds >= 0) & (seconds < 7e9))).any():
-        raise WaysideError(
-            f"{table.place(column, int(odd.argmax()))}: give the seconds from the recording's "
-            "start, or remove the row."
+def _vehicles(source: Source, every: Traffic, rows: Ints, layout: Layout, clock: Clock) -> Traffic:
+    table, written, notes = source.table, source.written, list(every.notes)
+    own, seconds = every.vehicles[rows], None if source.seconds is None else source.seconds[rows]
+    if written:
+        own["time_s"], own["uncertain"] = written.utc(clock.zone, rows)
+    else:
+        own["time_s"] = seconds
+        notes.append("Its times have no date. Give `wayside count` the recording's --start.")
+    traffic = replace(every, dated=bool(written))
+    if seconds is not None:
+        origin_s = recordings.origins_s(own["time_s"], seconds)
+        traffic = replace(traffic, origin_s=float(origin_s.min()))
+        if recordings.is_count(table):
+            own["time_s"] = origin_s + seconds
+            traffic = recordings.with_recordings(traffic, table, rows, origin_s)
+            notes += traffic.notes[len(every.notes) :]
+    if doubtful := own["uncertain"].sum():
+        notes.append(
+            f"{doubtful:,} vehicles fall in the hour that came twice when the clocks went "
+            "back, and the rows' order does not say in which. They stand in the first, marked "
+            "as uncertain. Write the times with their offsets to settle it."
         )
-    return seconds
+    own, said = one_row_each(table, source.roles, layout, rows, own)
+    own = in_order(own)
+    if (repeats := pasted(own)).any():
+        said.append(f"{repeats.sum():,} rows repeat others of the table, and are counted once.")
+    return replace(traffic, vehicles=own[~repeats], notes=(*notes, *said))
 
 
-def time_column(table: Table, names: Sequence[str] = TIME) -> Column | None:
-    """The column of times, unless it is empty or only says that `time_s` has them."""
-    column = first_of(table, (*names, "date"))
-    return None if column is None or (column.numeric and not column.coded()[0]) else column
-
-
-def no_times(table: Table) -> WaysideError:
-    return WaysideError(
-        f"{table.source}: has no column 'time', only {', '.join(table.names[:12])}. Give a "
-        "node's log, or a table with a row a vehicle and the columns time and label."
-    )
-
-
-def _sites(table: Table, name: str, clock: Clock) -> Iterator[Traffic]:
-    column, seconds = time_column(table), seconds_in(table)
-    if column is None and seconds is None:
-        raise no_times(table)
-    counts = first_of(table, COUNT)
-    if counts is not None and (counts.numbers > 1).any() and (np.diff(counts.numbers) != 1).any():
+def _sites(source: Source, name: str, layout: Layout, clock: Clock) -> Iterator[Traffic]:
+    table, roles, written = source.table, source.roles, source.written
+    if written is None and source.seconds is None:
         raise WaysideError(
-            f"{table.source}: its column {counts.name!r} looks like totals, and a survey needs a "
-            "row a vehicle. Rename the column if it is something else; give totals to --audit."
+            f"{table.source}: has no column 'time', only {', '.join(table.names[:12])}. Give "
+            "--column time=NAME, and --column date=NAME if the date has a column of its own."
         )
-    written = column and read_times(table, column, table.find("date"), clock.date_order)
-    classes, directions, vehicles = read_vehicles(table)
-    sites, site_of = named(table, table.find("site"), "sites")
+    counts = counts_of(table, roles, layout, written) if written else []
+    every = None if counts else _unread(source, layout)
+    sites, site_of = named(table, roles.site, "sites")
     for site in np.unique(site_of):
-        rows = np.flatnonzero(site_of == site)
-        own, origin_s, notes = vehicles[rows], 0.0, []
-        if written:
-            own["time_s"], own["uncertain"] = written.utc(clock.zone, rows)
-            origin_s = np.nan if seconds is None else own["time_s"][0] - seconds[rows[0]]
-        elif seconds is not None:
-            own["time_s"] = seconds[rows]
-            notes.append("Its times have no date. Give `wayside count` the recording's --start.")
-        if doubtful := own["uncertain"].sum():
-            notes.append(
-                f"{doubtful:,} vehicles fall in the hour that came twice when the clocks went "
-                "back, and the rows' order does not say in which. They stand in the first, marked "
-                "as uncertain. Write the times with their offsets to settle it."
-            )
-        yield Traffic(
-            sites[site] if site >= 0 else name,
-            classes,
-            directions,
-            in_order(own),
-            own[:0],
-            dated=bool(written),
-            origin_s=None if np.isnan(origin_s) else float(origin_s),
-            notes=tuple(notes),
+        own = np.flatnonzero(site_of == site)
+        rows, doubts = _strays(written, own) if written else (own, [])
+        if every:
+            traffic = _vehicles(source, every, rows, layout, clock)
+        elif written:
+            traffic = read_totals(table, roles, counts, written, clock, rows)
+        yield replace(
+            traffic,
+            name=sites[site] if site >= 0 else name,
+            notes=(*source.notes, *traffic.notes),
+            doubts=(*doubts, *traffic.doubts),
         )
 
 
-def _joined(first: Traffic, second: Traffic) -> Traffic:
-    """One site from two tables. What the second repeats of the first counts once."""
-    classes, label = merged(first.classes + second.classes)
-    directions, way = merged(first.directions + second.directions)
-    parts = []
-    for part, before in ((first, ((), ())), (second, (first.classes, first.directions))):
-        rows = part.vehicles.copy()
-        for field, index, skip in (("outcome", label, before[0]), ("direction", way, before[1])):
-            known = rows[field] >= 0
-            rows[field][known] = index[rows[field][known] + len(skip)]
-        parts.append(rows)
-    keys = [rows["time_s"] + 1j * rows["direction"] for rows in parts]
-    repeated = np.isin(keys[1], keys[0])
-    notes = tuple(dict.fromkeys(first.notes + second.notes))
-    if repeated.any():
-        notes += (f"{repeated.sum():,} rows repeat another table's, and are counted once.",)
-    vehicles = in_order(np.concatenate([parts[0], parts[1][~repeated]]))
-    return replace(first, classes=classes, directions=directions, vehicles=vehicles, notes=notes)
+def _without_a_lone_number(traffic: Traffic) -> Traffic:
+    """Totals that all have the direction 1 are not by direction: it says how the counter faced."""
+    if len(traffic.directions) != 1 or not traffic.directions[0].isdigit():
+        return traffic
+    if traffic.vehicles["single"].any():
+        return traffic
+    vehicles = traffic.vehicles.copy()
+    vehicles["direction"] = -1
+    return replace(traffic, directions=(), vehicles=vehicles)
 
 
-def read_tables(paths: Sequence[Path], clock: Clock, continuous: bool = False) -> list[Traffic]:
-    """A site for each file, or for each name in a column `site`."""
-    paths = list({path.resolve(): path for path in paths}.values())
+def read_tables(
+    paths: Sequence[Path], options: SurveyOptions
+) -> tuple[list[Traffic], SurveyOptions]:
+    """A site for each file, or for each name in a column `site`; and the options with a zone."""
+    paths, layout = list({path.resolve(): path for path in paths}.values()), options.layout
     stems = [path.name.removesuffix(".gz").rsplit(".", 1)[0] for path in paths]
-    found: dict[tuple[str, str], Traffic] = {}
+    Clock(date_order=options.date_order)  # which checks it
+    sources = [source_of(read_table(path), layout, options.date_order) for path in paths]
+    options = _with_own_zone(options, sources)
+    clock = Clock(options.zone, options.date_order)
+    found: dict[tuple[str, str], list[tuple[Traffic, str]]] = {}
     for path, stem in zip(paths, stems, strict=True):
-        for site in _sites(read_table(path), stem if stems.count(stem) == 1 else str(path), clock):
+        name = layout.site or (stem if stems.count(stem) == 1 else str(path))
+        for site in _sites(sources.pop(0), name, layout, clock):
             key = fold(site.name), "" if site.dated else str(path)
-            found[key] = _joined(found[key], site) if key in found else site
-    return [replace(site, periods=running_periods(site, continuous)) for site in found.values()]
+            found.setdefault(key, []).append((site, str(path)))
+    sites = [_without_a_lone_number(together(parts, clock.zone)) for parts in found.values()]
+    return [with_running_periods(site, options) for site in sites], options

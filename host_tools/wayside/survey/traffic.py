@@ -19,6 +19,7 @@ VEHICLE = np.dtype(
         ("time_s", "f8"),  # since 1970, in UTC; NaN if undated
         ("outcome", "i2"),  # a class, or one of OTHERS
         ("direction", "i2"),  # -1 if unknown
+        ("lane", "i2"),  # tells a direction's lanes apart, where a table does; or else 0
         ("speed_kmh", "f8"),  # NaN if unknown
         ("count", "i4"),  # how many vehicles the row is. One that has a speed is always 1
         ("free", "?"),  # one of a node's total, which the node found to be in free flow
@@ -56,6 +57,8 @@ class Traffic:
     """False if times are seconds into a recording."""
     origin_s: float | None = None
     """When its recording began."""
+    span_s: tuple[float, float] | None = None
+    """When its data begin and end, if that may be beyond its periods."""
     models: tuple[str, ...] = ()
     """The hashes of the models that gave its labels, as far as known."""
     background: str = OTHERS[BACKGROUND]
@@ -65,6 +68,10 @@ class Traffic:
     """What a reader must know before trusting any figure."""
     microphones: int = 0
     """The fewest that it counted with. 0 if that is unknown, or it did not count by sound."""
+    by_one_microphone: float = 0
+    """The share of its vehicles that were counted with only one."""
+    by_trigger: float = 0
+    """The share that a node counted by its trigger alone."""
     model_kind: str = ""
     """"road" for the ready model of that name, "demonstration", or else what the input says."""
     title: str = ""
@@ -76,6 +83,13 @@ class Traffic:
     @property
     def demonstration(self) -> bool:
         return self.model_kind == "demonstration"
+
+    @property
+    def extent_s(self) -> tuple[float, float] | None:
+        """From its start to its end, with any gaps there. None if no period has a date."""
+        dated = self.periods[~np.isnan(self.periods["start_s"])]
+        ends_s = [*(self.span_s or ()), *dated["start_s"], *(dated["start_s"] + dated["length_s"])]
+        return (float(min(ends_s)), float(max(ends_s))) if ends_s else None
 
     def outcomes(self, vehicles: Rows) -> Ints:
         """How many of these came to each class, and then to each of OTHERS."""
@@ -96,7 +110,9 @@ class Traffic:
         if undated := total_of(self.vehicles[np.isnan(time_s)]):
             notes += (f"{undated:,} vehicles have no date, so the range leaves them out.",)
         vehicles = self.vehicles[(time_s >= start_s) & (time_s < end_s)]
-        return replace(self, vehicles=vehicles, periods=periods, notes=notes)
+        span_s = self.span_s and (max(self.span_s[0], start_s), min(self.span_s[1], end_s))
+        span_s = span_s if span_s and span_s[0] < span_s[1] else None
+        return replace(self, vehicles=vehicles, periods=periods, span_s=span_s, notes=notes)
 
 
 def single_vehicles(size: int) -> Rows:
@@ -112,8 +128,24 @@ def total_of(vehicles: Rows) -> int:
     return int(vehicles["count"][vehicles["outcome"] != BACKGROUND].sum())
 
 
+def heard_well(traffic: Traffic) -> Traffic:
+    """As if the counter had been deaf whenever it heard poorly."""
+    periods, vehicles = traffic.periods.copy(), traffic.vehicles
+    poor = periods[periods["poor"]]
+    for field in ("deaf_s", "jam_s"):
+        periods[field][periods["poor"]] = poor["length_s"]
+    periods["poor"] = False
+    spoiled = within(vehicles["time_s"], poor["start_s"], poor["start_s"] + poor["length_s"])
+    return replace(traffic, vehicles=vehicles[~spoiled], periods=periods)
+
+
 def in_order(vehicles: Rows) -> Rows:
     return vehicles[np.argsort(vehicles["time_s"], kind="stable")]
+
+
+def listening_s(periods: Rows) -> Floats:
+    """For each period, the time in which it was listening or busy with a vehicle."""
+    return periods["length_s"] - periods["rest_s"] - periods["jam_s"]
 
 
 def core_of(periods: Rows) -> tuple[Floats, Floats]:

@@ -10,7 +10,7 @@ import numpy as np
 
 from wayside.dataset import Floats, Ints
 from wayside.tables import cells
-from wayside.tables.table import Column, Table, check_size
+from wayside.tables.table import Column, Table, check_size, not_a_number
 
 Row = tuple[int, list[str]]
 """A line number and that line's cells."""
@@ -33,10 +33,6 @@ class _Codes(dict[str, int]):
     def __missing__(self, cell: str) -> int:
         self[cell] = code = len(self)
         return code
-
-
-def _not_a_number(cell: str) -> str:
-    return f"{cell[:40]!r} is not a number. Correct the cell, or empty it to mark it as missing."
 
 
 class _Gatherer:
@@ -78,7 +74,7 @@ class _Gatherer:
         parsed = [cells.number(cells.tidy(cell), self.mark or ".") for cell in block]
         if None in parsed and not self.fault:
             row = parsed.index(None)
-            self.fault = (len(self.numbers) + row, _not_a_number(block[row]))
+            self.fault = (len(self.numbers) + row, not_a_number(block[row]))
         return np.array(parsed, dtype=np.float64)
 
     def finish(self) -> Column:
@@ -92,7 +88,7 @@ class _Gatherer:
             and all(map(cells.is_time, spread))
         ):
             # Trying each of a million times as a number would take most of the reading.
-            fault = int(np.argmax(codes == 0)), _not_a_number(texts[0])
+            fault = int(np.argmax(codes == 0)), not_a_number(texts[0])
             numbers = np.full(len(codes), math.nan)
             return Column(self.heading.name, numbers, texts, codes, False, time=True, fault=fault)
         doubt = self._settle_mark(texts)
@@ -103,7 +99,7 @@ class _Gatherer:
         column = Column(self.heading.name, values[codes], texts, codes)
         if words:
             row = int(np.argmax(codes == words[0]))
-            column = replace(column, fault=(row, _not_a_number(texts[words[0]])))
+            column = replace(column, fault=(row, not_a_number(texts[words[0]])))
         elif doubt is not None:
             why = (
                 f"{texts[doubt]!r} could be a decimal or a number in the thousands. "

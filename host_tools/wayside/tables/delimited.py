@@ -8,6 +8,7 @@ from itertools import chain, islice
 
 from wayside.errors import WaysideError
 from wayside.tables import cells
+from wayside.tables.aligned import aligned_rows, cuts_of
 from wayside.tables.columns import Row
 from wayside.tables.sheet import SAMPLE_ROWS, table_from_cells
 from wayside.tables.table import Table
@@ -16,6 +17,7 @@ from wayside.tables.table import Table
 _SEPARATORS = "\t;|, "
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*')
 _TERMINATOR = re.compile(r";+ *$")
+_BRACKETED = re.compile(r"^\s*[(\[]([^()\[\]]*,[^()\[\]]*)[)\]],? *$")  # a printed tuple or list
 
 
 def _split(lines: Iterable[str], separator: str, quote: str) -> "csv._reader":  # type: ignore[name-defined]
@@ -84,6 +86,9 @@ def read_delimited(source: str, lines: Iterator[str]) -> Table:
     if _most(sample, cells.STAMP):
         lines = (cells.STAMP.sub("", line) for line in lines)
         sample = [cells.STAMP.sub("", line) for line in sample]
+    if _most(sample, _BRACKETED):
+        lines = (_BRACKETED.sub(r"\1", line) for line in lines)
+        sample = [_BRACKETED.sub(r"\1", line) for line in sample]
     hint = _EXCEL_HINT.fullmatch(sample[0]) if sample else None
     if hint:
         del sample[0]
@@ -91,6 +96,8 @@ def read_delimited(source: str, lines: Iterator[str]) -> Table:
     separator = hint[1] if hint and hint[1] in _SEPARATORS else _choose_separator(telling)
     quote = _choose_quote(telling, separator)
     lines = chain(sample, lines)
+    if (separator == " " or _evenness(telling, separator) < 0.5) and (cuts := cuts_of(telling)):
+        return table_from_cells(source, aligned_rows(lines, cuts), ".")
     if separator != ";" and _most(telling, _TERMINATOR):
         lines = (_TERMINATOR.sub("", line) for line in lines)
     rows = _rows(source, lines, separator, quote, 1 if hint else 0)

@@ -152,7 +152,8 @@ def table_from_cells(source: str, rows: Iterable[Row], usual_mark: str | None) -
     if stated := shape.cell_names(sample):
         remaining = shape.without_names(source, chain(sample, remaining), stated)
         sample = list(islice(remaining, SAMPLE_ROWS))
-    sample = shape.from_header(source, _skip_titles(sample))
+    top, sample = sample, shape.from_header(source, _skip_titles(sample))
+    titles = tuple(" ".join(row) for line, row in top if line < sample[0][0])
     first, below = sample[0][1], [row for _, row in sample[1:]]
     if _is_row_names(sample) and _is_header(["", *first], below):
         first = ["", *first]
@@ -171,7 +172,7 @@ def table_from_cells(source: str, rows: Iterable[Row], usual_mark: str | None) -
     mark = cells.decimal_mark(cells.tidy(cell) for _, row in sample for cell in row)
     body = _body(source, chain(sample, remaining), first if named else None, width)
     table = gather(source, [Heading(name) for name in names], body, mark or usual_mark)
-    return _without_margins(replace(table, named=named))
+    return _without_margins(replace(table, named=named, titles=titles))
 
 
 def _without_margins(table: Table) -> Table:

@@ -1,7 +1,7 @@
 """A table as it was read, before any column has been given a role."""
 
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
@@ -35,6 +35,10 @@ def _words(name: str) -> tuple[str, ...]:
     return tuple(fold(name).replace("_", " ").replace(".", " ").split())
 
 
+def not_a_number(cell: str) -> str:
+    return f"{cell[:40]!r} is not a number. Correct the cell, or empty it to mark it as missing."
+
+
 def spell(number: float) -> str:
     return repr(float(number)).removesuffix(".0")
 
@@ -66,6 +70,21 @@ class Column:
         codes[present] = inverse
         return tuple(map(spell, values)), codes
 
+    def take(self, rows: Ints) -> "Column":
+        """These rows, which are in order. A cell that none of them has is forgotten."""
+        numbers, fault = self.numbers[rows], self.fault
+        if self.codes is None:
+            fault = fault and (min(int(np.searchsorted(rows, fault[0])), len(rows) - 1), fault[1])
+            return replace(self, numbers=numbers, fault=fault)
+        used, codes = np.unique(np.append(self.codes[rows], -1), return_inverse=True)
+        texts, codes = tuple(self.texts[code] for code in used[1:]), codes[:-1] - 1
+        if fault and self.codes[fault[0]] in used:
+            fault = int(np.argmax(self.codes[rows] == self.codes[fault[0]])), fault[1]
+        elif fault:
+            words = np.flatnonzero(np.isnan(numbers) & (codes >= 0))
+            fault = (int(words[0]), not_a_number(texts[codes[words[0]]])) if len(words) else None
+        return replace(self, numbers=numbers, texts=texts, codes=codes, fault=fault)
+
 
 @dataclass(frozen=True, eq=False)
 class Table:
@@ -77,6 +96,8 @@ class Table:
     """False if the file had no header, so that the names are ours."""
     sparse: bool = False
     """True for LIBSVM, where a column that the file never mentions is all zeros."""
+    titles: tuple[str, ...] = ()
+    """The lines above the header."""
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -103,6 +124,10 @@ class Table:
         if found is None:
             raise WaysideError(f"{self.source}: no column {name!r}. {suggest(name, self.names)}")
         return found
+
+    def take(self, rows: Ints) -> "Table":
+        columns = tuple(column.take(rows) for column in self.columns)
+        return replace(self, columns=columns, lines=self.lines[rows])
 
     def place(self, column: Column, row: int) -> str:
         return f"{self.source}, line {self.lines[row]}, column {column.name!r}"

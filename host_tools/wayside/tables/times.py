@@ -118,6 +118,13 @@ def _offsets_s(wall_s: Floats, zone: tzinfo) -> tuple[Floats, Floats]:
     return first[inverse], second[inverse]
 
 
+def offsets_at(time_s: Floats, zone: tzinfo) -> Floats:
+    """How far the zone's clocks were ahead of UTC at each of these moments."""
+    quarters, inverse = np.unique(time_s // 900, return_inverse=True)
+    offsets = [datetime.fromtimestamp(900 * at, zone).utcoffset() for at in quarters.tolist()]
+    return np.array(offsets, "m8[s]").astype(float)[inverse]
+
+
 def _clock_s(text: str | None) -> float:
     if not text:
         return np.nan

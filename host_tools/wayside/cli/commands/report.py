@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from wayside.cli import options as o
+from wayside.cli import reading
 from wayside.errors import WaysideError
 from wayside.saving import Output
 
@@ -20,7 +21,7 @@ def command(
     logs: Annotated[
         list[Path],
         typer.Argument(
-            metavar="INPUT...", help="Files from `wayside log`, or tables with a row a vehicle."
+            metavar="INPUT...", help="Files from `wayside log`, or tables of vehicles or totals."
         ),
     ],
     page: Annotated[
@@ -37,8 +38,8 @@ def command(
         typer.Option(metavar="NODE.toml", help="Simulate these settings, to compare the drain."),
     ] = None,
     utc_offset: Annotated[
-        float, typer.Option(min=-14, max=14, metavar="HOURS", help="Instead of --timezone.")
-    ] = 0,
+        float | None, typer.Option(min=-14, max=14, metavar="HOURS", help="Instead of --timezone.")
+    ] = None,
     as_json: o.AsJson = False,
     timezone: Annotated[
         str | None, typer.Option(metavar="ZONE", help="The local time, such as Europe/Oslo.")
@@ -65,7 +66,7 @@ def command(
         str | None, typer.Option(metavar="dmy|mdy|ymd", help="How to read a date like 03/04/24.")
     ] = None,
     continuous: Annotated[
-        bool, typer.Option("--continuous", help="No silence in a table is a gap in the data.")
+        bool, typer.Option("--continuous", help="Take silences and falls as a quiet road.")
     ] = False,
     convoy_gap_s: Annotated[
         float, typer.Option(min=0, max=600, metavar="S", help="The longest headway in a convoy.")
@@ -89,18 +90,24 @@ def command(
             metavar="OLD=NEW", help='What to call a direction: "right=To town". May be repeated.'
         ),
     ] = None,
+    column: reading.Columns = None,
+    where: reading.Where = None,
+    speed_unit: reading.SpeedUnit = None,
+    hours: reading.Hours = None,
+    site: reading.Site = None,
     force: o.Force = False,
 ) -> None:
     """Make a traffic survey of each site, with corrected counts and their intervals.
 
     \b
     wayside report week.csv --speed-limit 50 --title "Mill Lane" -o survey.html
+    wayside report tube.txt --dates mdy --speed-unit mph --column label=Class
     """
     from wayside.cli import output, survey_text
     from wayside.modelfile import load
     from wayside.reports.survey.document import UNITS, Document
     from wayside.shipped import model_path
-    from wayside.survey import SurveyOptions, survey
+    from wayside.survey import Layout, SurveyOptions, survey
 
     units = units.lower().replace("/", "")
     if units not in UNITS:
@@ -120,6 +127,9 @@ def command(
         speed_limit_kmh=speed_limit and speed_limit * UNITS[units][1],
         change=change.date() if change else None,
         direction_names=tuple(map(_renaming, direction_name or ())),
+        layout=Layout(
+            tuple(column or ()), tuple(where or ()), speed_unit, tuple(hours or ()), site
+        ),
     )
     found = survey(logs, options, load(model_path(model)) if model else None, audit or ())
     document = Document(found, units, title, place, author)

@@ -7,7 +7,7 @@ import numpy as np
 
 from wayside.errors import WaysideError, suggest
 from wayside.survey import SiteSurvey, Survey
-from wayside.survey.tables import KMH_PER_MPH
+from wayside.survey.layout import KMH_PER_MPH
 from wayside.survey.traffic import BACKGROUND, COUNTED, UNSURE
 
 UNITS = {"kmh": ("km/h", 1.0), "mph": ("mph", KMH_PER_MPH)}
