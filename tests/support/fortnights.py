@@ -9,7 +9,6 @@ from tests.support.surveys import START, START_S
 from wayside.survey import SurveyOptions
 from wayside.survey.all_sites import survey_site
 from wayside.survey.traffic import PERIOD, Traffic, single_vehicles
-from wayside.tables.times import DAY_S
 
 CHANGE = "2024-05-13"
 _BY_WEEKDAY = np.array([1.02, 1.06, 1.08, 1.09, 1.14, 0.88, 0.73])
@@ -63,8 +62,7 @@ def as_traffic(table):
     vehicles["outcome"], vehicles["direction"] = table.label == "light", table.direction == "left"
     vehicles["speed_kmh"] = table.speed_kmh
     periods = np.zeros(1, PERIOD)
-    periods["start_s"] = vehicles["time_s"][0] // DAY_S * DAY_S
-    periods["length_s"] = np.ceil(vehicles["time_s"][-1] / DAY_S) * DAY_S - periods["start_s"]
+    periods["start_s"], periods["length_s"] = vehicles["time_s"][0], np.ptp(vehicles["time_s"]) + 1
     return Traffic("road", ("heavy", "light"), ("right", "left"), vehicles, periods)
 
 

@@ -38,6 +38,12 @@ def test_an_extra_weekend_is_not_taken_for_a_change():
     )
 
 
+def test_a_first_night_that_begins_late_still_counts_but_a_lost_morning_does_not():
+    rows = fortnight(0)
+    assert change_of(rows[rows.time > "2024-05-06 01:30"]).adt.days_before == 7
+    assert change_of(rows[rows.time > "2024-05-06 08:00"]).adt.days_before == 6
+
+
 def test_too_few_days_give_no_verdict():
     rows = fortnight(0, drop_kmh=10)
     assert change_of(rows[rows.time.between("2024-05-10", "2024-05-16")]).adt is None

@@ -13,6 +13,7 @@ import numpy as np
 from wayside.dataset import Floats, Ints
 from wayside.survey.intervals import Intervals
 from wayside.survey.speeds import Measured
+from wayside.survey.statistics import means_by
 from wayside.survey.traffic import OTHERS
 from wayside.tables.times import DAY_S, Mask
 
@@ -20,6 +21,7 @@ from wayside.tables.times import DAY_S, Mask
 SPEED_LEVEL = 0.95
 COUNT_LEVEL = 0.98
 _LEAST_VEHICLES = 10  # for a day to have a share or a percentile
+_MOST_LOST = 0.02  # of a usual day's vehicles
 _P85_VARIANCE = 2.35  # of a normal sample's 85th percentile, over that of its mean
 _LEAST_FOR_SPELLS = 14  # degrees of freedom. With fewer, a run of like days cannot be told
 _MOST_LIKENESS = 0.8
@@ -132,9 +134,25 @@ def _speeds(days: _Days, daily: list[Measured]) -> tuple[Difference, list[Measur
     return found, sides
 
 
-def compare(by_day: Intervals, measured: Measured, heavy: Mask, first_day: date) -> Change:
-    """Of the whole days. `heavy` says which of the classes are heavy vehicles."""
-    whole = by_day.take(by_day.whole)
+def _nearly_whole(by_day: Intervals, hours: Intervals) -> Mask:
+    """The whole days, and those that lack only a time when the road is all but empty.
+
+    A table begins with its first vehicle, so a quiet road's first night is never quite whole.
+    """
+    usual = means_by(hours.hour_of_day[hours.whole], 24, hours.passed[hours.whole])[1]
+    spoilt = hours.poor | hours.blind.any(axis=1) | ~hours.resolved
+    lacking = np.where(spoilt, 1, 1 - (hours.running_s - hours.jam_s) / hours.length_s)
+    lost = np.bincount(
+        by_day.index_of(hours.start_s), lacking * usual[hours.hour_of_day], len(by_day)
+    )
+    return by_day.whole | (lost < _MOST_LOST * usual.sum())
+
+
+def compare(
+    by_day: Intervals, hours: Intervals, measured: Measured, heavy: Mask, first_day: date
+) -> Change:
+    """`heavy` says which of the classes are heavy vehicles."""
+    whole = by_day.take(_nearly_whole(by_day, hours))
     after = whole.local_s // DAY_S >= (first_day - date(1970, 1, 1)).days
     adt = heavy_share = p85 = mean = over = None
 

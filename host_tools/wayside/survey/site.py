@@ -219,7 +219,7 @@ class SiteSurvey:
         heavy = np.isin(self.traffic.classes, self.heavy_classes) & (
             not self.traffic.demonstration
         )
-        return compare(self.by_day, self.measured, heavy, self.options.change)
+        return compare(self.by_day, self.hours, self.measured, heavy, self.options.change)
 
     @cached_property
     def convoys(self) -> Convoys | None:

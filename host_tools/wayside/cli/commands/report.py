@@ -97,12 +97,7 @@ def command(
     site: reading.Site = None,
     force: o.Force = False,
 ) -> None:
-    """Make a traffic survey of each site, with corrected counts and their intervals.
-
-    \b
-    wayside report week.csv --speed-limit 50 --title "Mill Lane" -o survey.html
-    wayside report tube.txt --dates mdy --speed-unit mph --column label=Class
-    """
+    """Make a traffic survey of each site, with corrected counts and their intervals."""
     from wayside.cli import output, survey_text
     from wayside.modelfile import load
     from wayside.reports.survey.document import UNITS, Document

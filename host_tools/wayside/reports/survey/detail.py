@@ -1,5 +1,6 @@
 """What follows a site's first page: its tables, and what was covered."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 
@@ -151,7 +152,7 @@ class Detail:
             hourly = {"All": site.speeds_by_hour}
         titles = {"85th percentile": f"85th, {document.unit}"}
         titles |= {name: name for name in ("Over the limit", "Well over") if document.limit}
-        columns = []
+        columns: list[Sequence[str]] = []
         for hours in hourly.values():
             enough = [hour if hour.vehicles >= LEAST_SPEEDS else Speeds(0) for hour in hours]
             columns += map(words.speed_columns(document, enough).__getitem__, titles)

@@ -60,7 +60,7 @@ class Document:
         ):
             raise WaysideError(
                 f"--change {first}: no site was counted both before that day and from it on. "
-                "Check the date. Tables of one site need the same name in a column `site`."
+                "Check the date. If the tables are of one site, give --site NAME."
             )
 
     def _told(self, field: str) -> list[str]:

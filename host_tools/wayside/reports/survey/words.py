@@ -82,7 +82,7 @@ def _class_table(document: Document, site: SiteSurvey) -> Table:
             "Class": [name for name, _, _ in rows],
             "Counted": [number(count) for _, count, _ in rows],
             "Share": [share(n and n / site.vehicles) for _, n, _ in rows],
-            "Estimate": [number(one and one.estimate) for _, _, one in rows],
+            "Estimate": [number(one.estimate if one else None) for _, _, one in rows],
             "90% interval": [interval(one) for _, _, one in rows],
             f"85th percentile, {document.unit}": speed_columns(document, speeds)[
                 "85th percentile"
