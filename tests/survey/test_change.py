@@ -44,6 +44,15 @@ def test_a_first_night_that_begins_late_still_counts_but_a_lost_morning_does_not
     assert change_of(rows[rows.time > "2024-05-06 08:00"]).adt.days_before == 6
 
 
+def test_counts_of_set_hours_compare_speeds_but_give_no_daily_traffic(wayside, tmp_path):
+    rows = fortnight(0, drop_kmh=5)
+    rows[rows.time.dt.hour.between(7, 18)].to_csv(tmp_path / "t.csv", index=False)
+    change = reported(wayside, tmp_path / "t.csv", "--change", CHANGE, "--hours", "07:00-19:00")
+    speed = change["change"]["p85_kmh"]
+    assert (change["change"]["adt"], speed["days_before"], speed["days_after"]) == (None, 7, 7)
+    assert speed["low"] < -5 < speed["high"] < 0
+
+
 def test_too_few_days_give_no_verdict():
     rows = fortnight(0, drop_kmh=10)
     assert change_of(rows[rows.time.between("2024-05-10", "2024-05-16")]).adt is None

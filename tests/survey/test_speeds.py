@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from tests.support.fortnights import fortnight
-from tests.support.surveys import reported, write_table
+from tests.support.surveys import START, node_site, reported, write_table
 from wayside.survey import SurveyOptions, survey
 
 MPH = 1.609344
@@ -54,6 +54,26 @@ def test_the_tube_counters_figures_are_plain_arithmetic(wayside, data, tmp_path,
     rows.to_csv(tmp_path / "t.csv", index=False)
     site = reported(wayside, tmp_path / "t.csv", "--speed-limit", 35, "--units", "mph")
     check(site, rows.assign(kmh=read.Speed * MPH, shown=read.Speed), 35)
+
+
+def test_a_nodes_totals_give_nearly_what_its_single_vehicles_would():
+    rows = fortnight(2, a_day=2000, days=2)
+    kmh = rows.speed_kmh.round().astype(int)
+    free = rows.groupby("direction").time.diff() > pd.Timedelta(4, "s")
+    hour = (rows.time - START) // pd.Timedelta(1, "h")
+    site = node_site([], np.arange(hour.max() + 1))
+    periods, cells = site.periods, (hour, 1 + (rows.direction == "left"), (kmh - 1) // 5)
+    periods.lowest_kmh[:] = 1
+    np.add.at(periods.rest, (*cells[:2], 3), 1)
+    np.add.at(periods.rest_speeds, cells, 1)
+    np.add.at(periods.rest_free_speeds, cells, free)
+    found = survey([site], SurveyOptions(speed_limit_kmh=50)).sites[0]
+    speeds, true = found.speed_kmh, by_hand(rows.assign(kmh=kmh, shown=kmh, free=free), 50)
+    for exact in ("vehicles", "free_flow_vehicles", "over_limit", "well_over_limit"):
+        assert getattr(speeds, exact) == pytest.approx(true[exact])
+    for name, within_kmh in (("mean", 0.1), ("p85", 1), ("free_flow_p85", 1)):
+        assert getattr(speeds, name) == pytest.approx(true[name], abs=within_kmh)
+    assert found.speeds_by_hour[8].over_limit == pytest.approx((kmh[hour % 24 == 8] > 50).mean())
 
 
 def test_a_speed_at_the_limit_is_not_over_it_in_either_unit(wayside, tmp_path):

@@ -23,7 +23,7 @@ def _say_site(document: Document, site: SiteSurvey) -> None:
     output.say()
     for question, answer in answers(document, site):
         output.say(f"{question} {answer}")
-    if site.change and site.change.adt:
+    if site.change and site.change.compared:
         _say_table(words.change_table(document, site.change))
     for table in words.kind_tables(document, site):
         _say_table(table)

@@ -55,6 +55,10 @@ class Change:
     over_limit: tuple[float, float] | None
     """These two are before and after, on the days of `p85_kmh`, and are not tested."""
 
+    @property
+    def compared(self) -> bool:
+        return bool(self.adt or self.heavy_share or self.p85_kmh)
+
 
 class _Days:
     """The `usable` days whose weekday is on both sides of the change."""
@@ -134,29 +138,31 @@ def _speeds(days: _Days, daily: list[Measured]) -> tuple[Difference, list[Measur
     return found, sides
 
 
-def _nearly_whole(by_day: Intervals, hours: Intervals) -> Mask:
+def comparable_days(by_day: Intervals, hours: Intervals) -> Intervals:
     """The whole days, and those that lack only a time when the road is all but empty.
 
     A table begins with its first vehicle, so a quiet road's first night is never quite whole.
+    Hours that were never counted are lacking from no day.
     """
     usual = means_by(hours.hour_of_day[hours.whole], 24, hours.passed[hours.whole])[1]
+    usual = np.nan_to_num(usual)
     spoilt = hours.poor | hours.blind.any(axis=1) | ~hours.resolved
     lacking = np.where(spoilt, 1, 1 - (hours.running_s - hours.jam_s) / hours.length_s)
     lost = np.bincount(
         by_day.index_of(hours.start_s), lacking * usual[hours.hour_of_day], len(by_day)
     )
-    return by_day.whole | (lost < _MOST_LOST * usual.sum())
+    return by_day.take(by_day.whole | (lost < _MOST_LOST * usual.sum()))
 
 
 def compare(
     by_day: Intervals, hours: Intervals, measured: Measured, heavy: Mask, first_day: date
 ) -> Change:
     """`heavy` says which of the classes are heavy vehicles."""
-    whole = by_day.take(_nearly_whole(by_day, hours))
+    whole = comparable_days(by_day, hours)
     after = whole.local_s // DAY_S >= (first_day - date(1970, 1, 1)).days
     adt = heavy_share = p85 = mean = over = None
 
-    days = _Days(whole.weekday, after, np.full(len(whole), True))
+    days = _Days(whole.weekday, after, np.full(len(whole), by_day.whole.any()))
     if days.kept.any():
         passed, scaling = whole.passed[days.kept], whole.variance[days.kept]
         adt = days.difference(passed, passed + scaling, np.ones(len(passed)), COUNT_LEVEL)

@@ -184,7 +184,7 @@ def comparison(document: Document) -> list[Answer]:
         said = f"By the 85th percentile, the fastest was {pair[0]}. The slowest was {pair[1]}."
         found.append(("Which is fastest?", said))
     for site in sites:
-        if (change := site.change) and change.adt:
+        if (change := site.change) and change.compared:
             said = f"At {site.name}: {changed(document, change, site.sampled)}"
             found.append((_what_changed(change), said))
     return found

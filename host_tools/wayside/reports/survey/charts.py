@@ -14,6 +14,7 @@ from wayside.reports import charts
 from wayside.reports.survey.document import Document, ways_of
 from wayside.reports.survey.tables import band_rows
 from wayside.survey import SiteSurvey
+from wayside.survey.change import comparable_days
 from wayside.survey.profiles import AverageDay
 from wayside.survey.site import WEEKDAYS
 from wayside.survey.speeds import BAND, Speeds
@@ -123,8 +124,8 @@ def speeding_by_hour(hourly: dict[str, list[Speeds]]) -> Figure:
 
 
 def across_the_change(document: Document, site: SiteSurvey, of_speed: bool) -> Figure:
-    """Each whole day's traffic, or its 85th percentile."""
-    whole, first_day = site.by_day.take(site.by_day.whole), document.survey.options.change
+    """Each comparable day's traffic, or its 85th percentile."""
+    whole, first_day = comparable_days(site.by_day, site.hours), document.survey.options.change
     drawn, axes = _figure(f"85th percentile, {document.unit}" if of_speed else "vehicles a day")
     days, values = np.array([start.date() for start in whole.starts(site.zone)]), whole.passed
     if of_speed:

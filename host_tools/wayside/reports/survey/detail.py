@@ -44,7 +44,7 @@ class Detail:
         site = self.site
         kinds = words.kind_tables(self.document, site)
         sections = (
-            ("Before and after", site.change and site.change.adt, self._change),
+            ("Before and after", site.change and site.change.compared, self._change),
             ("Directions and classes", kinds, lambda: self._tables(kinds)),
             ("Day by day", site.days, self._days),
             ("The week, hour by hour", np.isfinite(site.week).any(), self._week),
@@ -68,12 +68,12 @@ class Detail:
             return
         self.page.text(f"The first day after the change was {words.day(change.date)}.")
         self.page.table(*words.change_table(document, change))
-        captions = {False: f"Traffic on each whole day{', estimated' * site.sampled}."}
-        captions |= {True: "Speed on each whole day."} if change.p85_kmh else {}
+        traffic = f"Traffic on each day{', estimated' * site.sampled}."
+        captions = {False: change.adt and traffic, True: change.p85_kmh and "Speed on each day."}
         self.page.charts(
             (charts.across_the_change(document, site, of_speed), caption)
             for of_speed, caption in captions.items()
-            if self.charted
+            if self.charted and caption
         )
 
     def _tables(self, tables: list[words.Table]) -> None:

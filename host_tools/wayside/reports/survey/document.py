@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-import numpy as np
-
 from wayside.errors import WaysideError, suggest
 from wayside.survey import SiteSurvey, Survey
 from wayside.survey.layout import KMH_PER_MPH
@@ -106,8 +104,7 @@ def outcomes_of(site: SiteSurvey) -> list[int]:
 
 def span_of(site: SiteSurvey) -> tuple[datetime, datetime] | None:
     """When it began and ended."""
-    periods = site.traffic.periods[~np.isnan(site.traffic.periods["start_s"])]
-    if not (site.traffic.dated and len(periods)):
+    if not (site.traffic.dated and (extent_s := site.traffic.extent_s)):
         return None
-    first_s, last_s = periods["start_s"].min(), (periods["start_s"] + periods["length_s"]).max()
+    first_s, last_s = extent_s
     return datetime.fromtimestamp(first_s, site.zone), datetime.fromtimestamp(last_s, site.zone)

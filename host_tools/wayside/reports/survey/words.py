@@ -7,6 +7,7 @@ from wayside.reports.survey.document import Document, span_of, ways_of
 from wayside.reports.survey.tables import change_rows, class_rows
 from wayside.survey import Estimate, SiteSurvey, Survey
 from wayside.survey.change import Change
+from wayside.survey.coverage import duration
 from wayside.survey.estimates import Range
 from wayside.survey.speeds import Speeds
 from wayside.survey.traffic import BACKGROUND, COUNTED, UNSURE
@@ -48,7 +49,9 @@ def between(start: datetime, end: datetime) -> str:
 
 
 def dates(site: SiteSurvey) -> str:
-    return between(*span) if (span := span_of(site)) else "Undated"
+    if span := span_of(site):
+        return between(*span)
+    return f"Undated, {duration(site.traffic.periods['length_s'].sum())}"
 
 
 def interval(ends: Estimate | Range | None) -> str:
