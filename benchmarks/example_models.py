@@ -1,18 +1,22 @@
-"""Rebuilds the ready models and rows that `init` and the busy-road example use."""
+"""Rebuilds the demonstration models that are trained on made-up vehicles, and their rows."""
 
+import json
 import tomllib
 
 import numpy as np
 
 from wayside.acquire.costs import parse_costs
-from wayside.audio import AudioOptions, synthetic_recordings
+from wayside.audio import AudioOptions
 from wayside.audio.recordings import from_clips
+from wayside.modelfile import Classifier, with_sections
 from wayside.shipped import shipped
 from wayside.training import TrainOptions, load_data, train
+from wayside_node.audio.framing import SENSORS
 from wayside_sim.files import write_atomically
 from wayside_sim.sound.counts import to_swing
 from wayside_sim.sound.passing import passing_clips
 
+_MADE_UP = "it knows only made-up vehicles"
 ROWS = 2400
 SHARES = {"car": 0.5, "van": 0.25, "truck": 0.15, "bus": 0.1}
 # Each class's mean in standard deviations. The numbers are made up, so that each dearer sensor
@@ -46,20 +50,30 @@ def busy_road_rows() -> str:
     return "\n".join([",".join([*MEANS, "class"]), *lines, ""])
 
 
+def save_demonstration(trained: Classifier, name: str, why: str = _MADE_UP) -> Classifier:
+    """The file says what it is, so that a count and its report can say so too."""
+    said = f"The model {name} is a demonstration only: {why}. For a real road, use the model road."
+    info = json.dumps(trained.info | {"demonstration": said}).encode()
+    marked = Classifier(with_sections(trained.blob, {b"INFO": info}, required=False))
+    marked.save(shipped("models") / f"{name}.wsm")
+    return marked
+
+
 def main() -> None:
     folder = shipped("models")
-    options = TrainOptions("tuned", max_bytes=16 * 1024)
-    train(synthetic_recordings(400), options).classifier.save(folder / "synthetic.wsm")
-    clips, labels = passing_clips(1000, background=True)
-    swings = (to_swing(clip[:, :1]) for clip in clips)
-    passes = from_clips("synthetic", swings, labels, AudioOptions(window_ms=2048))
-    train(passes, options).classifier.save(folder / "synthetic-passes.wsm")
+    for name, sensors, (clips, labels) in (
+        ("synthetic", SENSORS, passing_clips(400)),
+        ("synthetic-passes", SENSORS[:1], passing_clips(1000, background=True)),
+    ):
+        swings = (to_swing(clip[:, : len(sensors)]) for clip in clips)
+        heard = from_clips("synthetic", swings, labels, AudioOptions(sensors, window_ms=2048))
+        save_demonstration(train(heard, TrainOptions(max_bytes=16 * 1024)).classifier, name)
 
     write_atomically(folder / "busy-road.csv", busy_road_rows())
     stated = tomllib.loads((folder / "busy-road.toml").read_text(encoding="utf-8"))
     options = TrainOptions("paper", costs=parse_costs(stated["costs"]), holdout=0.4)
     trained = train(load_data(folder / "busy-road.csv"), options)
-    trained.classifier.save(folder / "busy-road.wsm")
+    save_demonstration(trained.classifier, "busy-road")
     print(*trained.notes, sep="\n")
 
 

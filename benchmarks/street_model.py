@@ -1,26 +1,21 @@
 """Rebuilds models/street.wsm from the CC0 street clips, and prints the figures of its card."""
 
-import json
-
 import numpy as np
 
+from benchmarks.example_models import save_demonstration
 from benchmarks.scenes import STREET, rain
 from benchmarks.street import UNSURE, answers
 from wayside.audio import AudioOptions, load_recordings, read_clip
 from wayside.audio.folder import indexed, labelled_files
 from wayside.audio.recordings import from_clips
 from wayside.cli import output
-from wayside.modelfile import Classifier, with_sections
-from wayside.shipped import shipped
 from wayside.training import TrainOptions, train
 from wayside_sim.sound import BACKGROUND, synthetic_clips
 from wayside_sim.sound.counts import to_swing
 
 _OPTIONS = TrainOptions(max_bytes=16_384, balance=True, disagreement=0.05)
-_CAUTION = (
-    "This street model is a demonstration only: it has heard one city, and one recordist's "
-    "cars. Train on your own road before trusting its counts."
-)
+_WHY = "it has heard one city, and one recordist's cars"
+_HEARD = AudioOptions(window_ms=2048)
 
 
 def main() -> None:
@@ -34,21 +29,18 @@ def main() -> None:
         "street-cc0",
         map(to_swing, clips + weather),
         [*np.array(labels)[free], *[BACKGROUND] * len(weather)],
-        AudioOptions(),
+        _HEARD,
         [*recordists[free], *(f"weather {clip}" for clip in range(len(weather)))],
     )
-    trained = train(recordings, _OPTIONS).classifier
-    info = json.dumps(trained.info | {"demonstration": _CAUTION}).encode()
-    classifier = Classifier(with_sections(trained.blob, {b"INFO": info}, required=False))
-    classifier.save(shipped("models") / "street.wsm")
+    classifier = save_demonstration(train(recordings, _OPTIONS).classifier, "street", _WHY)
     model = classifier.model
     output.say(f"{model.file_bytes} bytes, {model.attribute_count} attributes")
     output.say(f"{len(model.parents)} SPODEs, {len(weather)} synthetic background clips")
     output.say("Recordists: " + ", ".join(np.unique(recordists[free])))
 
-    others = load_recordings(STREET).take(~np.isin(recordists, recordists[free]))
+    others = load_recordings(STREET, options=_HEARD).take(~np.isin(recordists, recordists[free]))
     showers = [wave[:, None] for wave in rain("tuning") + rain("held-out")]
-    wet = from_clips("rain", showers, [BACKGROUND] * len(showers), AudioOptions())
+    wet = from_clips("rain", showers, [BACKGROUND] * len(showers), _HEARD)
     rows = []
     for heard in others, wet:
         label, result = answers(classifier, heard)

@@ -149,8 +149,11 @@ class Sensors:
         for lane in range(len(self._channels)):
             channel = self._channels[lane]
             if 0 < channel.blocks * channel.frames < 8 * channel.totals[framing.CLIPPED]:
-                cure = "check its windscreen, or move it back" if self._i2s else "lower its gain"
-                self._fault("clipping", channel, "is clipping: " + cure)
+                self._clips(channel)
+
+    def _clips(self, channel: "Channel") -> None:
+        cure = "check its windscreen, or move it back" if self._i2s else "lower its gain"
+        self._fault("clipping", channel, "is clipping: " + cure)
 
     def _fault(self, code: str, channel: "Channel", text: str) -> None:
         self._warn(code, "the " + framing.SENSORS[channel.sensor] + " " + text)

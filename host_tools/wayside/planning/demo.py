@@ -26,6 +26,7 @@ from wayside_node.settings import Settings
 from wayside_sim.files import write_atomically
 from wayside_sim.mission import Outcome
 from wayside_sim.scoring import Crossing, match
+from wayside_sim.sound.cnossos import cnossos_voices
 from wayside_sim.sound.passing import two_way_convoy
 from wayside_sim.sound.road import Rendered, Site, random_road
 
@@ -34,8 +35,9 @@ CONVOY_SIZE = 10
 TRAINING_CLIPS = 160
 TEST_CLIPS = 120
 SITE = Site()
-READY_MODEL = "synthetic-passes"
+READY_MODEL = "road"
 RECORDING_S = 120
+_VOICES = 48
 _STEPS_A_VEHICLE = (0.5, 1, 2, 4, 8)
 _UNSEEN = 2000  # the ready models are trained on seed 0
 _UNTIL_EMPTY = (
@@ -97,7 +99,8 @@ def write_recording(path: Path, seed: int = 0) -> Path:
         raise WaysideError(f"--recording {path}: give a name that ends in .wav or .flac.")
     for taken in filter(Path.exists, (path, table)):
         raise WaysideError(f"{taken}: exists already. Give the recording another name.")
-    road = random_road(RECORDING_S, 700, seed + _UNSEEN, SITE)
+    voices = cnossos_voices(_VOICES, seed + _UNSEEN)
+    road = random_road(RECORDING_S, 700, seed + _UNSEEN, SITE, voices=voices)
     rows = [f"{time_s:.2f},{way},{kmh:.1f},{label}" for time_s, way, kmh, label in road.truth]
     _write_sound(path, road)
     write_atomically(table, "\n".join([",".join(Crossing._fields), *rows, ""]))

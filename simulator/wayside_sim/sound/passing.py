@@ -4,6 +4,7 @@ import numpy as np
 
 from wayside_node.audio.framing import BLOCK
 from wayside_sim.scoring import LEFT, RIGHT
+from wayside_sim.sound.cnossos import cnossos_voices
 from wayside_sim.sound.counts import Counts, to_counts
 from wayside_sim.sound.road import SPEED_SPREAD, Mover, Rendered, Site, Still, pass_by, render
 from wayside_sim.sound.synthetic import BACKGROUND, quiet, synthetic_voices, weather
@@ -14,6 +15,7 @@ _HALF_CLIP = 16 * BLOCK
 _CONVOY = (
     (6.0, RIGHT, 48), (8.0, RIGHT, 50), (10.2, RIGHT, 46), (11.4, LEFT, 56),
     (13.5, LEFT, 52), (14.6, RIGHT, 42), (17.0, LEFT, 45), (19.2, LEFT, 47),
+    (22.4, RIGHT, 51), (25.0, RIGHT, 49), (27.5, LEFT, 53), (30.0, RIGHT, 44),
 )  # fmt: skip
 
 
@@ -36,9 +38,9 @@ def passing_clips(
 
 
 def two_way_convoy(seed: int = 0) -> Rendered:
-    """Eight vehicles in 14 s, and then a noise from the verge, at the default `Site`."""
+    """Twelve vehicles in 24 s, two of them heavy, and then a noise from the verge,."""
     random = np.random.default_rng([seed, 3])
-    voices = synthetic_voices(len(_CONVOY), int(random.integers(1 << 31, 1 << 32)))
+    voices = cnossos_voices(len(_CONVOY), seed, heavy_share=1 / 6)
     movers = [Mover(*motion, voice) for motion, voice in zip(_CONVOY, voices, strict=True)]
     noise = weather(24 * BLOCK, random)[:, 0]
-    return render(30, movers, [Still(24, 120 * noise / noise.std(), 4, 6)], seed=seed)
+    return render(40, movers, [Still(34, 120 * noise / noise.std(), 4, 6)], seed=seed)

@@ -37,7 +37,7 @@ def command(
         truth = steps.write_recording(recording, seed)
         output.say(
             f"Wrote {recording}, a synthetic road in stereo, and its vehicles in {truth}. Next:\n"
-            f"wayside count {recording} --model {steps.READY_MODEL} --spacing-m {site.spacing_m} "
+            f"wayside count {recording} "
             f"--lanes-m {site.lanes_m[0]:g},{site.lanes_m[1]:g} --truth {truth} "
             "--report count.html"
         )
@@ -49,7 +49,8 @@ def command(
     output.say(
         "Every vehicle here is synthetic: made-up microphone and geophone waveforms.\n"
         "The firmware is the real one, on a simulated Pico.\n\n"
-        f"A two-way convoy, parted by two microphones {site.spacing_m} m apart:"
+        f"A two-way convoy, parted by two microphones {site.spacing_m} m apart, and labelled "
+        f"by the ready model {steps.READY_MODEL}:"
     )
     output.say_table(
         ("passed, s", "going", "km/h", "class", "heard, s", "going", "km/h", "label"),
