@@ -11,6 +11,7 @@ from wayside.reports.logs import NodeLog, survey_of
 from wayside.reports.page import Page
 from wayside.reports.survey.document import Document
 from wayside.reports.survey.page import survey_page
+from wayside.reports.survey.words import table_of
 from wayside.settings.power import DAY_S
 from wayside_sim.mission import Outcome
 
@@ -55,13 +56,11 @@ def _add_health(page: Page, logs: Sequence[NodeLog], predicted: Outcome | None) 
     page.chart(
         _drain(logs[:_MOST_NODES], predicted),
         "Each node's last battery. The energy is the node's own count, at its settings' prices; "
-        "only the voltage is a measurement."
-        + ("" if predicted else " Give --node NODE.toml to draw the simulator's prediction."),
+        "only the voltage is a measurement.",
     )
-    page.table(
-        ("Node", "Days", "Counted a day", "Predicted a day", "Last volts", "Predicted volts"),
-        [_drain_row(log, predicted) for log in logs],
-    )
+    header = ("Node", "Days", "Counted a day", "Predicted a day", "Last volts", "Predicted volts")
+    columns = zip(*(_drain_row(log, predicted) for log in logs), strict=True)
+    page.table(*table_of(dict(zip(header, columns, strict=True))))
 
 
 def _drain(logs: Sequence[NodeLog], predicted: Outcome | None) -> Figure:

@@ -28,6 +28,8 @@ def figures(document: Document, site: SiteSurvey) -> list[tuple[str, str]]:
     found, speeds = [(number(site.vehicles), "vehicles counted")], site.speed_kmh
     if site.adt is not None:
         found.append((number(site.adt), "a day, estimated" if site.sampled else "counted a day"))
+    elif total := site.estimates.total:
+        found.append((number(total.estimate), "passed, estimated"))
     if speeds.p85 is not None:
         found.append((f"{document.speed(speeds.p85):.1f} {document.unit}", "85th percentile"))
     if speeds.over_limit is not None:

@@ -53,7 +53,10 @@ def week(site: SiteSurvey, wide: bool) -> Figure:
     means = hourly if by_hour else daily[:, :, :-1].sum(axis=(1, 2))
     drawn, axes = _figure(f"vehicles {'an hour' if by_hour else 'a day'}", wide)
     edges, top = np.linspace(0, 7, len(means) + 1), max(np.nanmax(means), 1) * 1.08
-    axes.stairs(means, edges, fill=True, color=_BLUE)
+    if by_hour:
+        axes.stairs(means, edges, fill=True, color=_BLUE)
+    else:
+        axes.bar(edges[:-1] + 0.5, means, color=_BLUE)
     axes.stairs(np.where(np.isnan(means), top, np.nan), edges, fill=True, color="#e9ebed")
     axes.set(xlim=(0, 7), ylim=(0, top))
     axes.set_xticks(range(8), [""] * 8)
@@ -134,7 +137,8 @@ def across_the_change(document: Document, site: SiteSurvey, of_speed: bool) -> F
     for name, side in (("before", days < first_day), ("after", days >= first_day)):
         axes.plot(days[side], values[side], "o", ms=4 if len(days) < 60 else 2, label=name)
     axes.margins(y=0.3)
-    axes.set_ylim(None if of_speed else 0)
+    if not of_speed:
+        axes.set_ylim(0, max(values.max(), 1) * 1.1)
     axes.set_xlim(days[0] - timedelta(1), days[-1] + timedelta(1))
     span = (days[-1] - days[0]).days
     axes.set_xticks([days[0] + timedelta(n) for n in range(0, span + 1, 7 * (span // 28 + 1))])

@@ -59,7 +59,9 @@ class Detail:
         )
         for at, (title, _, add) in enumerate(section for section in sections if section[1]):
             named = f"{site.name}: {title.lower()}" if self.level > 2 else title
-            self.page.heading(named, self.level, new_page=self.charted and not at)
+            self.page.heading(
+                named, self.level, new_page=self.charted and bool(site.days) and not at
+            )
             add()
 
     def _change(self) -> None:
@@ -110,7 +112,7 @@ class Detail:
         marks = {
             "* Not a whole day, so not in the daily average.": not site.by_day.whole.all(),
             "? Some of its times are uncertain.": site.by_day.uncertain.any(),
-            "Peaks are estimates.": site.sampled,
+            "Peaks are estimates.": site.sampled and site.peak_hour,
             "The days are too many to print. The workbook lists them.": folded,
         }
         if any(marks.values()):

@@ -51,7 +51,7 @@ def method(document: Document) -> list[tuple[str, str]]:
             "Counting",
             by_sound,
             "Vehicles were counted by their sound, from beside the road. Vehicles that pass "
-            "together can be heard as one, and bicycles are seldom heard at all.",
+            "together can be heard as one, and quiet ones such as bicycles may be missed.",
         ),
         (
             "Days and hours",
