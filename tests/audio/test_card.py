@@ -103,6 +103,7 @@ def test_the_same_sound_gives_the_same_vehicles_whole_or_cut_at_them(tmp_path, w
     for first_s, end_s in pairwise(cuts_s):
         part = sound[round(first_s * 22_050) : round(end_s * 22_050)]
         save_wav(tmp_path / f"card/day 1/20260504_0730{int(first_s):02}.WAV", part, 22_050)
+    save_wav(tmp_path / "card/$RECYCLE.BIN/20260504_080000.WAV", cars())
     (tmp_path / "card/CONFIG.TXT").write_text("Gain: medium")
     ran = wayside("count", tmp_path / "card", *LANES)
     cut, files = rows(ran), sorted((tmp_path / "card/day 1").iterdir(), reverse=True)

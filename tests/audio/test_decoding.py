@@ -1,5 +1,7 @@
 """Files are read to their real end, whatever they state."""
 
+import os
+
 import numpy as np
 import pytest
 import soundfile
@@ -59,6 +61,12 @@ def test_mp3_files_with_no_stated_length_or_joined_end_to_end_are_whole(tmp_path
 @pytest.mark.parametrize("stated_bytes", [0, 4000, 0xFFFFFFFF])
 def test_a_wav_is_read_past_a_length_that_is_unwritten_or_wrapped(tmp_path, stated_bytes):
     assert length_s(save_wav(tmp_path / "a.wav", chirps(2, 8000), stated_bytes=stated_bytes)) == 2
+
+
+def test_a_wav_of_over_4_gib_opens_at_once(tmp_path):
+    path = save_wav(tmp_path / "a.wav", chirps(3, 8000), stated_bytes=4000)
+    os.truncate(path, 2**32 + 4044)
+    assert read_stretch(path, 2, 1) == pytest.approx(chirps(1, 8000, 2), abs=1e-4)
 
 
 def test_a_chunk_after_the_sound_is_no_sound(tmp_path):

@@ -139,9 +139,10 @@ def test_the_geometry_waits_for_the_traffic_and_follows_a_recorder_that_is_moved
     ],
 )
 def test_poor_sound_is_named_rightly_and_the_rows_agree(counted, made, doubt, words):
-    table, said = counted(made())
+    table, said = counted(made(), "--model", "road")
     doubts = column(table, "doubts")
     assert set(doubts) - {""} == {doubt}
+    assert [not row["label"] for row in table] == [each in ("clipped", "wind") for each in doubts]
     assert f"{doubts.count(doubt)} of the {len(table)} vehicles" in said
     assert (words in said, said.count("warning")) == (True, 1)
 

@@ -155,6 +155,8 @@ def open_sound(path: str | Path) -> Iterator[Sound]:
         }
         if Path(path).suffix.lower() == ".wav":
             options["max_probe_packets"] = "1"  # or it searches megabytes for a hidden codec
+        if riff.runs_on:  # or FFmpeg would search the rest for chunks, for hours if it is silent
+            options["seekable"] = "0"
         with av.open(source, "r", container_options=options, metadata_errors="replace") as file:
             yield Sound(path, file, riff)
     except (av.FFmpegError, soundfile.LibsndfileError):

@@ -18,6 +18,7 @@ SUFFIXES = (
     *(".mp3", ".ogg", ".oga", ".opus", ".m4a", ".aac", ".wma", ".amr"),
     *(".mp4", ".m4v", ".mov", ".3gp", ".webm", ".mkv", ".avi", ".mts", ".m2ts"),
 )
+_HIDDEN = re.compile(r"\.|\$recycle\.bin$|system volume information$", re.IGNORECASE)
 _SPLIT = re.compile(
     r"(train(ing)?|test(ing)?|val(id(ation)?)?|dev|eval(uation)?|hold.?out|(fold|split).?\d+)"
     r"(.?(set|data))?"
@@ -34,7 +35,7 @@ def walk(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
     if folder.resolve() in above:
         return
     try:
-        paths = [folder / name for name in os.listdir(folder) if not name.startswith(".")]
+        paths = [folder / name for name in os.listdir(folder) if not _HIDDEN.match(name)]
     except OSError as error:
         raise WaysideError(f"{folder}: cannot be read ({error.strerror}). Check it.") from None
     for path in paths:

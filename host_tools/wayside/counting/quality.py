@@ -1,7 +1,4 @@
-"""Poor sound: what is wrong with a vehicle's, and the warnings that the rows add up to."""
-
-from collections import Counter
-from collections.abc import Iterator, Sequence
+"""What is wrong with the sound of a vehicle."""
 
 import numpy as np
 
@@ -13,14 +10,10 @@ CLIPPED, WIND, FAINT, DEAD, COMPRESSED = "clipped", "wind", "faint", "dead_chann
 
 FAINT_DB = -6  # over one count, so 72 dB under full scale
 _FRAME, _FRAMES = 512, 32
-_RUMBLE, _TRAFFIC = slice(1, 6), slice(19, 230)  # bins: 15 to 85 Hz, and 300 to 3,600
+_RUMBLE, _TRAFFIC = slice(1, 3), slice(19, 230)  # bins: 15 to 40 Hz, and 300 to 3,600
 _MOST_COHERENCE = 0.3  # sound that deep reaches two microphones alike, and wind does not
-_RUMBLE_RATIO = (100, 10)  # to the traffic's power: with one microphone, and with two
-_ADVICE = {
-    CLIPPED: "the recording clips at {}, whose classes are less sure. Lower the recorder's gain",
-    WIND: "wind or another rumble is louder than {}, whose classes are less sure. Fit windshields",
-    FAINT: "the sound is very faint at {}, and others may be missed. Raise the recorder's gain",
-}
+# Of the rumble's power to the traffic's, with one microphone and with two. Few lorries reach 5.
+_RUMBLE_RATIO = (7, 3)
 
 
 def is_windy(microphones: Samples, time_s: float) -> bool:
@@ -36,11 +29,3 @@ def is_windy(microphones: Samples, time_s: float) -> bool:
         return False
     shared = abs(np.vdot(rumble[0], rumble[-1])) ** 2
     return len(about) == 1 or bool(shared < _MOST_COHERENCE * powers.prod())
-
-
-def warnings_of(doubts: Sequence[Sequence[str]]) -> Iterator[str]:
-    """From each row's doubts, so that the two cannot disagree."""
-    rows = Counter(word for words in doubts for word in words)
-    for word, advice in _ADVICE.items():
-        if rows[word]:
-            yield advice.format(f"{rows[word]:,} of the {len(doubts):,} vehicles")

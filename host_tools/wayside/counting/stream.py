@@ -22,7 +22,7 @@ _JOINED_S = 0.99  # starts are written in whole seconds
 _DRIFT_S = 2  # an overlap that a recorder's two clocks explain
 _FULL_SCALE = 0.99
 _OVERSHOOT = 1.5  # of a lossy decoder. A file of floats that goes higher is not clipped
-CLIPPED_SHARE = 0.01
+_CLIPPED_SHARE = 0.03  # of a second's samples
 
 
 class Chunk(NamedTuple):
@@ -119,7 +119,7 @@ class Stream:
         if _FULL_SCALE <= max(piece.samples.max(), -piece.samples.min()) < _OVERSHOOT:
             for first in range(0, len(piece.samples), piece.rate_hz):
                 second = piece.samples[first : first + piece.rate_hz]
-                if np.count_nonzero(np.abs(second) >= _FULL_SCALE) > CLIPPED_SHARE * second.size:
+                if np.count_nonzero(np.abs(second) >= _FULL_SCALE) > _CLIPPED_SHARE * second.size:
                     self.clipped_s.append(round(piece.start_s + first / piece.rate_hz))
 
 

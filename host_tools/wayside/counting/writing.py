@@ -6,7 +6,7 @@ from collections import Counter
 from datetime import timedelta
 from typing import Any
 
-from wayside.counting.counter import Count, Counted, Detail
+from wayside.counting.result import Count, Counted, Detail
 from wayside.tables.counted import CALIBRATED, FORMAT, heard_cells
 from wayside.text import csv_cell, printable
 from wayside_sim.scoring import LEFT, RIGHT, Scores
