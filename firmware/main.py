@@ -19,6 +19,11 @@ MOUNT = "/_w"  # short, since every module's path stays in RAM
 BUILT_IN = "array binascii io json machine os select struct time"
 
 
+def _short(lines: bytes) -> bytes:
+    """The index stays in RAM, and nearly half of it is these two words."""
+    return lines.replace(b"\n/wayside_node/", b"\n").replace(b".mpy\t", b"\t")
+
+
 class CodeFile:
     """Compiled modules in one file, mounted as a folder to import from.
 
@@ -37,12 +42,12 @@ class CodeFile:
             raise ValueError("not code format 1")
         self._index_bytes = 8 + int.from_bytes(header[5:], "little")
         with open(self.path, "rb") as stream:
-            self._index = stream.read(self._index_bytes)
+            self._index = _short(stream.read(self._index_bytes))
 
     def _after(self, prefix: str) -> bytes:
         """The six bytes that follow the first line of the index to start so, if one does."""
         index = self._index
-        key = b"\n" + prefix.encode()
+        key = _short(b"\n" + prefix.encode())
         at = index.find(key)
         return index[at + len(key) : at + len(key) + 6] if at >= 0 else b""
 

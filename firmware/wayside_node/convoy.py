@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 _MOST_UJ = const(1_000_000)  # more than any vehicle can use, and still small in nanojoules
 _ONE = const(16_384)
 _MOST_SPARE = const(16)
+_MOST_DOUBTED = const(32)
 _FINISH_MS = const(2000)  # between two feeds of the watchdog
 
 
@@ -71,6 +72,9 @@ class Convoy(Part):
         self._spare: list[Vehicle] = []
         # Finished vehicles and convoys (lists of fields), until there is time to tell.
         self.untold: list[Any] = []
+        # Vehicles from this number on are not told yet, and those in that span were none.
+        self._doubted_from = self._withdrawn_from = self._withdrawn_to = UNLIMITED
+        self._doubted: list[Vehicle] = []
         self._allowance = Energy()
         self._held = Energy()
         self._first_at = 0
@@ -169,19 +173,40 @@ class Convoy(Part):
         self.close()
         return True
 
+    def doubt(self) -> None:
+        """Hold back the last vehicle and those that follow it, until `judge`."""
+        self._doubted_from = min(self._doubted_from, self.detections)
+
+    def judge(self, real: bool) -> None:
+        """The vehicles in doubt are told as they are, or else as background."""
+        if self._doubted_from == UNLIMITED:
+            return
+        if not real:
+            self._withdrawn_from, self._withdrawn_to = self._doubted_from, self.detections
+        self._doubted_from = UNLIMITED
+        self.untold += self._doubted
+        self._doubted.clear()
+
     def tell(self, most: int) -> None:
         """Report up to `most` of what is finished."""
         untold = self.untold
         while most and untold:
             most -= 1
             finished = untold.pop(0)
-            if type(finished) is Vehicle:
-                self.told[finished.result] += 1
-                self._journal.vehicle(finished)
-                if len(self._spare) < _MOST_SPARE:
-                    self._spare.append(finished)
-            else:
+            if type(finished) is not Vehicle:
                 self._journal.send("convoy", finished)
+            elif finished.number >= self._doubted_from and len(self._doubted) < _MOST_DOUBTED:
+                self._doubted.append(finished)
+            else:
+                self._tell_vehicle(finished)
+
+    def _tell_vehicle(self, vehicle: Vehicle) -> None:
+        if self._withdrawn_from <= vehicle.number <= self._withdrawn_to:
+            vehicle.result = BACKGROUND
+        self.told[vehicle.result] += 1
+        self._journal.vehicle(vehicle)
+        if len(self._spare) < _MOST_SPARE:
+            self._spare.append(vehicle)
 
     def _refine(
         self, whole: bool, within_ms: int, interrupted: "Callable[[], bool] | None"

@@ -13,5 +13,9 @@ def describe(error: BaseException) -> str:
     sys.print_exception(error, stream)  # type: ignore[attr-defined]
     # Such a line is:   File "wayside_node/node.py", line 12, in step
     lines = [line.split() for line in stream.getvalue().split("\n") if line.startswith("  File")]
-    places = [words[1].strip('",') + ":" + words[3].strip(",") for words in lines[-2:]]
+    # Code that was compiled without its lines has everything at line 1, so the function is given.
+    places = [
+        words[1].strip('",') + ":" + (words[-1] if words[3] == "1," else words[3].strip(","))
+        for words in lines[-2:]
+    ]
     return f"{type(error).__name__}: {str(error)[:100]} (in {' > '.join(places)})"

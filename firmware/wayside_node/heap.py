@@ -12,9 +12,13 @@ from wayside_node.compat import MICROPYTHON, const
 GARBAGE_BYTES = const(32_768)
 # Whatever uses one of these imports it inside a function, so that nothing keeps it alive.
 _BOOT_ONLY = (
-    "loading settings_check boards.hooks store.parsing store.unpacking sensing.plan "
+    "boot loading settings_check boards.names boards.hooks boards.latch "
+    "store.parsing store.unpacking sensing.plan "
     "engine.workspace engine.schedulers engine.prices "
-    "engine.selftest audio.selftest audio.sweep.selftest"
+    "engine.selftest audio.selftest audio.sweep.selftest "
+    # Their routines stay, since the kernels hold them.
+    "engine.keys_thumb engine.steps_thumb audio.thumb audio.measures_thumb audio.spectrum_thumb "
+    "audio.sweep.signs_thumb"
 )
 
 

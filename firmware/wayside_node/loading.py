@@ -1,6 +1,7 @@
 """Fitting the model and the node into a small heap that never compacts."""
 
 import gc
+import sys
 
 from wayside_node.compat import const
 from wayside_node.errors import WaysideError
@@ -13,14 +14,17 @@ if TYPE_CHECKING:
     from wayside_node.node import Node
     from wayside_node.settings import Settings
 
-_WORKING_BYTES = const(4000)  # left free, with what the boot then releases, for commands and lines
-_CODE_BYTES = const(100_000)  # about what is still to be loaded after the model
+# About what is still to be loaded after the model: by every node, and for each microphone.
+_CODE_BYTES = const(82_000)
+_MICROPHONE_BYTES = const(35_000)
+_WORKING_BYTES = const(3000)  # left free in one piece, for the files of a flush
 
 
-def _pool_bytes(model: Model, settings: "Settings") -> int:
+def _needed_bytes(model: Model, settings: "Settings") -> int:
     from wayside_node.engine.workspace import size_words
 
-    return 4 * size_words(model, settings.capacity)
+    microphones = (b"FRNT" in model.sections) + (settings.audio.second_microphone_pin >= 0)
+    return 4 * size_words(model, settings.capacity) + _CODE_BYTES + _MICROPHONE_BYTES * microphones
 
 
 def load_node(board: "PortableBoard", settings: "Settings", model_path: str) -> "Node":
@@ -42,7 +46,9 @@ def load_node(board: "PortableBoard", settings: "Settings", model_path: str) -> 
         model = Model(stream, model_path, resident_bytes)
         # The less there is to spare, the more closely the rest has to be packed.
         free_bytes = gc.mem_free()  # type: ignore[attr-defined]
-        spare_bytes = free_bytes - _pool_bytes(model, settings) - _CODE_BYTES
+        spare_bytes = free_bytes - _needed_bytes(model, settings)
+        if spare_bytes < 0 and not (model.paged or "wayside_frozen" in sys.modules):
+            model.page_out()  # now, since a second attempt finds the heap cut up
         if not board.sampling_early:
             spare_bytes //= 2  # with a backlog filling, time is worth more
         gc.threshold(max(4096, min(spare_bytes, GARBAGE_BYTES)))  # type: ignore[attr-defined]

@@ -20,11 +20,13 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
     from typing import Any, TypeVar
 
+    from wayside_node.audio.reference import Reference
     from wayside_node.board import Board
     from wayside_node.model import Model
     from wayside_node.part import Part
     from wayside_node.power.clock import Clock
     from wayside_node.power.latch import Latch
+    from wayside_node.power.schedule import Schedule
     from wayside_node.sensing.source import Source
     from wayside_node.settings import Settings
 
@@ -34,6 +36,8 @@ if TYPE_CHECKING:
 _BURST_MS = const(2000)
 # Writing flash stops interrupts, so patient work waits this long for a source that is running.
 _PUT_OFF_S = const(60)
+# A heap that is cut up may have no piece for a flush. This one is kept back for then.
+_SPARE_BYTES = const(3000)
 _MOST_HELD = const(16)  # finished vehicles that may wait for the user's callback
 
 
@@ -58,6 +62,7 @@ class Node:
         self.meter = meter = Meter(board, settings)
         self.journal = journal = Journal(board, settings, model, meter, self.flush)
         self.led = Led(board)
+        self._spare: Any = bytearray(_SPARE_BYTES)
         self.started_utc_s = 0  # when the uptime was 0, once it has been told the time
         self._commands: Any = None
         self._parts: list[Part] = []
@@ -73,13 +78,15 @@ class Node:
             model, meter.ledger, *rule, self.kernels, settings.cycles, settings.settled_bits
         )
         self.pacing = self._fit(self._make_pacing())
+        if self._by_hand():
+            self.pacing.touch()
         board.attach(model, journal.warn)
         meter.read_usb()
         self.read_supply()
         release_boot_modules()  # now, since the source is the largest part
         self.source = source = self._fit(self._make_source(make_source))
         self.convoy = self._fit(Convoy(board, settings, self.pool, meter, journal, source))
-        self.watch = Watch(board, settings, meter, journal, source, self.convoy)
+        self.watch = Watch(board, settings, meter, journal, source, self.convoy, self._reference())
         self._fit_parts(parts)
         self._saved = {}
 
@@ -130,12 +137,22 @@ class Node:
         if not self.woke:
             self.clock.begin()
 
+    def _by_hand(self) -> bool:
+        """Whether someone has just fitted a battery, or pulled the cable."""
+        if self.woke:
+            return bool(self.latch and self.latch.unexplained)
+        return self.board.reset_cause() in ("power", "reset", "unplugged")
+
     def _make_pacing(self) -> Pacing:
         if not self.settings.governor:
             return Pacing(self.settings)
-        from wayside_node.energy.governor import Governor
+        if b"FRNT" in self.model.sections:
+            from wayside_node.energy.time_governor import TimeGovernor
 
-        return Governor(self.settings)
+            return TimeGovernor(self.settings)
+        from wayside_node.energy.effort_governor import EffortGovernor
+
+        return EffortGovernor(self.settings)
 
     def _make_source(self, stand_in: "Callable[..., Source] | None") -> "Source":
         needs = (self.board, self.model, self.meter.ledger, self.settings, self.journal.warn)
@@ -149,8 +166,24 @@ class Node:
 
         return TableSource(*needs)
 
+    def _reference(self) -> "Reference | None":
+        if b"ROAD" not in self.model.sections:
+            return None
+        from wayside_node.audio import reference
+
+        return self._fit(reference.Reference(self.model, self.journal.warn))
+
     def _fit_parts(self, more: "Sequence[Part]") -> None:
         """Parts that are due together run in this order."""
+        self.schedule: Schedule | None = None
+        if self.settings.governor and self.source.parts_vehicles:
+            from wayside_node.power import schedule
+
+            # Whoever has just started it may be watching the LED.
+            first_s = self.settings.led_s * self._by_hand()
+            boot_s = self.board.latch.on_ms() // 1000 + 1 if self.latch else 0
+            needs = (self.settings, self.meter, self.journal, self.pacing, self.watch)
+            self.schedule = self._fit(schedule.Schedule(*needs, first_s, boot_s))
         for part in more:
             self._fit(part)
         self._fit(Heartbeat(self.meter, self.settings.heartbeat_s, self.heartbeat))
@@ -220,12 +253,14 @@ class Node:
     def _run(self, part: "Part") -> None:
         if not part.deafens:
             part.run()
-            return
-        self.watch.finish()
-        started = self.meter.now
-        part.run()
-        self.meter.charge(AWAKE)
-        self.journal.add_deaf(ticks_since(self.meter.now, started))
+        elif self.source.active:
+            self.source.finish()  # the part's turn comes once it has given its last vehicles
+        else:
+            self.watch.pause(True)
+            try:
+                part.run()
+            finally:
+                self.watch.pause(False)
 
     def _serve_console(self) -> None:
         words = self.journal.port.command()
@@ -241,6 +276,7 @@ class Node:
     def _supply_changed(self) -> None:
         self.meter.post()
         self.meter.read_usb()
+        self.pacing.touch()
         self._commands = None  # they may hold a pool of fed rows
         self.read_supply()
         self.plan()
@@ -249,7 +285,7 @@ class Node:
         """Sleep until something is due or, with a latch, switch off if that is cheaper."""
         meter, convoy, latch = self.meter, self.convoy, self.latch
         awake_ms = meter.charge(AWAKE)
-        most_ms = latch.stay_ms() if latch else UNLIMITED
+        most_ms = latch.stay_ms(self._alarm_s()) if latch else UNLIMITED
         if latch and most_ms <= 0 and not self.led.lit:
             self._switch_off(latch)
             return
@@ -272,14 +308,18 @@ class Node:
     def _switch_off(self, latch: "Latch") -> None:
         """Finish the convoy and the parts' work first. A vehicle may still come between."""
         self.board.feed()
+        self.convoy.judge(True)
         if self.convoy.vehicles:
             self.convoy.finish(None if latch.rest_s else self.watch.interrupt)
+        if self.convoy.vehicles or self.convoy.untold:
             return
         self._keep_house()
         if not self.source.active:
             self.plan()
-            due_s = min([part.due_s for part in self._parts if not part.patient])
-            latch.switch_off(due_s, self.flush)
+            latch.switch_off(self._alarm_s(), self.flush)
+
+    def _alarm_s(self) -> int:
+        return min([part.due_s for part in self._parts if not part.patient])
 
     # What the loop, the console and the appliance ask of it
 
@@ -294,6 +334,9 @@ class Node:
             if effort.stage == SHUTDOWN:
                 self.journal.warn("shutdown", "The battery is spent. The log is closed.")
                 self.stop()
+        if self.schedule:
+            self.schedule.follow()
+            self.due_s = min(self.due_s, self.schedule.due_s)
 
     def heartbeat(self) -> None:
         self.read_supply()
@@ -301,7 +344,7 @@ class Node:
         self.plan()
         self.watch.check()
         if self.journal.stage != SHUTDOWN:
-            self.journal.heartbeat(self.watch.early_wakes)
+            self.journal.heartbeat(self.watch.early_wakes, self.pacing.days_left)
         if self.board.listened_to():
             self.journal.send("heartbeat", self.vitals())
 
@@ -323,8 +366,14 @@ class Node:
         meter.post()
         self.read_supply()
         self._flush_due_s = meter.uptime_s + self.settings.flush_s
-        state = [record(part.kind, part.save()) for part in self._parts if part.kind]
-        return self.journal.flush(b"".join(state))
+        try:
+            state = [record(part.kind, part.save()) for part in self._parts if part.kind]
+            return self.journal.flush(b"".join(state))
+        except MemoryError:
+            if not self._spare:
+                raise
+        self._spare = None
+        return self.flush()
 
     def anchor(self, utc_s: int) -> bool:
         """Record that it is now this many seconds after 1970, and flush."""
@@ -343,14 +392,15 @@ class Node:
         self.watch.stop()
         self.journal.warn("exception", text)
         self._close_convoy()
+        self.watch.pause(True)
         meter = self.meter
-        meter.charge(AWAKE)
         started = meter.now
         while (left_ms := rest_ms - ticks_since(meter.now, started)) > 0:
             self.board.sleep(min(left_ms, self.board.sleep_slice_ms), False)
-            self.journal.add_deaf(meter.charge(SLEEP))
+            meter.charge(SLEEP)
             if self.board.listened_to():
                 self._serve_console()
+        self.watch.pause(False)
 
     def stop(self) -> None:
         """Switch the sensors off, report the open convoy and save everything."""

@@ -92,17 +92,31 @@ class CostTable(Record):
 class Budget(Record):
     """What the governor is told of the mission and the battery. The host works it all out."""
 
-    mission_s = vehicles_per_day = floor_uw = _REQUIRED
-    unmetered_uw = _REQUIRED  # self-discharge less sunlight: what the ledger cannot see
-    least_uj = least_listen_ms = _REQUIRED  # a vehicle's cheapest useful sensing
-    sensing_uj = compute_uj = _REQUIRED  # all its sensing, and all its arithmetic
-    light_uj = _REQUIRED  # the most that it can be given without waking a heavy sensor
-    stop = "none"
+    mission_s = floor_uw = _REQUIRED
+    unmetered_uw = _REQUIRED  # what the ledger cannot see: self-discharge, less a small panel
     capacity_mj = reserve_percent = tolerance_permille = empty_mv = _REQUIRED
     weak_mv = weak_mj = _REQUIRED  # where a heavy sensor would brown the board out
     fresh_mv = _REQUIRED  # what a new battery reads, or 0 if that is not to be relied on
     curve_mv: "Sequence[int]" = ()  # at even steps of the energy left; none for a flat chemistry
     spread_permille = 0  # how far a real cell's voltage may lie from that curve
+    new_mv = 0  # the least that new cells read, or 0 if they cannot be told from charged ones
+
+    # A battery that the sun refills: the sun's power in each step of its cycle, and the time over
+    # which the charge is spread.
+    sun_uw: "Sequence[int]" = ()
+    sun_step_s = horizon_s = 86_400
+
+    # A node that listens: what that adds to the floor, what each stretch of it costs to begin and
+    # end, and the least energy that is worth a stretch.
+    listen_uw = stretch_mj = least_stretch_mj = 0
+
+    # A node with table sensors.
+    vehicles_per_day = 0
+    least_uj = 0  # a vehicle's cheapest useful sensing
+    sensing_uj = compute_uj = 0  # all its sensing, and all its arithmetic
+    light_uj = 0  # the most that it can be given without waking a heavy sensor
+    stop = "none"
+    least_listen_ms = 0  # unused, but the settings of version 0.1.0 have it
 
 
 class About(Record):
@@ -138,6 +152,7 @@ class Settings(Record):
     rtc = ""  # the real-time clock's chip, if there is one
     sda_pin = 4
     scl_pin = 5
+    crystal_ff = 7000  # the load of a PCF85063A's crystal
     hold_pin = mute_pin = NO_PIN  # a node with a hold pin has a power latch
     check_s = 21_600  # the longest that it stays off
     backlog_blocks = 0  # the ring of sound that fills while it boots

@@ -33,7 +33,7 @@ RANGES = {
     "reserve_percent": (0, 90), "tolerance_permille": (0, 200),
     "sda_pin": PIN, "scl_pin": PIN, "hold_pin": _PIN_OR_NONE, "mute_pin": _PIN_OR_NONE,
     "check_s": (60, 86_400), "backlog_blocks": (0, 64), "off_uw": (0, 1_000_000),
-    "waste_uw": (10, 1_000_000),
+    "waste_uw": (10, 1_000_000), "sun_step_s": (1, UNLIMITED), "horizon_s": (1, UNLIMITED),
     "unmetered_uw": _SIGNED, "light_uj": _SIGNED, "weak_mj": _SIGNED,
     "second_microphone_pin": _PIN_OR_NONE, "spacing_mm": (100, 1000),
     "sck_pin": _PIN_OR_NONE, "ws_pin": _PIN_OR_NONE, "channel_offset_us": (-550, 550),
@@ -115,8 +115,9 @@ def fill_settings(settings: kinds.Settings, values: "dict[str, Any]", place: str
         raise _refusal(place + "name", "is too long")
     for name, cycles in settings.cycles.items():
         _check_whole(place + "cycles." + name, cycles, OPERATION_CYCLES)
-    for mv in settings.governor.curve_mv if settings.governor else ():
-        _check_whole(place + "governor.curve_mv", mv, COUNT)
+    for key in ("curve_mv", "sun_uw") if settings.governor else ():
+        for number in getattr(settings.governor, key):
+            _check_whole(place + "governor." + key, number, COUNT)
     if settings.wake == "pin" and settings.trigger_pin == kinds.NO_PIN:
         raise _refusal(place + "trigger_pin", "is needed to wake on a pin")
     for name, pin in settings.rails.items():

@@ -46,12 +46,13 @@ def test_a_pcf85063a_is_written_as_its_register_map_says():
     chip = open_chip("pcf85063a", bus)
     assert chip.read() == 0
     chip.set(LEAP_NIGHT)
-    assert bus.writes == [(0, "58"), (0, "20 07"), (4, "58 59 23 29 04 02 24"), (0, "00")]
+    assert bus.writes == [
+        (0, "58"), (17, "18"), (0, "20 07"), (4, "58 59 23 29 04 02 24"), (0, "00")
+    ]  # fmt: skip
     chip.wake_at(LEAP_NIGHT + 5)
-    assert bus.writes[4:] == [(11, "03 00 00 01 80"), (1, "87")]
+    assert bus.writes[5:] == [(11, "03 00 00 01 80"), (1, "87")]
     assert (chip.read(), chip.alarm_s(), chip.alarmed()) == (LEAP_NIGHT, 3, False)
-    bus.bytes[0] = 0x01  # a 12.5 pF crystal, which setting a running clock must keep
-    chip.set(LEAP_NIGHT)
+    open_chip("pcf85063a", bus, 12_500).set(LEAP_NIGHT)
     assert (bus.bytes[0], chip.alarm_s()) == (0x01, -1)
     bus.bytes[0] = 0x20  # stopped
     assert chip.read() == 0

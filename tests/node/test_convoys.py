@@ -84,16 +84,6 @@ def test_the_next_vehicle_interrupts_refining_and_joins_the_convoy():
     assert [(line["vehicles"], line["steps"]) for line in bench.lines("convoy")] == [(8, 32)]
 
 
-def test_a_full_buffer_reports_its_most_settled_vehicle_early():
-    classifier, rows = small_model()
-    pool = Pool(Model(io.BytesIO(classifier.blob)), Ledger(), 4)
-    for row in rows[1:5]:
-        pool.admit(array("i", row))
-    bench = Bench(traffic(6)[1:], capacity=4, steps=0).run(12)
-    assert [line["number"] for line in bench.lines("vehicle")] == [pool.most_settled() + 1]
-    assert len(bench.run(20).lines("vehicle")) == 5
-
-
 def test_convoys_end_at_a_gap_or_when_they_have_been_held_long_enough():
     vehicles = traffic(3) + traffic(20, start_ms=60_000)
     bench = Bench(vehicles, hold_ms=21_000).run(200)
@@ -204,3 +194,19 @@ def test_after_an_error_the_rails_are_off_and_no_vehicle_is_lost():
     assert [(e["code"], e["text"]) for e in bench.lines("error")] == [
         ("exception", "ValueError: odd")
     ]
+
+
+def test_a_full_buffer_reports_its_most_settled_vehicle_early():
+    classifier, rows = small_model()
+    pool, leaving = Pool(Model(io.BytesIO(classifier.blob)), Ledger(), 4), []
+    numbers = []
+    for number, row in enumerate(rows[:12], 1):
+        if pool.count == 4:
+            slot = pool.most_settled()
+            leaving.append(numbers.pop(slot))
+            pool.remove(slot)
+        pool.admit(array("i", row))
+        numbers.append(number)
+    assert leaving not in (list(range(1, 9)), list(range(4, 12)))  # neither oldest nor newest
+    bench = Bench(traffic(12), capacity=4, steps=0).run(60)
+    assert [line["number"] for line in bench.lines("vehicle")] == leaving + numbers

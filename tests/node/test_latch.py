@@ -45,7 +45,7 @@ def test_a_microphone_node_hears_the_vehicle_that_switched_it_on():
         rig.trip(30_000, 33_000)
         rig.run_to(29_000)
         before = rig.status()
-        rig.run_to(60_000)
+        rig.run_to(180_000)
         after = rig.status()
         assert causes(rig) == ["battery", "trigger"]
         assert (before.powered, after.powered) == (False, False)
@@ -139,3 +139,22 @@ def test_a_node_with_neither_part_loads_none_of_their_code():
         loaded = rig.execute(MODULES)
     assert "wayside_node.node" in loaded
     assert not [name for name in OURS if name in loaded]
+
+
+def test_a_battery_that_is_out_between_two_alarms_is_no_vehicle_and_no_time_heard():
+    with table_rig(rtc="ds3231", hold_pin=2, check_s=21_600) as rig:
+        rig.trip(1_000_000, 1_000_200)
+        rig.run_to(2_000_000)
+        rig.set_battery(False)
+        rig.run_to(9_000_000)
+        rig.set_battery(True)
+        rig.trip(10_000_000, 10_000_200)
+        rig.run_to(10_100_000)
+        assert causes(rig) == ["battery", "trigger", "battery", "trigger"]
+        assert [time_ms(each) for each in rig.logged("vehicle")] == pytest.approx(
+            [1e6, 1e7], abs=1e3
+        )
+        assert [each["code"] for each in rig.logged("error")] == ["wake"]
+        assert sum(each["heard_s"] for each in rig.logged("quarter")) == pytest.approx(
+            2000, abs=30
+        )

@@ -131,3 +131,12 @@ def test_a_vehicle_with_no_reading_gets_no_label():
         ("counted", False),
         ("vehicle", True),
     ]
+
+
+def test_the_firings_of_a_stuck_trigger_are_withdrawn_and_those_of_a_close_convoy_are_not():
+    road = traffic(1, loud_ms=30_000) + traffic(1, 100_000, loud_ms=500_000) + traffic(1, 700_000)
+    bench = Bench(road, hold_ms=20_000).run(899)
+    bench.node.stop()
+    told = [line["uptime_s"] for line in bench.lines("vehicle") if line["result"] != "background"]
+    assert sorted(told) == pytest.approx([1, 7, 13, 19, 25, 700], abs=1)
+    assert bench.logged("quarter")[0]["heard_s"] == pytest.approx(899 - 440, abs=10)

@@ -46,20 +46,14 @@ def test_a_microphone_with_no_power_pin_draws_its_power_in_sleep(tmp_path):
     assert (always_on.audio.warm_up_ms, switched.audio.warm_up_ms) == (0, 60)
 
 
-def test_an_impossible_mission_names_the_smallest_pack_and_that_pack_lasts():
+def test_an_impossible_mission_says_why_and_how_long_it_would_last():
     cold = ("mission.temperature_c=-10", "wake.circuit=microphone", "mission.days=5")
     quiet = (*cold, "battery.capacity_mah=210", "traffic.vehicles_per_day=0")
     reason = installation(load(BUSY_ROAD, quiet)).impossible
     assert "At -10 C" in reason
     assert "2.2 for the wake circuit" in reason
-    series, parallel = map(int, re.findall(r"battery\.\w+ = (\d+)", reason))
-    for other in (
-        (series, parallel),
-        (3, (series * parallel - 1) // 3),
-        (2, (series * parallel - 1) // 2),
-    ):
-        pack = (f"battery.series={other[0]}", f"battery.parallel={other[1]}")
-        assert mission(*quiet, *pack).survived == (other == (series, parallel))
+    days = float(re.search(r"for ([\d.]+) days", reason)[1])
+    assert mission(*quiet).days_alive == pytest.approx(days, abs=0.15)
 
 
 def test_always_listening_is_impossible_for_a_month_on_two_cells(tmp_path):

@@ -11,8 +11,8 @@ from tests.support.runtimes import RUNTIMES, run_firmware
 from wayside.planning.efforts import fixed_efforts, with_effort
 from wayside_node.energy.charge import scaled
 from wayside_node.energy.effort import COUNTING, FULL, MINIMAL, REDUCED, SHUTDOWN, UNLIMITED
+from wayside_node.energy.effort_governor import EffortGovernor as Governor
 from wayside_node.energy.gauge import Gauge
-from wayside_node.energy.governor import Governor
 from wayside_node.settings import parse_settings
 from wayside_node.store.reader import read_log
 from wayside_sim.mission import run
@@ -123,8 +123,16 @@ def test_one_low_reading_is_no_shutdown_and_a_rested_battery_is_no_new_one(setti
     assert not shut_after(2600)
 
 
+def test_a_weak_battery_is_spared_its_heavy_sensor(settings):
+    stated = json.loads(settings)
+    stated["governor"] |= {"capacity_mj": 10**8, "weak_mv": 2500, "light_uj": 70_000}
+    stated["governor"] |= {"curve_mv": [], "fresh_mv": 0, "spread_permille": 0}
+    assert planned(json.dumps(stated), supply_mv=2700).stage == FULL
+    assert planned(json.dumps(stated), supply_mv=2450).sensor_uj == 70_000
+
+
 DRIVE = """
-from wayside_node.energy.governor import Governor
+from wayside_node.energy.effort_governor import EffortGovernor as Governor
 from wayside_node.energy.gauge import Gauge
 from wayside_node.settings import parse_settings
 from array import array

@@ -4,6 +4,7 @@ import json
 from dataclasses import replace
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 
 from tests.support.deployments import triggered_node
@@ -187,13 +188,15 @@ def test_an_impossible_mission_names_the_latch(tmp_path):
     why = installation(load(path, ["mission.days=365"])).impossible
     assert "latch.enabled = true" in why
     assert installation(load(path, ["mission.days=365", *LATCH])).impossible is None
-    assert "latch.enabled" not in installation(load(path, ["wake.mode=always"])).impossible
+    never_rests = ["wake.mode=always", UNGOVERNED]
+    assert "latch.enabled" not in installation(load(path, never_rests)).impossible
 
 
 @pytest.mark.parametrize(
     ("override", "words"),
     [
-        ("wake.mode=always", "needs a trigger"),
+        ("wake.mode=timer", "needs a trigger"),
+        ("battery.cell=li-ion-18650 battery.series=1", "latch's limit of 3.6 V"),
         ("board.profile=portable", "sense USB"),
         ("rtc.sda_pin=6", "one I2C bus"),
         ("latch.hold_pin=16", "trigger_pin"),
@@ -202,7 +205,7 @@ def test_an_impossible_mission_names_the_latch(tmp_path):
 )
 def test_a_latch_that_cannot_work_is_refused(tmp_path, override, words):
     with pytest.raises(WaysideError, match=words):
-        installation(load(triggered_node(tmp_path), [*LATCH, override]))
+        installation(load(triggered_node(tmp_path), [*LATCH, *override.split()]))
 
 
 def test_a_latch_needs_a_clock(tmp_path):
@@ -220,3 +223,16 @@ def test_a_stock_board_is_told_from_the_frozen_one_that_was_planned(tmp_path):
         check_expected_image(stock, parse_settings(one.settings))
     with pytest.raises(WaysideError, match="no RAM for two microphones"):
         check_expected_image(stock, parse_settings(two.settings))
+
+
+def test_a_trigger_that_was_stuck_for_long_is_heeded_soon_after_it_is_quiet():
+    stuck = on_road(replayed([1000], pass_s=20 * 3600), 1.2)
+    outcome = run(stuck)
+    assert outcome.heard[-1][0] < 1000 + 20 * 3600 + 3600
+    assert outcome.logged == 0
+
+
+def test_a_vehicle_that_passes_as_the_alarm_rings_is_counted():
+    alarm_s = run(on_road(replayed([]), 0.01, "board.led_s=0")).heard[0][0] + 21_600
+    for at_s in np.arange(alarm_s - 2, alarm_s + 3, 0.5):
+        assert run(on_road(replayed([at_s], pass_s=5), 0.3, "board.led_s=0")).logged == 1

@@ -35,12 +35,12 @@ def logged_in(files, kind):
 
 
 class Bench:
-    def __init__(self, vehicles=(), storage=None, board=None, source=None, **settings):
+    def __init__(self, vehicles=(), storage=None, board=None, source=None, parts=(), **settings):
         self.board = board or BenchBoard(vehicles, storage)
         self.board.console = True
         self.storage = self.board.storage
         model = Model(io.BytesIO(small_model()[0].blob))
-        self.node = Node(self.board, Settings(settings), model, make_source=source)
+        self.node = Node(self.board, Settings(settings), model, make_source=source, parts=parts)
 
     def run(self, seconds):
         end_ms = self.board.ms + seconds * 1000

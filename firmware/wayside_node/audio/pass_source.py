@@ -35,6 +35,7 @@ _LINGER = const(16)  # after the trigger, in case another vehicle follows
 _LEAST_QUIET = const(2)  # and if a stop rule ends that early
 
 LEAST_LISTEN_MS = const(5000)  # an approach and a departure
+_FEW = const(12)  # attributes, which are read in good time without the native code
 _APPROACH_CDB = const(300)  # a rise that keeps the node listening, as its trigger does
 
 # The states. From _CHECKING on, the sensors are on.
@@ -80,7 +81,8 @@ class PassSource(Source):
         self._patience_blocks = framing.blocks_in(max(settings.listen_ms, LEAST_LISTEN_MS))
         paired = settings.audio.second_microphone_pin >= 0
         kernel = kernel or Kernel(choose("audio").NAME)
-        self._front = front = _front_end(model, paired and kernel.name in ("thumb", "viper"))
+        quick = paired and model.attribute_count > _FEW and kernel.name in ("thumb", "viper")
+        self._front = front = _front_end(model, quick)
         self._sensors = Sensors(board, ledger, settings.audio, front.channels, warn, kernel)
         parts = (front.channels, half_window_of(model), kernel.measure)
         if not paired:

@@ -9,6 +9,7 @@ from wayside_node.audio.channel import SWEPT
 from wayside_node.audio.front_end import FrontEnd
 from wayside_node.compat import const
 from wayside_node.part import Part
+from wayside_node.store import frames
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -40,7 +41,7 @@ class Reference(Part):
     vehicles of its own uses the reference of them all.
     """
 
-    kind = 30
+    kind = frames.REFERENCE
 
     def __init__(self, model: "Model", warn: "Callable[[str, str], None]") -> None:
         check_section(model)

@@ -1,4 +1,4 @@
-"""The first thing that a latched Pico runs: hold the power, and sample while the rest loads."""
+"""The first thing that a latched Pico runs: hold the power, read the trigger, and sample."""
 
 import gc
 import sys
@@ -11,7 +11,8 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
     from typing import Any
 
-_GAPS_BYTES = 16_000  # free, but among what is already loaded
+_GAPS_BYTES = 32_000  # free, but among what is already loaded
+trigger_levels: "list[int]" = []  # as the power came on
 _begun: "list[Any]" = []
 
 
@@ -27,6 +28,7 @@ def _ring(samples: int) -> "array[int]":
 
 def start(
     hold_pin: int,
+    trigger_pin: int,
     supply_pin: int,
     rails: "Sequence[int]",
     stream_of: "tuple[tuple[int, ...], int, int]",
@@ -35,6 +37,8 @@ def start(
     """`stream_of` is the pins, the rate and the block that the node's source will ask for."""
     for pin in [hold_pin] + list(rails):
         machine.Pin(pin, machine.Pin.OUT, value=1)
+    if trigger_pin >= 0:  # now, since the vehicle may have gone by the end of the boot
+        trigger_levels.append(machine.Pin(trigger_pin, machine.Pin.IN).value())
     if not blocks:
         return
     from wayside_node.boards.stream_dma import DmaStream

@@ -17,21 +17,25 @@ if TYPE_CHECKING:
 
 def open_rtc(settings: "Settings") -> "Chip":
     sda, scl = machine.Pin(settings.sda_pin), machine.Pin(settings.scl_pin)
+    load_ff = settings.crystal_ff
     if sys.platform != "rp2":
-        return open_chip(settings.rtc, machine.SoftI2C(sda=sda, scl=scl, freq=100_000))
+        return open_chip(settings.rtc, machine.SoftI2C(sda=sda, scl=scl, freq=100_000), load_ff)
     # The RP2's pins serve its two buses in pairs, turn about.
     bus = settings.sda_pin >> 1 & 1
-    return open_chip(settings.rtc, machine.I2C(bus, sda=sda, scl=scl, freq=100_000))
+    return open_chip(settings.rtc, machine.I2C(bus, sda=sda, scl=scl, freq=100_000), load_ff)
 
 
 class Latch:
     """The power stays on while the hold pin is high, and for a moment after."""
 
     def __init__(self, board: "PortableBoard", settings: "Settings") -> None:
+        from wayside_node.boards import early
+
         self._health = board.health
         self.on_ms = board.ticks_ms  # they count from the reset
         self._hold = machine.Pin(settings.hold_pin, machine.Pin.OUT, value=1)
         self._mute = None
+        self.was_triggered = int(settings.trigger_high) in early.trigger_levels
         if settings.mute_pin >= 0:
             self._mute = machine.Pin(settings.mute_pin, machine.Pin.OUT, value=0)
 

@@ -35,7 +35,7 @@ class Charge:
 
     def __init__(self, budget: "Budget") -> None:
         self._budget = budget
-        self._trusted_mj = scaled(budget.capacity_mj, 100 - budget.reserve_percent, 100)
+        self.trusted_mj = scaled(budget.capacity_mj, 100 - budget.reserve_percent, 100)
         self.restore(0, 0, 0, 0)
 
     def saved(self) -> "list[int]":
@@ -59,7 +59,7 @@ class Charge:
         if supply_mv != UNKNOWN_MV and not self._first_mv and used_mj <= budget.capacity_mj >> 10:
             self._meet_battery(supply_mv)
         used_mj += min(self._gone_mj, UNLIMITED - used_mj)
-        self.left_mj = max(0, self._trusted_mj - used_mj)
+        self.left_mj = max(0, self.trusted_mj - used_mj)
         if supply_mv == UNKNOWN_MV:
             self.weak = self.left_mj < budget.weak_mj
             self._note_low(used_mj >= budget.capacity_mj)
@@ -101,7 +101,7 @@ class Charge:
         self._first_mv = -1
         if budget.curve_mv:
             self._gone_mj = scaled(
-                self._trusted_mj, 1000 - self._permille(supply_mv - doubt_mv), 1000
+                self.trusted_mj, 1000 - self._permille(supply_mv - doubt_mv), 1000
             )
 
     def _note_low(self, low: bool) -> None:
@@ -124,9 +124,9 @@ class Charge:
         """The voltage says what share is left; what was used says how large the whole is."""
         permille = self._permille(supply_mv)
         if permille == 1000:
-            return self._trusted_mj
+            return self.trusted_mj
         whole_mj = scaled(used_mj, 1000, 1000 - permille)
         # While little has been used that ratio is mostly noise, so it is kept within reason.
-        least_mj = scaled(self._trusted_mj, permille, 1000)
+        least_mj = scaled(self.trusted_mj, permille, 1000)
         whole_mj = max(least_mj, min(scaled(self._budget.capacity_mj, 3, 2), whole_mj))
         return scaled(whole_mj, permille, 1000)

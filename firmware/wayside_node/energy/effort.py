@@ -25,7 +25,6 @@ class Effort:
 
     def __init__(self, settings: "Settings") -> None:
         self.stage = FULL
-        self.listen_ms = settings.listen_ms
         self.sensor_uj = settings.sensor_uj
         self.stop = settings.stop
         self.steps = settings.steps
@@ -38,6 +37,10 @@ class Pacing(Part):
 
     A governor overrides these methods.
     """
+
+    percent = 100  # of its full work, that the battery affords
+    days_left = -1  # at the present pace, if that is known and the sun does not cover it
+    stretch_s = period_s = 1  # it may listen for so long in each period
 
     def __init__(self, settings: "Settings") -> None:
         # A governor takes this as its ceiling.
@@ -53,3 +56,6 @@ class Pacing(Part):
 
     def renew(self) -> None:
         """The battery is new."""
+
+    def touch(self) -> None:
+        """Someone has been at the node, and may have changed its battery."""

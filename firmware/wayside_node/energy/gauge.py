@@ -18,7 +18,7 @@ class Gauge(Part):
     def renew(self) -> None:
         """The battery is new."""
         self.elapsed_s = 0
-        self.spent_mj = 0
+        self.spent_mj = 0  # it wraps at 2^30, which a solar node reaches within a year
         # The part of `spent_mj` that went on sleep.
         self.sleep_mj = 0
         # Times that a trigger woke the node, and what they came to, background included.

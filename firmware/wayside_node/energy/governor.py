@@ -1,22 +1,13 @@
 """Paces the node so that its battery lasts the mission.
 
-Every few minutes it divides the energy left, less the sleep floor of the days left, by the
-vehicles still expected. That is each vehicle's share. After each convoy it compares what was
-really spent with the shares earned, and corrects the next offer by the balance. So costs that it
-was never told of are paid for, and so are sensors that cost more than one share each.
+Every few minutes it works out the power that is spare: the energy left over the days left, with
+the sun, less what the node draws when it does nothing. Its two kinds differ in how they spend
+that. `time_governor` buys time to listen, and `effort_governor` buys reads of table sensors.
 """
 
 from wayside_node.compat import const
 from wayside_node.energy.charge import Charge, scaled
-from wayside_node.energy.effort import (
-    COUNTING,
-    MINIMAL,
-    REDUCED,
-    SHUTDOWN,
-    UNLIMITED,
-    Effort,
-    Pacing,
-)
+from wayside_node.energy.effort import SHUTDOWN, UNLIMITED, Effort, Pacing
 from wayside_node.store import frames
 
 TYPE_CHECKING = False
@@ -24,15 +15,11 @@ if TYPE_CHECKING:
     from wayside_node.energy.gauge import Gauge
     from wayside_node.settings import Settings
 
-_DAY_S = const(86_400)
+DAY_S = const(86_400)
+MEMORY_S = const(345_600)  # beyond four days, what was learnt of the road is halved
 _REVIEW_S = const(300)
-_NEVER = const(-1)  # in place of the time of the last review
-_DUE = const(-_REVIEW_S)
-_PRIOR_S = const(21_600)  # the traffic that the settings expect counts as six hours seen
-_MEMORY_S = const(345_600)  # beyond four days, what was seen is halved
 _MARGIN_S = const(10_800)  # plan to outlive the mission by this, and by a 64th of its length
-_MOST_UJ = const(30_000_000)  # a larger share changes nothing, and balances must stay small
-_SMOOTHING = const(8)  # a balance is worked off over about this many vehicles
+_OWN_NUMBERS = const(11)
 
 
 class Governor(Pacing):
@@ -40,108 +27,105 @@ class Governor(Pacing):
 
     def __init__(self, settings: "Settings") -> None:
         super().__init__(settings)
-        self._effort = Effort(settings)
         assert settings.governor
-        self._budget = budget = settings.governor
-        self._sensing_uj = min(_MOST_UJ, budget.sensing_uj)
-        self._compute_uj = min(_MOST_UJ, budget.compute_uj)
-        self.charge = Charge(budget)
+        self._budget = settings.governor
+        self._effort = Effort(settings)
+        self.charge = Charge(self._budget)
         self.renew()
 
     def renew(self) -> None:
-        self._seen = scaled(self._budget.vehicles_per_day, _PRIOR_S, _DAY_S)
-        self._seen_s = _PRIOR_S
         self.charge.restore(0, 0, 0, 0)
-        self._reviewed_s = _NEVER
-        self._marked_s = self._marked_mj = self._marked_detections = 0
-        self._balance_uj = self.share_uj = 0
+        self._used_mj = self._last_mv = self._reviewed_s = self._reviewed_mj = 0
+        self._due, self._touched = True, False
+
+    def touch(self) -> None:
+        self._due = self._touched = True
 
     def save(self) -> "list[int]":
-        marks = [self._marked_s, self._marked_mj, self._marked_detections]
-        carried = [self._balance_uj, self.share_uj, self.charge.smooth_mv] + marks
-        return [self._seen, self._seen_s] + self.charge.saved() + carried
+        """Version 0.1.0 saved two numbers that are no longer used, and then only the charge's."""
+        reviewed = [self._used_mj, self._last_mv, self._reviewed_s, self._reviewed_mj]
+        return [0, 0] + self.charge.saved() + reviewed + [self.charge.smooth_mv] + self._learnt()
 
     def resume(self, saved: "list[int]", woke: bool) -> None:
-        if len(saved) < 6:  # the last run had no governor
-            return
-        self._seen, self._seen_s = saved[:2]
-        self.charge.restore(*saved[2:6])
-        if woke:
-            self._balance_uj, self.share_uj, self.charge.smooth_mv = saved[6:9]
-            self._marked_s, self._marked_mj, self._marked_detections = saved[9:]
-            self._reviewed_s = _DUE
+        if len(saved) >= 6:
+            self.charge.restore(*saved[2:6])
+        if len(saved) >= _OWN_NUMBERS:
+            self._used_mj, self._last_mv, self._reviewed_s, self._reviewed_mj = saved[6:10]
+            self.charge.smooth_mv = saved[10] * woke
+        if len(saved) == len(self.save()):
+            self._recall(saved[_OWN_NUMBERS:], woke)
 
     def plan(self, gauge: "Gauge") -> Effort:
         if gauge.on_usb:
             return self.full_effort
-        if self._reviewed_s == _NEVER:
-            self._mark(gauge)
-            self._review(gauge)
-        self._settle(gauge)
-        if gauge.elapsed_s - self._reviewed_s >= _REVIEW_S:
+        if self._touched and self._is_new(gauge.supply_mv):
+            gauge.renew()
+            self.renew()
+        self._book(gauge)
+        if self._due or gauge.elapsed_s - self._reviewed_s >= _REVIEW_S:
             self._review(gauge)
         if self.charge.empty:
             self._effort.stage = SHUTDOWN
             return self._effort
-        offer_uj = self.share_uj + self._balance_uj // _SMOOTHING
-        return self._offer(min(offer_uj, self._budget.light_uj) if self.charge.weak else offer_uj)
+        return self._offer()
 
-    def _mark(self, gauge: "Gauge") -> None:
-        self._marked_s = gauge.elapsed_s
-        self._marked_mj = gauge.spent_mj
-        self._marked_detections = gauge.detections
-
-    def _settle(self, gauge: "Gauge") -> None:
-        """Book the vehicles since the last plan, and what was spent above the floor."""
-        vehicles = gauge.detections - self._marked_detections
-        seconds = gauge.elapsed_s - self._marked_s
-        spent_mj = gauge.spent_mj - self._marked_mj
-        self._mark(gauge)
-        self._seen += vehicles
-        self._seen_s += seconds
-        earned_uj = min(scaled(self.share_uj, vehicles, 1), _MOST_UJ * _SMOOTHING)
-        above_mj = spent_mj - scaled(self._budget.floor_uw, seconds, 1000)
-        above_uj = max(-_MOST_UJ // 1000, min(_MOST_UJ // 125, above_mj)) * 1000
-        most_uj = (self._sensing_uj + self._compute_uj) * _SMOOTHING
-        least_uj = -(self.share_uj + min(self._budget.least_uj, _MOST_UJ)) * _SMOOTHING
-        self._balance_uj = max(least_uj, min(most_uj, self._balance_uj + earned_uj - above_uj))
+    def _is_new(self, supply_mv: int) -> bool:
+        """A battery that reads as new is so if its voltage has risen, or if the last was spent."""
+        self._touched = False
+        budget = self._budget
+        if not 0 < budget.new_mv <= supply_mv:
+            return False
+        spent = self._used_mj >= self.charge.trusted_mj - (self.charge.trusted_mj >> 3)
+        return spent or self.charge.empty or 0 < self._last_mv < supply_mv - (supply_mv >> 5)
 
     def _review(self, gauge: "Gauge") -> None:
-        budget = self._budget
-        self._reviewed_s = gauge.elapsed_s
-        if self._seen_s > _MEMORY_S:
-            self._seen >>= 1
-            self._seen_s >>= 1
-        used_mj = scaled(budget.unmetered_uw, gauge.elapsed_s, 1000)
-        used_mj = max(0, gauge.spent_mj + min(used_mj, UNLIMITED - gauge.spent_mj))
-        self.charge.update(gauge.supply_mv, used_mj)
+        budget, charge = self._budget, self.charge
+        seconds = max(0, gauge.elapsed_s - self._reviewed_s)
+        spent_mj = (gauge.spent_mj - self._reviewed_mj) & UNLIMITED
+        self._reviewed_s, self._reviewed_mj, self._due = gauge.elapsed_s, gauge.spent_mj, False
+        self._last_mv = gauge.supply_mv or self._last_mv
+        step = gauge.elapsed_s // budget.sun_step_s
+        sun_uw = budget.sun_uw[step % len(budget.sun_uw)] if budget.sun_uw else 0
+        used_mj = self._used_mj + min(spent_mj, UNLIMITED - self._used_mj)
+        unseen_mj = scaled(budget.unmetered_uw - sun_uw, seconds, 1000)
+        self._used_mj = max(0, used_mj + min(unseen_mj, UNLIMITED - used_mj))
+        charge.update(gauge.supply_mv, self._used_mj)
 
+        drain_uw = budget.floor_uw + budget.unmetered_uw
         left_s = max(0, budget.mission_s - gauge.elapsed_s) + _MARGIN_S + (budget.mission_s >> 6)
-        floor_mj = scaled(budget.floor_uw + budget.unmetered_uw, left_s, 1000)
-        spare_mj = self.charge.left_mj - max(floor_mj, self.charge.left_mj - UNLIMITED)
-        expected = scaled(self._seen + 1, left_s, self._seen_s) + 1
-        self.share_uj = max(0, min(_MOST_UJ, scaled(spare_mj, 1000, expected)))
+        left_mj = charge.left_mj
+        if budget.sun_uw:
+            # A battery that runs low shows that the sun is weaker than the settings say.
+            sun_uw = min(sun_uw, scaled(sun_uw, left_mj, (charge.trusted_mj >> 1) + 1))
+            left_s, left_mj = budget.horizon_s, left_mj - self._for_the_dark_mj(step, drain_uw)
+        spare_uw = min(scaled(left_mj, 1000, left_s), UNLIMITED >> 1) + sun_uw - drain_uw
+        net_uw = drain_uw + self._spend(spare_uw, seconds, spent_mj) - sun_uw
+        self.days_left = scaled(charge.left_mj, 10, net_uw) // 864 if net_uw > 0 else -1
 
-    def _offer(self, offer_uj: int) -> Effort:
-        budget = self._budget
-        full = self.full_effort
-        if offer_uj >= self._sensing_uj + self._compute_uj:
-            return full
-        effort = self._effort
-        if offer_uj < budget.least_uj or not self.share_uj:
-            effort.stage = COUNTING
-            return effort
-        effort.stage = REDUCED if offer_uj >= 2 * budget.least_uj else MINIMAL
-        effort.sensor_uj = min(full.sensor_uj, offer_uj)
-        longer_ms = scaled(
-            full.listen_ms - budget.least_listen_ms,
-            offer_uj - budget.least_uj,
-            max(1, self._sensing_uj - budget.least_uj),
-        )
-        effort.listen_ms = min(full.listen_ms, budget.least_listen_ms + min(longer_ms, 600_000))
-        effort.stop = budget.stop if full.stop == "none" else full.stop
-        effort.steps = full.steps
-        # A SPODE costs thousands of times less than a second awake, so it is given up last.
-        arithmetic_uj = max(offer_uj >> 4, offer_uj - self._sensing_uj)
-        effort.allowance_uj = min(full.allowance_uj, arithmetic_uj)
-        return effort
+    def _for_the_dark_mj(self, step: int, drain_uw: int) -> int:
+        """What the battery must hold now, to carry an idle node through the darkest time ahead."""
+        sun_uw, needed_mj = self._budget.sun_uw, 0
+        for ahead in range(len(sun_uw) - 1, -1, -1):
+            short_uw = drain_uw - sun_uw[(step + ahead) % len(sun_uw)]
+            short_mj = scaled(short_uw, self._budget.sun_step_s, 1000)
+            needed_mj = max(0, needed_mj + min(short_mj, UNLIMITED - needed_mj))
+        return needed_mj
+
+    # What each kind adds
+
+    def _learnt(self) -> "list[int]":
+        """What it saves."""
+        raise NotImplementedError
+
+    def _recall(self, learnt: "list[int]", woke: bool) -> None:
+        raise NotImplementedError
+
+    def _book(self, gauge: "Gauge") -> None:
+        """Called at every plan, which follows each convoy."""
+
+    def _spend(self, spare_uw: int, seconds: int, spent_mj: int) -> int:
+        """Share out this power, and give what will be used. The rest is since the last call."""
+        raise NotImplementedError
+
+    def _offer(self) -> Effort:
+        return self.full_effort

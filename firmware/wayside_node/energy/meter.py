@@ -105,7 +105,7 @@ class Meter:
         gauge = self.gauge
         if not gauge.on_usb:
             gauge.elapsed_s += self.uptime_s - self._gauged_s
-            gauge.spent_mj = min(UNLIMITED, gauge.spent_mj + spent_mj - self._gauged_mj)
+            gauge.spent_mj = (gauge.spent_mj + spent_mj - self._gauged_mj) & UNLIMITED
             gauge.sleep_mj = min(UNLIMITED, gauge.sleep_mj + sleep_mj - self._gauged_sleep_mj)
         self._gauged_s = self.uptime_s
         self._gauged_mj = spent_mj

@@ -15,7 +15,7 @@ _MEMORY = const(5)  # about the last 2^5 gaps count
 _LONGEST_MS = const(600_000)
 _BURST_DAYS = const(10)  # so many days' allowance may be wasted at a stretch
 _LEAST_REST_S = const(600)
-_BOOK_STUCK_S = const(30)
+_BOOK_EVERY_S = const(30)
 
 
 class Patience:
@@ -27,16 +27,16 @@ class Patience:
 
     def __init__(self, boot_uj: int, settings: "Settings", saved: "list[int]") -> None:
         even_ms = boot_uj * 10 // max(1, (settings.sleep_uw - settings.off_uw) // 100)
-        self._even_ms = max(1, min(even_ms, _LONGEST_MS))  # of sleep, which costs one boot
+        self.even_ms = max(1, min(even_ms, _LONGEST_MS))  # of sleep, which costs one boot
         self.costs = saved or [int(wait != _BOOT // 4) for wait in _WAITS]
         self._choose()
 
     def _choose(self) -> None:
-        self.wait_ms = _WAITS[self.costs.index(min(self.costs))] * self._even_ms // _BOOT
+        self.wait_ms = _WAITS[self.costs.index(min(self.costs))] * self.even_ms // _BOOT
 
     def learn(self, gap_ms: int) -> None:
         """The node was idle for this long before a trigger."""
-        gap = min(gap_ms, 5 * self._even_ms) * _BOOT // self._even_ms
+        gap = min(gap_ms, 5 * self.even_ms) * _BOOT // self.even_ms
         self.costs = [
             cost - (cost >> _MEMORY) + (gap if gap < wait else wait + _BOOT)
             for cost, wait in zip(self.costs, _WAITS)
@@ -67,7 +67,7 @@ class Waste:
         # `_barren` is whether the last trigger that was listened to had no vehicle.
         self.debt_mj, self._last_mj, self._barren, self._marked_mj, self._marked_s = saved
         self._detections, self._told = convoy.detections, list(convoy.told)
-        self._booked_s = meter.uptime_s
+        self._booked_s = -_BOOK_EVERY_S
 
     def saved(self) -> "list[int]":
         return [self.debt_mj, self._last_mj, self._barren, self._marked_mj, self._marked_s]
@@ -75,7 +75,9 @@ class Waste:
     def book(self, fired: bool, stuck: bool) -> None:
         """The node is idle. `fired` says that it has served a trigger since the last call."""
         told, before = self._convoy.told, self._told
-        if fired or (stuck and self._meter.uptime_s >= self._booked_s + _BOOK_STUCK_S):
+        # Time must go on paying the debt of a node that rests, and so hears no trigger.
+        owing = stuck or self.debt_mj > self._limit_mj
+        if fired or (owing and self._meter.uptime_s >= self._booked_s + _BOOK_EVERY_S):
             self._book_spending()
         if told == before:
             return

@@ -31,8 +31,10 @@ CLOSING_MS = const(110)
 FADING_MS = const(1000)
 _OFF_WITHIN_MS = const(4000)
 _OVERDUE_S = const(60)  # an alarm that rang longer ago found no battery
-_NOTE_NUMBERS = const(8)  # before those of the two accounts
+_SOON_S = const(3)  # the power takes a second to go, and the alarm counts whole ones
+_NOTE_NUMBERS = const(9)  # before those of the two accounts
 _RESTING = "The trigger is muted. Raise its threshold, or waste_mw."
+_UNEXPLAINED = "Neither the alarm nor the trigger woke it, so its time off counts as not heard."
 
 
 class Latch(Part):
@@ -55,6 +57,7 @@ class Latch(Part):
         self._idle_at = -1  # the tick since which it has waited for a trigger
         self._note: list[int] = []
         self._rang = False
+        self.unexplained = False  # whether this wake had no cause that could be read
 
     # Waking
 
@@ -65,7 +68,9 @@ class Latch(Part):
             return []
         idle_ms = ticks_since(meter.now, self._idle_at) if self._idle_at >= 0 else 0
         note = [meter.uptime_s, self._alarm_s, zero_s // DAY_S, zero_s % DAY_S]
-        note += [self._journal.stage, self.rest_s > 0, self._watch.trigger.stuck, idle_ms]
+        resting = self._waste.rest_s() > 0
+        watching = self._journal.hears() and not self.rest_s
+        note += [self._journal.stage, watching, resting, self._watch.trigger.stuck, idle_ms]
         return note + self._waste.saved() + self._patience.costs
 
     def goes_on(self, note: "list[int]", state: "Any") -> bool:
@@ -73,7 +78,7 @@ class Latch(Part):
         board, meter, journal = self._board, self._meter, self._journal
         if len(note) < _NOTE_NUMBERS or board.reset_cause() not in ("power", "reset"):
             return False
-        off_at_s, alarm_s, zero_day, zero_second, stage, muted = note[:6]
+        off_at_s, alarm_s, zero_day, zero_second, stage, watching = note[:6]
         zero_s = zero_day * DAY_S + zero_second
         try:
             if board.rtc.alarm_s() != (zero_second + alarm_s) % DAY_S:
@@ -86,9 +91,11 @@ class Latch(Part):
         last_s = UNLIMITED if stage == SHUTDOWN else alarm_s + _OVERDUE_S
         if state[1] != journal.log.identity or not off_at_s - 2 <= uptime_s <= last_s:
             return False
+        # With no cause that can be read, the battery may have been out for any part of that time.
+        self.unexplained = not (self._rang or board.latch.was_triggered or board.on_usb())
         off_s = max(0, uptime_s - off_at_s)
         reopen(journal, state[2])
-        pass_time(journal, off_at_s, off_at_s + off_s, bool(muted), stage)
+        pass_time(journal, off_at_s, off_at_s + off_s, self.unexplained or not watching, stage)
         meter.go_on(off_at_s, off_s, self._settings.off_uw)
         self._clock.go_on(zero_s)
         meter.ledger.charge_time(FLASH, self._settings.awake_uw, CLOSING_MS)
@@ -125,21 +132,23 @@ class Latch(Part):
 
     def _follow_note(self, boot_ms: int) -> None:
         meter, watch = self._meter, self._watch
-        off_at_s, alarm_s, _, _, stage, muted, stuck, idle_ms = self._note[:_NOTE_NUMBERS]
+        off_at_s, alarm_s, _, _, stage, _, resting, stuck, idle_ms = self._note[:_NOTE_NUMBERS]
         self._closed_alarm_s = alarm_s if stage == SHUTDOWN else 0
-        if not (self._rang or meter.gauge.on_usb):
+        if self.unexplained:
+            self._journal.warn("wake", _UNEXPLAINED)
+        elif stuck and self._rang:
+            watch.stick()
+        elif self._board.latch.was_triggered:
             watch.fire(boot_ms)
             gap_s = min(meter.uptime_s - off_at_s, DAY_S)
             self._patience.learn(max(0, idle_ms + gap_s * 1000 - boot_ms))
-            if muted and watch.attending:
+            if resting and watch.attending and not self._rang:
                 self._stay_until_s = alarm_s  # it cannot mute its trigger, it seems
-        elif stuck:
-            watch.trigger.stick(meter.now)
 
     # Switching off
 
-    def stay_ms(self) -> int:
-        """For how long an idle node should stay on, in light sleep."""
+    def stay_ms(self, due_s: int) -> int:
+        """For how long an idle node should stay on in light sleep, if a part is next due then."""
         meter, trigger = self._meter, self._watch.trigger
         if self._board.sampling_early:
             self._board.rails_off()  # nothing wanted the sound of the boot
@@ -147,11 +156,14 @@ class Latch(Part):
         if fired and self._idle_at >= 0:
             self._patience.learn(ticks_since(trigger.fired_at, self._idle_at))
             self._idle_at = -1
-        self._waste.book(fired, trigger.stuck)
+        if self._watch.interrupt:
+            self._waste.book(fired, trigger.stuck)
         self.rest_s = self._rest_s()
         if trigger.armed and self._idle_at < 0:
             self._idle_at = meter.now
         if meter.gauge.on_usb or self._clock.zero_s is None:
+            return UNLIMITED
+        if due_s - meter.uptime_s <= _SOON_S + self._patience.even_ms // 1000:
             return UNLIMITED
         if meter.uptime_s < self._stay_until_s:
             return (self._stay_until_s - meter.uptime_s) * 1000
@@ -164,7 +176,7 @@ class Latch(Part):
     def _rest_s(self) -> int:
         if self._journal.stage == SHUTDOWN:
             return DAY_S
-        if not self._journal.writable:
+        if not (self._journal.writable and self._watch.on_duty):
             return self._settings.check_s
         return min(self._waste.rest_s(), self._settings.check_s)
 
@@ -178,9 +190,9 @@ class Latch(Part):
         if journal.stage == SHUTDOWN and self._closed_alarm_s:
             alarm_s -= (alarm_s - self._closed_alarm_s) % DAY_S  # the note names this time of day
         else:
-            if journal.stage != SHUTDOWN:
-                alarm_s = min(alarm_s, max(due_s, meter.uptime_s + 3))
-                if muted and journal.writable and not self._rang:
+            if journal.stage != SHUTDOWN and journal.writable:
+                alarm_s = min(alarm_s, max(due_s, meter.uptime_s + _SOON_S))
+                if self._waste.rest_s() and not self._rang:
                     journal.warn("resting", _RESTING)
             self._alarm_s = alarm_s
             flush()

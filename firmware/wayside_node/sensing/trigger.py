@@ -51,6 +51,7 @@ class Trigger:
         if self._watched:
             self._board.triggered()  # what it latched meanwhile was that vehicle
             self.armed = gone and not self._board.triggered()
+            self.stuck = self.stuck and not self.armed
             self._sensed_at = self._checked_at = now
             self._check_ms = self._quiet_ms
 

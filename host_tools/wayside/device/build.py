@@ -68,9 +68,9 @@ def _compile(source: bytes, name: str, options: list[str]) -> bytes:
         return Path(folder, "out.mpy").read_bytes()
 
 
-def compile_module(source: bytes, name: str, arch: str | None) -> bytes:
-    """`source` as a .mpy file whose tracebacks say `name` and the line."""
-    options = [f"-march={arch}"] * bool(arch)
+def compile_module(source: bytes, name: str, arch: str | None, lines: bool = True) -> bytes:
+    """`source` as a .mpy file whose tracebacks say `name`, the function and perhaps the line."""
+    options = [f"-march={arch}"] * bool(arch) + ["-O3"] * (not lines)
     inputs = (_compiler_version(), options, name, source)
     return _cached(inputs, lambda: _compile(source, name, options))
 
@@ -95,10 +95,10 @@ def _has_code(source: bytes) -> bool:
     return not all(isinstance(statement, ast.Expr) for statement in ast.parse(source).body)
 
 
-def compile_firmware(arch: str | None) -> dict[str, bytes]:
+def compile_firmware(arch: str | None, lines: bool = True) -> dict[str, bytes]:
     """`wayside_node` as .mpy files, without the kernels that `arch` cannot run."""
     return {
-        f"{name.removesuffix('.py')}.mpy": compile_module(source, name, arch)
+        f"{name.removesuffix('.py')}.mpy": compile_module(source, name, arch, lines)
         for name, source in firmware_sources().items()
         if _runs_on(name, arch) and _has_code(source)
     }

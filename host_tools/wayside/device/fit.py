@@ -70,6 +70,11 @@ def _latch_bytes(settings: Settings) -> int:
     return _CLOCK_BYTES * bool(settings.rtc) + _LATCH_BYTES * (settings.hold_pin >= 0) + ring_bytes
 
 
+def keeps_lines(settings: Settings) -> bool:
+    """Whether the firmware is compiled with line numbers. They take 5 KB of heap."""
+    return settings.board == "pico2" or settings.audio.second_microphone_pin < 0
+
+
 def heap_of(model: Model, settings: Settings, frozen: bool) -> int:
     """What a board of that kind has for a node, as `stays_in_ram` and `shortage` count it."""
     return _HEAP_BYTES[settings.board] + _FROZEN_SAVES_BYTES[TAG in model.sections] * frozen

@@ -30,7 +30,8 @@ class Flashed:
 
 
 def _code(installation: Installation, arch: str | None, frozen: bool = False) -> bytes:
-    modules = {} if frozen else build.compile_firmware(arch)
+    lines = fit.keeps_lines(parse_settings(installation.settings))
+    modules = {} if frozen else build.compile_firmware(arch, lines)
     for name, source in installation.user_files.items():
         if name.endswith(".py"):
             modules[f"{name.removesuffix('.py')}.mpy"] = build.compile_module(source, name, arch)

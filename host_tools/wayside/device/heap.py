@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from wayside.device.build import compile_firmware
+from wayside.device.fit import keeps_lines
 from wayside.device.update import FOLDER, installation_files, pack_code
 from wayside.errors import WaysideError
 from wayside_node import settings as board_settings
@@ -29,7 +30,7 @@ class Boot(NamedTuple):
 def node_files(model: bytes, settings: Mapping[str, Any] | None = None) -> dict[str, bytes]:
     """The files that make a blank `Pico` run the firmware that `flash` installs."""
     text = json.dumps({"version": board_settings.VERSION, **(settings or {})}).encode()
-    code = pack_code(compile_firmware("armv6m"))
+    code = pack_code(compile_firmware("armv6m", keeps_lines(board_settings.parse_settings(text))))
     parts = installation_files(code, text, model)
     launcher = parts.popitem()[1]
     return {f"{FOLDER}/{name}": content for name, content in parts.items()} | {"main.py": launcher}

@@ -15,7 +15,7 @@ from typing import Any, Protocol
 from wayside.errors import CheckFailed, WaysideError
 from wayside.shipped import shipped
 from wayside_node.audio.framing import BLOCK, RATE_HZ
-from wayside_node.settings import NO_PIN
+from wayside_node.settings import NO_PIN, Settings
 
 FOLDER = "wayside_app"
 _OUR_MAIN = b"# Wayside's launcher."
@@ -102,8 +102,10 @@ def launcher_for(settings: bytes) -> bytes:
     if stated.get("hold_pin", NO_PIN) == NO_PIN:
         return launcher_source()
     pins = tuple(stated.get("backlog_pins", ()))
+    triggered = stated.get("wake", Settings.wake) == "pin"
     early = (
         stated["hold_pin"],
+        stated.get("trigger_pin", Settings.trigger_pin) if triggered else NO_PIN,
         stated.get("supply_pin", _VSYS_PIN),
         tuple(stated.get("rails", {}).values()) if pins else (),
         (pins, RATE_HZ, BLOCK),

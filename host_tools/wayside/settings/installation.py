@@ -9,7 +9,7 @@ from wayside.errors import suggest
 from wayside.modelfile import Classifier
 from wayside.settings.clocking import at_clock, slow_down
 from wayside.settings.flash_room import share_flash
-from wayside.settings.governing import governor_settings
+from wayside.settings.governing import first_share, governor_settings
 from wayside.settings.latching import fit_clock, fit_latch
 from wayside.settings.microphones import listening_notes
 from wayside.settings.pins import PinUse, pins_used
@@ -23,6 +23,11 @@ from wayside_node.settings import VERSION, About, Settings, parse_settings
 
 MODEL_SUFFIX = ".wsm"
 MAX_USER_FILE_BYTES = 256 * 1024
+_SHARE_MAY_GROW = 2
+_NO_MUTE = (
+    "The battery cannot pay for all this traffic, and with no latch.mute_pin every vehicle still "
+    "switches the node on. Fit the mute circuit, or a larger pack."
+)
 
 
 @dataclass(frozen=True)
@@ -46,6 +51,8 @@ class Installation:
     frozen: bool = False
     """Whether its figures are for a board that has the firmware frozen in."""
     pins: tuple[PinUse, ...] = ()
+    share: float = 1.0
+    """Of the time, for which it will listen on a new battery."""
 
 
 def installation(deployment: Deployment) -> Installation:
@@ -81,11 +88,16 @@ def installation(deployment: Deployment) -> Installation:
         node.cutoff_mv = fitted("cutoff_mv", empty_mv, "board.minimum_v")
     if values.governor.enabled:
         node.governor = governor_settings(deployment, classifier, node, senses, supply)
-    share_flash(deployment, classifier, node, values.traffic.vehicles_per_day)
+    share = first_share(node)
+    # It listens for longer, later on, if its battery proves better than its reserve assumes.
+    heard = min(1.0, _SHARE_MAY_GROW * share)
+    share_flash(deployment, classifier, node, values.traffic.vehicles_per_day * heard)
 
     impossible = supply.why_impossible(values.mission.days, values.governor.enabled)
     notes = [*deployment.notes, classifier.info.get("demonstration")]
     notes += listening_notes(deployment, classifier) if senses.audio else []
+    if share < 1 and node.hold_pin >= 0 > node.mute_pin and node.wake == "pin":
+        notes.append(_NO_MUTE)
     notes.append(impossible and f"This mission is impossible. {impossible}")
     return Installation(
         settings=_stored(node),
@@ -100,6 +112,7 @@ def installation(deployment: Deployment) -> Installation:
         classifier=classifier,
         power=supply,
         sensing=senses,
+        share=share,
         frozen=values.latch.enabled and values.latch.frozen,
         pins=tuple(
             use._replace(place=deployment.source.where(deployment.path, use.key))

@@ -36,8 +36,8 @@ def kind_of(senses: Sensing) -> str:
 
 
 def latch_profile(deployment: Deployment, senses: Sensing) -> Profile:
-    stated = deployment.values.latch
-    latch = profile("latch", "reference", stated.given())
+    stated, always = deployment.values.latch, deployment.values.wake.mode == "always"
+    latch = profile("latch", "timer" if always else "reference", stated.given())
     latch.values["boot_ms"] = stated.boot_ms or BOOT_MS[kind_of(senses)][stated.frozen]
     emulated = f"on the emulated Pico, with {'a frozen' if stated.frozen else 'the stock'} image"
     latch.origins["boot_ms"] = OVERRIDDEN if stated.boot_ms else emulated
@@ -47,6 +47,7 @@ def latch_profile(deployment: Deployment, senses: Sensing) -> Profile:
 def fit_clock(rtc: schema.Rtc, node: Settings) -> None:
     if rtc.chip:
         node.rtc, node.sda_pin, node.scl_pin = rtc.chip, rtc.sda_pin, rtc.scl_pin
+        node.crystal_ff = round(rtc.crystal_pf * 1000)
 
 
 def fit_latch(
@@ -72,7 +73,7 @@ def fit_latch(
     expected_mw = values.traffic.false_triggers_per_day * wake_mj / 86_400
     waste_mw = stated.waste_mw or max(_LEAST_WASTE_MW, _WASTE_MARGIN * expected_mw)
     node.waste_uw = min(round(waste_mw * 1000), RANGES["waste_uw"][1])
-    if senses.audio and not senses.audio.i2s and stated.backlog_ms != 0:
+    if senses.audio and not senses.audio.i2s and node.wake == "pin" and stated.backlog_ms != 0:
         channels = FrontEnd(model.model).channels
         node.backlog_pins = list(senses.audio.stream_pins([each.sensor for each in channels]))
         stock_blocks = _STOCK_BLOCKS_IN_ALL // len(node.backlog_pins)

@@ -1,7 +1,6 @@
 """A deployment's power: its pack, its panel, and the arithmetic of whether they can last."""
 
 import math
-from bisect import bisect_left
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -10,6 +9,7 @@ import numpy as np
 from wayside.dataset import Attribute
 from wayside.errors import WaysideError
 from wayside.settings.latching import latch_profile
+from wayside.settings.listening import sensing_mw
 from wayside.settings.profiles import Profile, profile
 from wayside.settings.reader import Deployment
 from wayside.settings.sensors import Sensing
@@ -27,7 +27,6 @@ DAY_S = 86_400
 _WRITES_PER_FLUSH = 2  # the state, and the batch of records
 _LIGHT_LOAD = 0.1  # of the board's own power
 _CONFIRMING_BEATS = 5  # three low readings, the wait for the first, and one to spare
-_MOST_CELLS = 1000
 _VOLTAGE_KEYS = ("battery.cell", "battery.volts", "board.maximum_v")
 _SOLAR_COLUMNS = (Attribute("hour"), Attribute("mw"))
 
@@ -42,13 +41,29 @@ class Power:
     pack: Pack
     solar: Solar | None
     floor_mw: float
-    """With no traffic at all: sleep, standby, the wakes that feed the watchdog, and the log."""
+    """While it hears nothing: sleep, standby, the wakes that feed the watchdog, and the log."""
     tolerance: float
     """How far the node's reading of its supply may be from the truth."""
     heartbeat_s: int
     """The longest that it goes without such a reading."""
+    sensing_mw: float
+    """What full effort adds to the floor, on average, at the traffic that node.toml expects."""
+    always: bool
+    """Whether it has no trigger, and so pays that whatever the traffic."""
     latched_mw: float | None = None
     """What the floor would be with a power latch, if it has none and could."""
+
+    @property
+    def full_mw(self) -> float:
+        """The mean draw of a node that hears everything."""
+        return self.floor_mw + self.sensing_mw
+
+    @property
+    def maximum_v(self) -> float:
+        """The most that the battery may have, for the board and for a latch."""
+        limits = [self.profiles["board"]["maximum_v"] + self.pack.drop_v]
+        limits += [self.profiles["latch"]["maximum_v"]] if "latch" in self.profiles else []
+        return float(min(limits))
 
     @property
     def heavy_rails(self) -> list[str]:
@@ -101,30 +116,16 @@ class Power:
 
     def longest_days(self, governed: bool) -> float:
         """How long the node lasts with no traffic. A governor stops a little before the end."""
-        drain_mw = self.floor_mw + self.unmetered_mw - self.sunlight_mw
+        drain_mw = self.full_mw if self.always and not governed else self.floor_mw
+        drain_mw += self.unmetered_mw - self.sunlight_mw
         usable_j = self.delivered_j(self.shutdown_charge if governed else self.brown_out_charge())
         return usable_j / (drain_mw / 1000) / DAY_S if drain_mw > 0 else math.inf
 
-    def smallest_pack(self, days: float, governed: bool) -> Pack | None:
-        """The fewest of these cells that carry the floor for `days`, at this temperature."""
-        maximum_v = self.profiles["board"]["maximum_v"]
-        best = None
-        for series in range(1, int((maximum_v + self.pack.drop_v) / self.pack.cell.volts[0]) + 1):
-
-            def lasts(parallel: int, series: int = series) -> bool:
-                pack = replace(self.pack, series=series, parallel=parallel)
-                return replace(self, pack=pack).longest_days(governed) >= days
-
-            counts = range(1, _MOST_CELLS // series + 1)
-            at = bisect_left(counts, True, key=lasts)
-            if at < len(counts) and (
-                not best or series * counts[at] < best.series * best.parallel
-            ):
-                best = replace(self.pack, series=series, parallel=counts[at])
-        return best
-
     def _latch_cure(self, governed: bool) -> str:
-        if not self.latched_mw or self.latched_mw >= self.floor_mw:
+        if (
+            not (self.latched_mw and (governed or not self.always))
+            or self.latched_mw >= self.floor_mw
+        ):
             return ""
         longest_days = replace(self, floor_mw=self.latched_mw).longest_days(governed)
         lasts = "for good" if math.isinf(longest_days) else f"{longest_days:,.0f} days"
@@ -134,7 +135,7 @@ class Power:
         )
 
     def why_impossible(self, days: float, governed: bool) -> str | None:
-        """Why not even a node that hears no vehicle can last `days`, and what would."""
+        """Why not even a node that hears no vehicle can last `days`."""
         longest_days = self.longest_days(governed)
         if longest_days >= days:
             return None
@@ -145,17 +146,12 @@ class Power:
         )
         if draw.latching:
             drawn = f"{self.floor_mw:.2f} mW (for the wake circuit, the latch and its alarms)"
-        reason = (
+        if self.always and not governed:
+            drawn = f"{self.full_mw:.1f} mW, since with no governor it listens all the time"
+        return (
             f"With no traffic at all the node draws {drawn}. At {pack.temperature_c:g} C, {pack} "
             f"can give that for {longest_days:.1f} days of the {days:g} asked for."
             f"{self._latch_cure(governed)}"
-        )
-        smallest = self.smallest_pack(days, governed)
-        if smallest is None:
-            return f"{reason} No pack of these cells would do: choose another battery.cell."
-        return (
-            f"{reason} The smallest pack that would do is {smallest}: battery.series = "
-            f"{smallest.series}, battery.parallel = {smallest.parallel}. Classifying needs more."
         )
 
 
@@ -206,16 +202,15 @@ def power(deployment: Deployment, board: Profile, sensing: Sensing, settings: Se
         floor_mw,
         tolerance,
         settings.heartbeat_s,
-        latched_mw if settings.wake == "pin" and not draw.latching else None,
+        sensing_mw(deployment, draw, sensing, settings, floor_mw),
+        settings.wake == "always",
+        latched_mw if settings.wake in ("pin", "always") and not draw.latching else None,
     )
-    _check_voltage(deployment, found, board["maximum_v"])
+    _check_voltage(deployment, found)
     return found
 
 
 def _floor_mw(draw: Draw, settings: Settings) -> float:
-    if settings.wake == "always":
-        first_rail_mw = next((rail.on_mw for rail in draw.rails.values()), 0)
-        return draw.idle_mw + draw.standby_mw + first_rail_mw
     cycles = CYCLES | settings.cycles
     cycles_per_s = settings.cpu_mhz * 1e6
     slice_ms = min(SLEEP_SLICE_MS, settings.poll_ms) if settings.wake == "poll" else SLEEP_SLICE_MS
@@ -227,14 +222,15 @@ def _floor_mw(draw: Draw, settings: Settings) -> float:
     return draw.sleep_mw * (1 - awake) + draw.awake_mw * awake + draw.standby_mw
 
 
-def _check_voltage(deployment: Deployment, found: Power, maximum_v: float) -> None:
+def _check_voltage(deployment: Deployment, found: Power) -> None:
     pack = found.pack
-    fresh_v = pack.open_v(1) - pack.drop_v
+    fresh_v, maximum_v = pack.open_v(1), found.maximum_v
     if fresh_v > maximum_v:
+        whose = "latch" if "latch" in found.profiles else "board"
         raise deployment.refusal(
             "battery.series",
-            f"is {pack.series}, and {pack} gives {fresh_v:.1f} V, over the board's limit of "
-            f"{maximum_v:g} V. Put fewer cells in series.",
+            f"is {pack.series}, and {pack} gives {fresh_v:.1f} V, over the {whose}'s limit of "
+            f"{maximum_v:.1f} V. Put fewer cells in series, or choose another battery.cell.",
             *_VOLTAGE_KEYS,
         )
     if found.shutdown_charge > 0.9:

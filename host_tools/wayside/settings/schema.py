@@ -72,6 +72,12 @@ def _two_lanes(value: list[float]) -> list[float]:
     return value
 
 
+def _crystal(value: float) -> float:
+    if value not in (7, 12.5):
+        raise ValueError("must be 7 or 12.5: the load that the PCF85063A's crystal is made for.")
+    return value
+
+
 def _as_on_board(value: int, field: ValidationInfo) -> int:
     least, most = RANGES.get(str(field.field_name), COUNT)
     if value < least:
@@ -191,6 +197,7 @@ class Rtc(Section):
     chip: Annotated[str, _choice(lambda: RTC_CHIPS)] | None = None
     sda_pin: Pin = Settings.sda_pin
     scl_pin: Pin = Settings.scl_pin
+    crystal_pf: Annotated[float, AfterValidator(_crystal)] = 7
 
 
 class Latch(Section):
@@ -293,7 +300,7 @@ class Traffic(Section):
     convoy_size: Annotated[float, _within(1, 100)] = 3
     gap_s: Annotated[float, _within(0, 600)] = 4
     pass_s: Annotated[float, _within(0.1, 600)] = 5
-    lead_s: Annotated[float, _within(0.05, 30)] = 2.5
+    lead_s: Annotated[float, _within(0.05, 30)] = 1
     speed_kmh: Annotated[float, _within(10, 130)] = 50
     rhythm: list[Weight] = Field(default=list(RHYTHMS["daytime"]))
     burstiness: Annotated[float, _within(0, 3)] = 0.3
@@ -397,8 +404,9 @@ class NodeToml(Section):
         if not rtc.chip:
             why = f"needs a clock to wake the node. Set rtc.chip to {' or '.join(RTC_CHIPS)}."
             yield "latch.enabled", why, "rtc.chip"
-        if self.wake.mode != "pin":
-            yield "latch.enabled", 'needs a trigger. Set wake.mode to "pin".', "wake.mode"
+        if self.wake.mode not in ("pin", "always"):
+            why = 'needs a trigger or a schedule. Set wake.mode to "pin" or "always".'
+            yield "latch.enabled", why, "wake.mode"
         if board not in ("pico", "pico2"):
             why = f"needs a board that can sense USB power, and a {board} cannot. Use a pico."
             yield "latch.enabled", why, "board.profile"

@@ -32,7 +32,6 @@ class Sensing:
     has_margin: bool
     waking_uj: dict[str, int]
     """For each sensor, the least that a vehicle must be allowed for it to be woken."""
-    least_listen_ms: int = 0
     audio: Options | None = None
     """For a model that listens."""
     costs: CostTable | None = None
@@ -116,7 +115,6 @@ def _by_ear(deployment: Deployment, model: Classifier, board: Profile, listen_ms
         full_uj=full_uj,
         has_margin=margin_thresholds(model.model, AFTER_WINDOWS) is not None,
         waking_uj=dict.fromkeys(used, 1),
-        least_listen_ms=listen_ms,
         audio=audio,
     )
 

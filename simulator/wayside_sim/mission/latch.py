@@ -52,7 +52,7 @@ class SimLatch:
         self._board, self._rtc, self._supply, self._settings = board, rtc, supply, settings
         self._boot_us = times.boot_ms * 1000
         self._powered_us = 0
-        self._muted = False
+        self._muted = self.was_triggered = False
         board.backlog_blocks = max(2, settings.backlog_blocks)
 
     def on_ms(self) -> int:
@@ -60,6 +60,7 @@ class SimLatch:
 
     def release(self, muted: bool) -> None:
         self._muted = muted and self._settings.mute_pin != NO_PIN
+        self._muted |= self._settings.wake != "pin"
         self._board.power_off_us = self._board.now_us + FADING_MS * 1000
 
     def hold(self) -> None:
@@ -85,6 +86,8 @@ class SimLatch:
         self._powered_us = board.now_us
         board.catch_up()
         board.worked(AWAKE, SAMPLING_MS * 1000)
+        board.triggered()
+        self.was_triggered = board.triggered()  # its level now, and no edge before
         if self._settings.backlog_pins:
             board.sampling_early, board.sampling_since_us = True, board.now_us
             for sensor in self._settings.rails:

@@ -44,6 +44,9 @@ class MatchedScore(Score):
             if not len(self._passed) % _BATCH:
                 self._settle(min([passage.start_us, *self._stamps_us.values()]) - _LATEST_US)
 
+    def _moment_us(self, passage: Passage) -> int:
+        return passage.middle_us
+
     def detected(self, number: int, passage: Passage) -> None:
         stamp_us = self._stamp_us()
         self._stamps_us[number] = passage.middle_us if stamp_us is None else stamp_us

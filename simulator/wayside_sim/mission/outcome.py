@@ -4,6 +4,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from wayside_node.store.reader import read_log
 
 OTHER_RESULTS = ("unsure", "background", "counted", "missed")
@@ -17,6 +20,8 @@ class Moment(NamedTuple):
     stage: int
     believed_j: float
     """What the node's own gauge says it has spent."""
+    share: float = 1.0
+    """Of the time, for which its governor plans to listen."""
 
 
 class Step(NamedTuple):
@@ -74,6 +79,24 @@ class Outcome:
     wakes: int = 0
     """The times that a latch switched the board on."""
     motion: Motion = field(default_factory=Motion)
+    heard: list[tuple[float, float]] = field(default_factory=list)
+    """From when to when it listened, in seconds from the start."""
+    passed_s: NDArray[np.float64] = field(default_factory=lambda: np.zeros(0))
+    """When each vehicle passed."""
+
+    @property
+    def heard_share(self) -> float:
+        return min(1.0, sum(end - start for start, end in self.heard) / self.mission_days / 86_400)
+
+    @cached_property
+    def vehicles_heard(self) -> int:
+        """Those that passed while it listened."""
+        return int(np.sum(np.searchsorted(np.ravel(self.heard), self.passed_s, "right") % 2))
+
+    @property
+    def found_heard(self) -> int:
+        """Those that it reported. It reports none from outside the time heard."""
+        return self.vehicles - self.count("missed") - self.count("background")
 
     @property
     def survived(self) -> bool:
@@ -115,7 +138,8 @@ class Outcome:
         plain = (
             "seed mission_days days_alive survived ended_by vehicles classified correct "
             "false_detections counted_twice resets spodes stage_days energy_j drawn_j harvested_j "
-            "charge_left awake_s classes confusion reported wakes logged"
+            "charge_left awake_s classes confusion reported wakes logged heard_share "
+            "vehicles_heard found_heard"
         )
         figures = {name: getattr(self, name) for name in plain.split()}
         figures |= self.motion._asdict()

@@ -4,12 +4,15 @@ import io
 from collections.abc import Callable
 from functools import partial
 
+import numpy as np
+
 from wayside_node.energy.effort import SHUTDOWN, STAGE_NAMES
 from wayside_node.energy.ledger import AWAKE
 from wayside_node.model import Model
 from wayside_node.node import Node
 from wayside_node.settings import parse_settings
 from wayside_sim.mission.board import NEVER_US, NOBODY, PowerOff
+from wayside_sim.mission.heard import TimeHeard
 from wayside_sim.mission.kernels import cached_kernels
 from wayside_sim.mission.latch import SimLatch, SimRtc
 from wayside_sim.mission.outcome import Moment, Outcome
@@ -61,6 +64,7 @@ class _Mission:
         self.ended_by = "mission"
         self.resets = 0
         self.believed_j = 0.0
+        self.heard = TimeHeard()
         self._moment_us = 0
         self._pools, self._spared = PoolKeeper(), SparedWakes(board)
         self._first_utc_s = _FIRST_MIDNIGHT_UTC_S + scenario.road.start_hour * 3600
@@ -81,6 +85,7 @@ class _Mission:
         self.score.forget()
         boot_us = self.latch.boot() if self.latch else _BOOT_US
         if not self.latch:
+            self.heard.turn(False, board.now_us)
             board.worked(AWAKE, boot_us)
         kernels = cached_kernels(self.scenario.model)
         parts = (kernels, board.make_source, self._pools.make, [self._spared])
@@ -111,7 +116,7 @@ class _Mission:
         board, score, convoy = self.board, self.score, node.convoy
         stage_us, results, step = self.stage_us, score.results, node.step
         awake_step_us = self.supply.awake_step_us
-        detections = convoy.detections
+        heard, hears, detections = self.heard, node.journal.hears, convoy.detections
         board.alarm_us = until_us
         on = True
         while on and (now_us := board.now_us) < until_us and board.awake_us <= awake_step_us:
@@ -124,6 +129,10 @@ class _Mission:
             except PowerOff:
                 on = False
             stage_us[node.journal.stage] += board.now_us - now_us
+            if not on and node.latch and node.latch.rest_s:
+                heard.turn(False, board.now_us)
+            elif hears() != heard.on:
+                heard.follow(node, now_us, board.now_us)
             if convoy.detections != detections:
                 detections = convoy.detections
                 score.detected(detections, board.subject)
@@ -135,7 +144,10 @@ class _Mission:
         if last or now_us >= self._moment_us:
             self._moment_us = now_us + self.end_us // _MOMENTS
             charge, volts = max(0.0, self.supply.battery.charge), self.supply.terminal_v()
-            self.timeline.append(Moment(now_us / _DAY_US, charge, volts, stage, self.believed_j))
+            pacing = self.node.pacing
+            share = pacing.stretch_s / pacing.period_s if stage != SHUTDOWN else 0.0
+            moment = Moment(now_us / _DAY_US, charge, volts, stage, self.believed_j, share)
+            self.timeline.append(moment)
 
     def live(self, until_us: int, progress: Callable[[int, int], None]) -> bool:
         """Run the node until it is reset. False if it ends for want of power."""
@@ -171,12 +183,13 @@ class _Mission:
     def run(self, progress: Callable[[int, int], None]) -> None:
         board = self.board
         resets_us = poisson_us(self.scenario.resets_per_day, f"resets {self.scenario.seed}")
-        self.note(0)
         self.boot()
+        self.note(0)
         while True:
             reset_us = next((time_us for time_us in resets_us if time_us > board.now_us), NEVER_US)
             if not self.live(min(reset_us, self.end_us), progress):
                 board.cause = "power"
+                self.heard.turn(False, board.now_us)
                 if not self.wait_for_sun():
                     break
             elif board.now_us >= self.end_us:
@@ -192,6 +205,7 @@ class _Mission:
                 board.cause = "watchdog"
             self.resets += 1
             self.boot()
+        self.heard.turn(False, board.now_us)
         self.note(self.node.journal.stage, last=True)
         board.now_us = max(board.now_us, self.end_us)
         board.catch_up()
@@ -226,6 +240,8 @@ class _Mission:
             awake_s=supply.awake_s,
             timeline=self.timeline,
             files={name: bytes(data) for name, data in self.board.storage.files.items()},
+            heard=self.heard.spans_s(),
+            passed_s=np.array(score.passed_s),
             motion=score.motion(),
             story=self.storyteller.best if self.storyteller else None,
         )

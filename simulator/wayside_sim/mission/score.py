@@ -1,5 +1,6 @@
 """Matching what a node reports with what really passed."""
 
+from array import array
 from collections.abc import Sequence
 from typing import Any
 
@@ -19,6 +20,7 @@ class Score:
         self.false_detections = self.counted_twice = self.spodes = 0
         self.results: list[dict[str, Any]] = []
         """The node's callback appends here; `tally` empties it."""
+        self.passed_s = array("d")
         self._labels = labels
         self._class_columns = {name: column for column, name in enumerate(classes)}
         self._other_columns = {name: at for at, name in enumerate(OTHER_RESULTS, len(classes))}
@@ -31,6 +33,10 @@ class Score:
     def passed(self, passage: Passage) -> None:
         if passage.example != NO_VEHICLE:
             self.confusion[self._labels[passage.example]][-1] += 1
+            self.passed_s.append(self._moment_us(passage) / 1e6)
+
+    def _moment_us(self, passage: Passage) -> int:
+        return passage.start_us
 
     def detected(self, number: int, passage: Passage) -> None:
         """The node's detection of this number was of this passage."""
