@@ -1,11 +1,12 @@
 """Tables of vehicles and nodes' sites, made up for a survey."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from wayside.logs.sites import SPEED_BINS, Periods, Site, Vehicles
+from wayside.logs.sites import SPEED_BINS, About, Periods, Site, Vehicles
 
 START = pd.Timestamp("2024-05-06")  # a Monday
 START_S = START.timestamp()
@@ -126,3 +127,18 @@ def node_site(time_s, hours, deaf_s=0, rest=(), speeds=(), label=0, result=0, mo
         0,
         [],
     )
+
+
+def sampling_node(passed_s, days, share, random, **about):
+    """The log of a node that heard `share` of each quarter, from a random moment, with no fault."""
+    from_s, heard_s = random.uniform(0, 900, 96 * days), round(900 * share)
+    heard = (passed_s - from_s[(passed_s // 900).astype(int)]) % 900 < heard_s
+    site, each = node_site(passed_s[heard], np.arange(96 * days) / 4), np.ones(96 * days, int)
+    periods = replace(
+        site.periods,
+        length_s=900 * each,
+        heard_s=heard_s * each,
+        deaf_s=(900 - heard_s) * each,
+        pairs=0 * each,
+    )
+    return replace(site, periods=periods, about=About(**about))

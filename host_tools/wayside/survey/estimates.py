@@ -197,7 +197,10 @@ def estimate(
         notes.append("Every interval includes the error of hearing only a part of the time.")
     found = replace(found, notes=(*found.notes, *notes))
     # Where nothing tells of misses or false reports, the total is the count, with no error bar.
-    if basis != "audit" and np.ptp(totals) < 0.5:
+    # A recording labelled for show gets none either, unless its count would mislead without one.
+    for_show = traffic.demonstration and traffic.origin_s is not None
+    for_show &= not (sampled or traffic.by_one_microphone)
+    if basis != "audit" and (np.ptp(totals) < 0.5 or for_show):
         return replace(found, basis=basis if draws.basis else None)
     gains = heard / (vehicles + jammed)
     adt = _adt(days, gains, sampled, random)
