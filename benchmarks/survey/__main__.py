@@ -1,4 +1,4 @@
-"""`python -m benchmarks.survey simulated|street|misses|road|million`."""
+"""`python -m benchmarks.survey simulated|street|misses|road|sampled|nodes|heavy|million`."""
 
 import importlib
 import sys
@@ -8,8 +8,10 @@ from pathlib import Path
 from tests.support.survey_trials import HEADER
 from wayside.cli.output import say_table
 
+_ALL = ("simulated", "street", "misses", "road", "sampled", "nodes", "heavy", "million")
+
 if __name__ == "__main__":
-    for name in sys.argv[1:] or ("simulated", "street", "misses", "road", "million"):
+    for name in sys.argv[1:] or _ALL:
         with tempfile.TemporaryDirectory() as folder:
             scores = importlib.import_module(f"benchmarks.survey.{name}").measure(Path(folder))
         if scores:

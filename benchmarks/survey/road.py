@@ -17,7 +17,7 @@ _HALF_S = 600
 _MIDNIGHT = pd.Timestamp("2024-05-07")
 
 
-def _wayside(*line: object) -> str:
+def wayside(*line: object) -> str:
     with contextlib.redirect_stdout(io.StringIO()) as said:
         if cli.run(list(map(str, line))):
             raise SystemExit(1)
@@ -32,13 +32,13 @@ def measure(folder: Path) -> None:
     train(clips.take(half_hour % 2 == 1)).classifier.save(model)
     start = _MIDNIGHT - pd.Timedelta(seconds=_HALF_S)
     line = ("count", DATA / "roads/busy.flac", "--model", model, "--spacing-m", 0.3)
-    counted = _wayside(*line, "--lanes-m", "4,7.5", "--start", start.isoformat())
+    counted = wayside(*line, "--lanes-m", "4,7.5", "--start", start.isoformat())
     (folder / "busy.csv").write_text(counted)
 
     truth = pd.read_csv(DATA / "roads/busy.csv").rename(columns={"size": "label"})
     truth[truth.time_s < _HALF_S].to_csv(folder / "audit.csv", index=False)
     report = ("report", folder / "busy.csv", "--audit", folder / "audit.csv", "--model", model)
-    (site,) = json.loads(_wayside(*report, "--from", _MIDNIGHT.date(), "--json"))["sites"]
+    (site,) = json.loads(wayside(*report, "--from", _MIDNIGHT.date(), "--json"))["sites"]
     passed = truth.label[truth.time_s >= _HALF_S]
     found = [("all", len(passed), site["vehicles"], site["estimated_total"])]
     found += [

@@ -130,7 +130,7 @@ def node_site(time_s, hours, deaf_s=0, rest=(), speeds=(), label=0, result=0, mo
 
 
 def sampling_node(passed_s, days, share, random, **about):
-    """The log of a node that heard `share` of each quarter, from a random moment, with no fault."""
+    """The log of a node that heard `share` of each quarter faultlessly, from a random moment."""
     from_s, heard_s = random.uniform(0, 900, 96 * days), round(900 * share)
     heard = (passed_s - from_s[(passed_s // 900).astype(int)]) % 900 < heard_s
     site, each = node_site(passed_s[heard], np.arange(96 * days) / 4), np.ones(96 * days, int)

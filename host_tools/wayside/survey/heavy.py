@@ -17,9 +17,9 @@ _HEAVY = re.compile(
     r"|trucks?|lorry|lorries|bus(es)?|coach(es)?"
 )
 # From road to road, measuring against the road finds from a sixth to nearly all of the heavy
-# vehicles, and calls up to a twelfth of the light ones heavy. Each has ends and a beta's weights.
-_FOUND = (0.15, 0.98), (2.2, 1.2)
-_MISTAKEN = (0, 0.08), (0.8, 1.8)
+# vehicles, and calls up to a twelfth of the light ones heavy. Each has a beta's weights.
+_FOUND, _FOUND_WEIGHTS = (0.15, 0.98), (1.9, 1.2)
+_MOST_MISTAKEN, _MISTAKEN_WEIGHTS = 0.08, (0.8, 1.8)
 _BASIS = (
     "With no audit, the intervals by class allow for a road on which the model 'road' finds few "
     "of the heavy vehicles, or mistakes some light ones. An audit would narrow them."
@@ -38,10 +38,9 @@ def by_road(traffic: Traffic, passed: Floats, random: Generator) -> Draws:
         raise Unsupported(f"Fewer than {LEAST_VEHICLES} vehicles were classified.")
     heavy = told[np.isin(traffic.classes, heavy_among(traffic.classes))].sum()
     called = random.beta(heavy + 0.5, told.sum() - heavy + 0.5, DRAWS)
-    found, mistaken = (
-        np.interp(random.beta(*weights, DRAWS), (0, 1), ends)
-        for ends, weights in (_FOUND, _MISTAKEN)
-    )
+    found = np.interp(random.beta(*_FOUND_WEIGHTS, DRAWS), (0, 1), _FOUND)
+    # If it calls few heavy, it cannot be mistaking many: at most, all of those few.
+    mistaken = random.beta(*_MISTAKEN_WEIGHTS, DRAWS) * np.minimum(_MOST_MISTAKEN, 1.5 * called)
     share = ((called - mistaken) / (found - mistaken)).clip(0, 1)
     counts = passed[:, None] * np.column_stack([share, 1 - share])
     as_told = np.array([heavy, told.sum() - heavy]) / told.sum()
