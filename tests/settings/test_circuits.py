@@ -21,7 +21,7 @@ def measured(name, battery_v=3.0):
     return {key: float(x) for key, x in re.findall(r"^(\w+) += +(\S+e[-+]\d+)", ran.stdout, re.M)}
 
 
-@pytest.mark.parametrize("battery_v", [3.2, 1.9])
+@pytest.mark.parametrize("battery_v", [4.7, 3.2, 1.9])
 def test_the_latch_stays_on_for_a_boot_and_a_reset_and_for_no_stuck_trigger(battery_v):
     found = measured("latch", battery_v)
     for key, cause_s in (("fitted_until_s", 0), ("released_at_s", 6), ("stuck_until_s", 9)):
@@ -29,6 +29,7 @@ def test_the_latch_stays_on_for_a_boot_and_a_reset_and_for_no_stuck_trigger(batt
     assert found["triggered_at_s"] == pytest.approx(3, abs=0.003)
     assert found["alarm_at_s"] == pytest.approx(13, abs=0.01)
     assert 15.5 < found["alarm_until_s"] < 16.5
+    assert found["held_v"] > 0.65 * battery_v  # a logic high, when the Pico reads it
     assert found["muted_v"] < 0.01
     assert 0 < found["drop_v"] < DROP_V
 
