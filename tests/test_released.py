@@ -18,6 +18,7 @@ from wayside.modelfile.confusion import read_confusion
 from wayside.survey.audits import read_audits
 from wayside.tables.times import Clock
 from wayside_node.audio.passes import half_window_of
+from wayside_node.audio.reference import Reference
 from wayside_node.console.protocol import decode
 from wayside_node.settings import parse_settings
 from wayside_node.store.reader import read_log
@@ -83,6 +84,7 @@ SAMPLES = {
     "passes-1.wsm": (lambda path: half_window_of(modelfile.load(path).model) == 8, "63c67f0ba6d3"),
     "reads-1.model": (modelfile.load, "394ecb778a6b"),
     "review-1": (lambda path: read_audits(path / "audit.csv", Clock()), "90813692bd4e"),
+    "road-1.wsm": (lambda path: Reference(modelfile.load(path).model, print), "d838f04f5db0"),
     "spellings-1.wsm": (modelfile.load, "eb27d3db1847"),
 }
 

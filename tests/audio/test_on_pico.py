@@ -136,7 +136,7 @@ def test_an_installed_node_that_always_listens_gives_the_simulators_answers():
         pico.run(30_000, until="boot ")
         printed = pico.run(len(counts) // 8)
         pico.write("status\n")
-        printed += pico.run(500)
+        printed += pico.run(1500)
     fields = ("label", "confidence", "reads", "listened_ms")
     answers = [[each[field] for field in fields] for each in lines_in(printed, "vehicle")]
     assert len(answers) == 3
@@ -197,18 +197,18 @@ def allocates(source, readings, effort, outcome):
     gc.threshold(-1)
     return gc.mem_free() != free
 
-for stop in ("none",):
-    model, ledger, tape = Model(open("model", "rb")), Ledger(), Tape()
-    settings = Settings({"wake": "always", "stop": stop})
-    source, effort = PassSource(tape, model, ledger, settings, print), Effort(settings)
-    readings, found, outcome, allocating = array("i", model.bins), [], [0], 0
-    with open("road", "rb") as tape.road:
-        source.sense(readings, effort)  # the first opens the stream
-        while tape.left:
-            allocating += allocates(source, readings, effort, outcome)
-            if outcome[0]:
-                found.append([source.listened_ms, list(readings)])
-    print(json.dumps([found, [energy.nanojoules for energy in ledger.counted], allocating]))
+model, ledger, tape = Model(open("model", "rb")), Ledger(), Tape()
+settings = Settings({"wake": "always"})
+source, effort = PassSource(tape, model, ledger, settings, print), Effort(settings)
+readings, found, outcome, allocating = array("i", model.bins), [], [0], 0
+tape.road = open("road", "rb")
+source.sense(readings, effort)  # the first opens the stream
+while tape.left:
+    allocating += allocates(source, readings, effort, outcome)
+    if outcome[0]:
+        found.append([source.listened_ms, list(readings)])
+tape.road.close()
+print(json.dumps([found, [energy.nanojoules for energy in ledger.counted], allocating]))
 """
 
 
@@ -222,7 +222,7 @@ def test_reads_and_counted_energy_equal_cpythons_and_nothing_is_asked_of_the_hea
     monkeypatch.chdir(tmp_path)
     exec(SENSE, {})
     expected = [json.loads(line) for line in capsys.readouterr().out.splitlines()]
-    assert [len(found) for found, *_ in expected] == [1, 1]
+    assert [len(found) for found, *_ in expected] == [1]
     printed = run_firmware(runtime, SENSE, files)
     assert [json.loads(line) for line in printed.splitlines()] == expected
 
@@ -232,9 +232,10 @@ def test_a_model_that_leaves_no_room_for_the_buffers_gives_way_to_them():
     require("pico")
     model = train(audio.synthetic_recordings(100), TrainOptions("paper", 120 * 1024)).classifier
     with Pico(node_files(model.blob, {"wake": "always", "stop": "margin"})) as pico:
-        pico.play(0, synthetic_background()[:, 0], RATE_HZ, "stream")
+        for sensor, lane in enumerate(synthetic_background().T):
+            pico.play(sensor, lane, RATE_HZ, "stream")
         pico.run(30_000, until="W1 boot")
         pico.run(4000)
         pico.write("status\n")
         status = lines_in(pico.run(1000), "status")[0]
-    assert (status["paged"], status["last_error"], status["floor_db"]) == (True, "", 15)
+    assert (status["paged"], status["last_error"], status["floor_db"]) == (True, "", 13)

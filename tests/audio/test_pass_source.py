@@ -103,11 +103,11 @@ def test_a_vehicle_under_way_when_the_source_is_stopped_is_not_dated_to_the_next
 
 def test_what_is_saved_lets_another_boot_hear_a_vehicle_that_is_already_at_its_loudest():
     first = Verge(road(LONE))
-    saved = first.run(audio=ONE).source.saved()
+    saved = first.run(audio=ONE).source.save()
     for carried, vehicles in ((saved, 1), ([], 0)):
         board = Verge(road(LONE)[round(7.9 * 8000) :])
         node = board.boot(audio=ONE)
-        node.source.restore(carried)
+        node.source.resume(carried, True)
         assert not node.source.active
         board.run(node)
         assert len(board.results) == vehicles
