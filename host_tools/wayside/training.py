@@ -225,6 +225,11 @@ def train(
             options.seed,
         )
         blob, notes = with_sections(blob, plan.sections, required=False), plan.notes
+    if isinstance(dataset, audio.Recordings) and BACKGROUND not in map(fold, dataset.classes):
+        notes += (
+            "There is no class named background, so with one microphone other sounds will be "
+            "counted as vehicles. Add a folder of such clips, or use two microphones.",
+        )
     held_out = held_out_confusion(dataset, refit, options.seed)
     if section := held_out and held_out.pack(cap - len(blob) if cap else confusion.MOST_BYTES):
         blob = with_sections(blob, {confusion.TAG: section}, required=False)

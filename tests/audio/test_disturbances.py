@@ -23,7 +23,9 @@ def test_the_floor_is_measured_only_once_the_microphone_has_settled():
         pico.set_settling(0, RAIL, stuck_ms=850)
         pico.play(0, synthetic_background(60)[:, 0], RATE_HZ)
         status = pico.boot().wait(3500).ask("status", "status")
-    assert status["floor_db"] == pytest.approx(13, abs=1)  # as with a microphone that is ready at once
+    assert status["floor_db"] == pytest.approx(
+        13, abs=1
+    )  # as with a microphone that is ready at once
     code, _, text = status["last_error"].partition(": the microphone needs a warm_up_ms of ")
     assert code == "settling"
     assert 850 < int(text) < 1300

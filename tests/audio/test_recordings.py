@@ -19,6 +19,7 @@ from wayside.audio.stopping import listen
 from wayside.errors import WaysideError, WaysideWarning
 from wayside.learn.folds import folds, inner_folds
 from wayside.modelfile import load
+from wayside.modelfile.confusion import read_confusion
 from wayside_node.sensing.plan import AFTER_WINDOWS, margin_thresholds
 from wayside_sim.twins import audio_twin
 
@@ -192,6 +193,16 @@ def test_the_commands_take_a_folder(folder, tmp_path, wayside):
     assert np.mean(np.array(labels) == labelled_files(folder)[1]) > 0.85
     ran = wayside("evaluate", folder, "--folds", 3, "--method", "paper", "--json", *options)
     assert json.loads(ran.out)["accuracy"] > 0.45
+
+
+def test_a_clip_that_is_there_twice_does_not_make_the_figures_those_of_groups(tmp_path, wayside):
+    folder = write_folder(tmp_path / "clips", 24)
+    (folder / "car/again.wav").write_bytes((folder / "car/00.wav").read_bytes())
+    options = ("--method", "paper", "--channels", "microphone")
+    said = wayside("train", folder, "-o", tmp_path / "m.wsm", *options).err
+    assert "Groups: none" in said
+    assert "held-out clips, not grouped" in said
+    assert read_confusion(load(tmp_path / "m.wsm")).group_count == 0
 
 
 def test_classify_stops_where_the_calibration_says_that_a_node_will(folder, tmp_path, wayside):

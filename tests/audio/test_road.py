@@ -13,16 +13,17 @@ import soundfile
 from tests.support.runtimes import RUNTIMES, run_firmware
 from tests.support.sound import write_sound
 from wayside import audio
-from wayside.audio.recordings import from_clips
+from wayside.audio.recordings import clip_windows, from_clips
 from wayside.audio.road import against_road
 from wayside.modelfile import Classifier, load, with_sections
 from wayside.shipped import shipped
 from wayside.training import TrainOptions, fit_tables
 from wayside.twin import Twin
+from wayside_node.audio.front_end import FrontEnd
 from wayside_node.audio.reference import SETTLED, Reference
 from wayside_node.model import MISSING, ModelError
 from wayside_node.vehicle import DIRECTIONS
-from wayside_sim.sound import cnossos
+from wayside_sim.sound import cnossos, to_counts
 from wayside_sim.sound.road import Mover, Site, pass_by
 
 ROAD = load(shipped("models") / "road.wsm")
@@ -126,6 +127,7 @@ def test_a_reference_goes_on_from_what_it_saved_but_not_under_another_model():
 COMPARE = """
 import json, micropython
 from array import array
+from wayside_node.audio.front_end import FrontEnd
 from wayside_node.audio.reference import Reference
 from wayside_node.model import Model
 reference, found, settled = Reference(Model(open("model", "rb")), print), [], False
@@ -145,6 +147,40 @@ def test_micropython_keeps_the_same_reference_without_allocating(runtime):
     sent = json.dumps(list(zip(readings.tolist(), directions, strict=True))).encode()
     printed = run_firmware(runtime, COMPARE, {"model": ROAD.blob, "traffic": sent})
     assert json.loads(printed) == on_the_node(reference_of(), readings, directions)
+
+
+FEATURES = """
+import json
+from array import array
+from wayside_node.audio.kernel import choose_kernel
+from wayside_node.audio.quick_front_end import QuickFrontEnd
+from wayside_node.model import Model
+from wayside_node.service import tape
+model, kernel = Model(open("model", "rb")), choose_kernel()
+plain = tape.hear(model, open("clip", "rb"), kernel)
+tape.FrontEnd = QuickFrontEnd
+print(json.dumps([plain, tape.hear(model, open("clip", "rb"), kernel)]))
+"""
+
+
+@pytest.mark.parametrize("runtime", RUNTIMES)
+def test_both_of_the_firmwares_front_ends_give_the_twins_features_for_road(runtime):
+    clip = to_counts(passing(1, 0)[0][0][8192:16384])
+    expected = clip_windows(clip, [0], FrontEnd(ROAD.model).codes)[-1].tolist()
+    printed = run_firmware(runtime, FEATURES, {"model": ROAD.blob, "clip": clip.tobytes()})
+    assert json.loads(printed) == [expected, expected]
+
+
+def test_rumble_and_loudness_follow_the_bands_that_they_name():
+    noise = np.fft.rfft(np.random.default_rng(0).normal(0, 100, 16384))
+    rows = [
+        clip_windows(
+            to_counts(np.fft.irfft(noise * gains))[:, None], [0], FrontEnd(ROAD.model).codes
+        )
+        for gains in (1, np.where(np.fft.rfftfreq(16384, 1 / 8000) < 640, 2, 1))
+    ]
+    gained = (rows[1] - rows[0])[-1, [RUMBLE, LOUDNESS]]
+    assert gained == pytest.approx([602, 602 * 7 / 13], abs=25)
 
 
 def test_a_section_of_another_version_is_refused():
@@ -207,6 +243,20 @@ def test_a_users_model_against_the_road_suits_a_recorder_that_it_has_not_heard(t
         write_sound(tmp_path / f"{at:02}.wav", clip / 8192, subtype="FLOAT")
     found = Twin(model.model).costs(model.readings(audio.recording_rows(model, tmp_path)[1]))
     assert np.mean(np.array(model.classes)[found.argmin(axis=1)] == labels) >= 0.9
+
+
+def test_train_against_the_road_makes_a_model_that_a_node_and_parity_take(wayside, tmp_path):
+    for at, (clip, label) in enumerate(zip(*passing(20, 4), strict=True)):
+        write_sound(tmp_path / "clips" / label / f"{at}.wav", clip / 2048)
+    model = tmp_path / "own.wsm"
+    ran = wayside("train", tmp_path / "clips", "-o", model, "--against-road", "--method", "paper")
+    assert "no class named background" in ran.err
+    assert Reference(load(model).model, None).save()
+    assert wayside("parity", model, tmp_path / "clips", "--runtime", "cpython").status == 0
+    assert (
+        "Leave out --stop"
+        in wayside("classify", model, tmp_path / "clips", "--stop", "margin").err
+    )
 
 
 def f1_and_share_of_heavy(wayside, folder):

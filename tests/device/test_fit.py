@@ -9,7 +9,6 @@ import pytest
 from tests.support.appliance import Appliance
 from tests.support.missions import UNGOVERNED, simulation
 from wayside.audio import synthetic_recordings
-from wayside.cli import options
 from wayside.device import fit
 from wayside.errors import WaysideError, WaysideWarning
 from wayside.modelfile import load
@@ -19,7 +18,9 @@ from wayside_node.settings import Settings, parse_settings
 
 
 @pytest.mark.pico
-def test_a_node_that_pages_says_so_and_the_cap_that_it_advises_keeps_the_tables_in_ram(monkeypatch):
+def test_a_node_that_pages_says_so_and_the_cap_that_it_advises_keeps_the_tables_in_ram(
+    monkeypatch,
+):
     monkeypatch.setitem(fit._HEAP_BYTES, "pico", 242_096)  # the emulated Pico has MicroPython 1.25
 
     def flashed(max_bytes):
