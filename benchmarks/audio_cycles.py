@@ -2,18 +2,14 @@
 
 import json
 
-import numpy as np
-
 from wayside.audio import synthetic_recordings
 from wayside.cli import output
 from wayside.device import build
 from wayside.device.heap import node_files
-from wayside.learn.margin import stop_section
-from wayside.modelfile import Classifier, load, with_sections
+from wayside.modelfile import Classifier, load
 from wayside.shipped import shipped
 from wayside.training import TrainOptions, train
 from wayside_node.audio import framing
-from wayside_node.sensing import plan
 from wayside_sim import runtimes
 from wayside_sim.sound import synthetic_background, synthetic_clips
 
@@ -41,15 +37,12 @@ for name in ("thumb", "viper", "plain"):
 _BLOCKS = 16
 
 
-def _whole_node(classifier: Classifier, stop: str) -> list[str]:
+def _whole_node(classifier: Classifier) -> list[str]:
     """Cycles a second of all that a node on its battery does: with no vehicle, and within one."""
     road = synthetic_background(128)
     clip = synthetic_clips(3)[0][2]
     road[64 * framing.BLOCK :][: len(clip)] = clip
-    # Thresholds that are never reached, so that every window is weighed.
-    never = stop_section(np.array([plan.NEVER]), plan.AFTER_WINDOWS, 0)
-    blob = with_sections(classifier.blob, {b"STOP": never}, required=False)
-    with runtimes.Pico(node_files(blob, {"wake": "always", "stop": stop})) as pico:
+    with runtimes.Pico(node_files(classifier.blob, {"wake": "always"})) as pico:
         for sensor, lane in enumerate(road.T):
             pico.play(sensor, lane, framing.RATE_HZ, "stream")
         pico.run(30_000, until="W1 boot")
@@ -74,14 +67,10 @@ def main() -> None:
     )
     street = load(shipped("models") / "street.wsm")
     both = train(synthetic_recordings(100), TrainOptions("paper", 40_000)).classifier
-    nodes = (
-        ("microphone", street, "none"),
-        ("microphone", street, "margin"),
-        ("both", both, "none"),
-    )
+    nodes = {"microphone": street, "both": both}
     output.say_table(
-        ("sensors", "stop", "a quiet second", "a second of a vehicle"),
-        [[name, stop, *_whole_node(classifier, stop)] for name, classifier, stop in nodes],
+        ("sensors", "a quiet second", "a second of a vehicle"),
+        [[name, *_whole_node(classifier)] for name, classifier in nodes.items()],
     )
 
 

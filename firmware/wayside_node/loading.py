@@ -14,8 +14,10 @@ if TYPE_CHECKING:
     from wayside_node.node import Node
     from wayside_node.settings import Settings
 
-# About what is still to be loaded after the model: by every node, and for each microphone.
+# About what is still to be loaded after the model: by every node, for a geophone, and for each
+# microphone.
 _CODE_BYTES = const(82_000)
+_GEOPHONE_BYTES = const(15_000)
 _MICROPHONE_BYTES = const(35_000)
 _WORKING_BYTES = const(3000)  # left free in one piece, for the files of a flush
 
@@ -24,7 +26,10 @@ def _needed_bytes(model: Model, settings: "Settings") -> int:
     from wayside_node.engine.workspace import size_words
 
     microphones = (b"FRNT" in model.sections) + (settings.audio.second_microphone_pin >= 0)
-    return 4 * size_words(model, settings.capacity) + _CODE_BYTES + _MICROPHONE_BYTES * microphones
+    # The last attribute's code is 64 or more if it is the geophone's.
+    geophone = (model.section(b"FRNT") or b"\0")[-1] >> 6
+    sensors_bytes = _MICROPHONE_BYTES * microphones + _GEOPHONE_BYTES * geophone
+    return 4 * size_words(model, settings.capacity) + _CODE_BYTES + sensors_bytes
 
 
 def load_node(board: "PortableBoard", settings: "Settings", model_path: str) -> "Node":

@@ -123,7 +123,8 @@ def test_no_table_entry_depends_on_the_width_of_floats():
 
 def test_a_minute_at_the_rails_keeps_every_total_a_small_integer():
     for sensor in SENSORS:
-        assert audio_twin.measure(hard_blocks(), sensor).max() * 4 * framing.MAX_BLOCKS < 2**30
+        blocks = framing.blocks_in(60_000)
+        assert audio_twin.measure(hard_blocks(), sensor).max() * 4 * blocks < 2**30
 
 
 @pytest.mark.parametrize("sensor", SENSORS)

@@ -41,9 +41,8 @@ def faults(board):
 
 
 @pytest.mark.parametrize("wake", ["pin", "poll", "always"])
-@pytest.mark.parametrize("stop", ["none", "exact", "margin"])
-def test_each_vehicle_is_counted_once_and_most_are_named(wake, stop):
-    board = drive(wake=wake, stop=stop)
+def test_each_vehicle_is_counted_once_and_most_are_named(wake):
+    board = drive(wake=wake)
     assert len(board.results) == len(VEHICLES)
     assert np.mean(np.array(column(board, "label")) == LABELS) >= 0.5
     assert not faults(board)
@@ -53,7 +52,7 @@ def test_each_vehicle_is_counted_once_and_most_are_named(wake, stop):
 def test_playbacks_answers_are_those_of_the_firmwares_own_kernel():
     boards = [Roadside(road(VEHICLES[:2])[0], TRIGGER_DB) for _ in range(2)]
     boards[1].kernel = None
-    nodes = [board.run(sound_model(), stop="margin") for board in boards]
+    nodes = [board.run(sound_model()) for board in boards]
     assert [node.source.status()["audio_kernel"] for node in nodes] == ["twin", "plain"]
     assert len(boards[0].results) == 2
     assert boards[0].results == boards[1].results
@@ -156,4 +155,4 @@ def test_the_first_format_still_gives_the_same_features():
 def test_the_street_model_runs_and_says_that_it_is_a_demonstration():
     street = load(shipped("models") / "street.wsm")
     assert "demonstration only" in street.info["demonstration"]
-    assert len(drive(VEHICLES[:2], street, stop="margin").results) == 2
+    assert len(drive(VEHICLES[:2], street).results) == 2

@@ -127,7 +127,7 @@ for busy_ms in (0, 10, 300):
 def test_an_installed_node_that_always_listens_gives_the_simulators_answers():
     require("pico")
     counts, _ = road(clips()[0][:3], gap_blocks=24)
-    settings = {"wake": "always", "stop": "margin", "gap_ms": 2500}
+    settings = {"wake": "always", "gap_ms": 2500}
     board = Roadside(counts, TRIGGER_DB)
     board.run(sound_model(), audio={"warm_up_ms": 0}, **settings)
     with Pico(node_files(sound_model().blob, settings)) as pico:
@@ -151,7 +151,7 @@ def test_a_node_woken_by_its_pin_sleeps_between_and_leaves_an_unneeded_rail_low(
     require("pico")
     counts, starts = road(clips()[0][:2], gap_blocks=40)
     rails = {"microphone": 14, "geophone": 15}
-    settings = {"rails": rails, "stop": "margin", "gap_ms": 500}
+    settings = {"rails": rails, "gap_ms": 500}
     with Pico(node_files(sound_model(("microphone",)).blob, settings)) as pico:
         pico.run(30_000, until="boot ")
         began = pico.status()
@@ -231,7 +231,7 @@ def test_reads_and_counted_energy_equal_cpythons_and_nothing_is_asked_of_the_hea
 def test_a_model_that_leaves_no_room_for_the_buffers_gives_way_to_them():
     require("pico")
     model = train(audio.synthetic_recordings(100), TrainOptions("paper", 120 * 1024)).classifier
-    with Pico(node_files(model.blob, {"wake": "always", "stop": "margin"})) as pico:
+    with Pico(node_files(model.blob, {"wake": "always"})) as pico:
         for sensor, lane in enumerate(synthetic_background().T):
             pico.play(sensor, lane, RATE_HZ, "stream")
         pico.run(30_000, until="W1 boot")

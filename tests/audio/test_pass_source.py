@@ -51,23 +51,11 @@ def test_lost_blocks_do_not_shift_or_split_a_vehicle(wiring):
     assert board.results[0]["listened_ms"] < 2048
 
 
-@pytest.mark.parametrize("wiring", [ONE, PAIR])
-def test_a_stop_rule_listens_less_and_loses_no_vehicle(wiring):
-    level_db = 20 * np.log10(to_swing(road(LONE))[63_000:65_000, 0].std())
-    boards = [
-        ran(road(LONE), level_db - 5, stop=stop, audio=wiring)
-        for stop in ("none", "exact", "margin")
-    ]
-    for board in boards:
-        assert board.times_s() == pytest.approx([8], abs=0.35)
-    none, exact, margin = (board.blocks_heard for board in boards)
-    assert none > exact >= margin
-    assert boards[0].results[0]["listened_ms"] == boards[1].results[0]["listened_ms"]
-
-
-@pytest.mark.parametrize("effort", [{"listen_ms": 1024}, {"sensor_uj": 1}])
+@pytest.mark.parametrize("effort", [{"listen_ms": 1024}, {"sensor_uj": 1}, {"stop": "exact"}])
 def test_no_effort_shortens_the_hearing_of_a_vehicle(effort):
-    (vehicle,) = ran(road(LONE), 36, audio=PAIR, **effort).results
+    board = ran(road(LONE), 36, audio=PAIR, **effort)
+    assert board.blocks_heard == ran(road(LONE), 36, audio=PAIR).blocks_heard
+    (vehicle,) = board.results
     assert (vehicle["direction"], vehicle["listened_ms"]) == ("right", 2048)
 
 
@@ -157,7 +145,7 @@ def test_a_boards_settings_of_the_level_detector_part_a_convoy_and_say_so(stored
     assert ("level detector is gone" in node.journal.last_error) == told
 
 
-@pytest.mark.parametrize("key", ["listen_ms = 3000", "sensor_uj = 90_000"])
+@pytest.mark.parametrize("key", ["listen_ms = 3000", "sensor_uj = 90_000", 'stop = "exact"'])
 def test_an_effort_that_shortened_the_listening_is_said_to_have_no_effect(tmp_path, key):
     notes = installed(tmp_path, f"[effort]\n{key}").notes
     assert sum(f"effort.{key.split()[0]} no longer shortens" in note for note in notes) == 1

@@ -23,7 +23,6 @@ if TYPE_CHECKING:
     from wayside_node.energy.effort import Effort
     from wayside_node.energy.ledger import Ledger
     from wayside_node.model import Model
-    from wayside_node.sensing.tally import Tally
     from wayside_node.settings import Settings
     from wayside_node.vehicle import Vehicle
 
@@ -32,7 +31,6 @@ _FIRST_CHECK = const(16)
 _CHECK = const(4)
 _AT_A_TIME = const(4)  # for each `sense`, since the node's own loop is costly
 _LINGER = const(16)  # after the trigger, in case another vehicle follows
-_LEAST_QUIET = const(2)  # and if a stop rule ends that early
 
 LEAST_LISTEN_MS = const(5000)  # an approach and a departure
 _FEW = const(12)  # attributes, which are read in good time without the native code
@@ -57,7 +55,7 @@ class PassSource(Source):
     """It listens until the trigger has been quiet for two seconds, or until `listen_ms` has gone
     by with no vehicle. Vehicles come some seconds late, and are backdated.
 
-    No effort shortens that, since a vehicle that is heard in part is missed or counted twice.
+    Nothing shortens that, since a vehicle that is heard in part is missed or counted twice.
     """
 
     kind = frames.SOURCE
@@ -74,10 +72,8 @@ class PassSource(Source):
         kernel: "Any" = None,  # a `Kernel` or its twin, whose `sweep` may have another SoundMap
         choose: "Callable[[str], Any]" = kernels.choose,
     ) -> None:
-        from wayside_node.sensing import plan
-
-        self._board, self._model, self._ledger = board, model, ledger
-        self._always, self._stop = settings.wake == "always", settings.stop
+        self._board, self._ledger = board, ledger
+        self._always = settings.wake == "always"
         self._patience_blocks = framing.blocks_in(max(settings.listen_ms, LEAST_LISTEN_MS))
         paired = settings.audio.second_microphone_pin >= 0
         kernel = kernel or Kernel(choose("audio").NAME)
@@ -100,10 +96,6 @@ class PassSource(Source):
             from wayside_node.audio.sweep.passes import SweptPasses
 
             self.passes = SweptPasses(*parts, made, settings.audio, warn)
-        self._thresholds = plan.margin_thresholds(model, plan.AFTER_WINDOWS)
-        self._tally: "Tally | None" = None
-        if settings.stop == "margin" and self._thresholds is None:
-            warn("stop", "the model has no margin thresholds, so the exact stop is used")
         if settings.audio.had_level_detector:
             warn("settings", "the level detector is gone, so each vehicle of a convoy is found")
         self.background = front.background
@@ -113,7 +105,7 @@ class PassSource(Source):
         self._quiet_blocks = self._quietest = 0  # since the trigger was on, or the sound rose
         self._skips = 0  # blocks that were lost, or are to be drained
         self._ahead_ms = 0  # how far those have put the detector ahead of the last real block
-        self._weighed = self._stale = False
+        self._stale = False
         self._new = True
         self._enter(_LISTENING if self._always else _CHECKING)
 
@@ -169,7 +161,7 @@ class PassSource(Source):
             self._wake()
         found = self.passes.take()
         if not found:
-            found = self._skip() if self._skips else self._listen(readings)
+            found = self._skip() if self._skips else self._listen()
         if self.passes.cycles:
             self._ledger.charge_cycles(FEATURES, self.passes.cycles)
             self.passes.cycles = 0
@@ -184,7 +176,7 @@ class PassSource(Source):
         self._left_blocks, self._quiet_blocks = self._patience_blocks, 0
         self._enter(_LISTENING)
 
-    def _listen(self, readings: "array[int]") -> bool:
+    def _listen(self) -> bool:
         if self._state == _DRAINING:
             self._enter(_ASLEEP)
             return False
@@ -198,7 +190,7 @@ class PassSource(Source):
         while blocks < _AT_A_TIME and not (found or self._skips):
             blocks += 1
             self._hear()
-            if not self._always and self._over(readings):
+            if not self._always and self._over():
                 self.finish()
             found = self.passes.take()
         self._account(blocks)
@@ -237,7 +229,7 @@ class PassSource(Source):
                 return True
         return False
 
-    def _over(self, readings: "array[int]") -> bool:
+    def _over(self) -> bool:
         """Whether the listening ends with this block."""
         peaks = self.passes.peaks
         # The trigger's state in a backlog is not known.
@@ -253,34 +245,7 @@ class PassSource(Source):
         if triggered or peaks.level > self._quietest + _APPROACH_CDB:
             self._quiet_blocks, self._quietest = 0, peaks.level
         self._quietest = min(self._quietest, peaks.level)
-        if self._left_blocks <= 0 or self._quiet_blocks >= _LINGER:
-            return True
-        if self._stop == "none" or self._quiet_blocks < _LEAST_QUIET or not peaks.gone_by:
-            self._weighed = False
-            return False
-        return peaks.gone_by >= self.passes.half_window or self._settled(readings)
-
-    def _settled(self, readings: "array[int]") -> bool:
-        """Whether the margin stop will do without the rest of the last vehicle's window."""
-        if self._weighed or self._stop != "margin" or not self._thresholds:
-            return False
-        self._weighed = True
-        self._read(readings, self.passes.peaks.gone_by)
-        tally = self._weigh(readings)
-        windows = self._front.channels[0].blocks // framing.WINDOW_BLOCKS
-        windows = min(windows, len(self._thresholds))
-        return windows > 0 and tally.lead >= self._thresholds[windows - 1]
-
-    def _weigh(self, readings: "array[int]") -> "Tally":
-        if self._tally is None:
-            from wayside_node.sensing.tally import Tally
-
-            self._tally = Tally(self._model, self._ledger)
-        self._tally.start()
-        for attribute in range(self.reads):
-            self._tally.add(attribute, readings[attribute])
-        self._tally.charge()
-        return self._tally
+        return self._left_blocks <= 0 or self._quiet_blocks >= _LINGER
 
     def _read(self, readings: "array[int]", age: int) -> None:
         blocks = self.passes.gather(self._sensors.kernel, age, self.passes.half_window)

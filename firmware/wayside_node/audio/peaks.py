@@ -89,12 +89,6 @@ class Peaks:
         self.level = self._valley = self._top = self._top_age = 0
         self._past = [0, 0, 0, 0]  # the last blocks' loudness, newest first
         self._begun = False
-        self._last_age = 0  # of the last peak of this listening, if there has been one
-
-    @property
-    def gone_by(self) -> int:
-        """How old the last peak is, or 0 if there was none or the sound is rising again."""
-        return 0 if self._top else self._last_age
 
     @property
     def floor(self) -> int:
@@ -127,11 +121,9 @@ class Peaks:
         if self._floor < 0:
             self.set_floor(loudness)
         self._valley = self.floor
-        self._top = self._last_age = 0
+        self._top = 0
 
     def _climb(self, level: int) -> None:
-        if 0 < self._last_age < _OLDEST:
-            self._last_age += 1
         top = self._top
         if not top and level < self._valley + _RISE_CDB:
             if level < self._valley:
@@ -149,7 +141,6 @@ class Peaks:
     def _mark(self) -> None:
         if self._top >= self.floor + _OVER_FLOOR_CDB:
             self.marks |= 1 << self._top_age
-            self._last_age = self._top_age
         self._top = 0
 
     def skip(self, ended: bool) -> None:

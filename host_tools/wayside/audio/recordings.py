@@ -158,7 +158,7 @@ def _altered(swing: NDArray[Any], random: np.random.Generator) -> NDArray[Any]:
 
 
 def _cut_short(measures: list[NDArray[Any]], random: np.random.Generator) -> list[NDArray[Any]]:
-    """As a node hears a vehicle that woke it late, or when it stops listening early."""
+    """As a node hears a vehicle that woke it late, or at the end of a stretch."""
     blocks = len(measures[0])
     first = int(random.integers(blocks // 3 + 1))
     end = random.integers(min(first + WINDOW_BLOCKS, blocks), blocks + 1)

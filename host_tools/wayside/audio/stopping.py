@@ -1,4 +1,4 @@
-"""Calibrating when a node may stop listening to a vehicle."""
+"""The margin stop for clips: how little of each would give the same label."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -131,5 +131,5 @@ def with_margin_stop(
     section = margin.stop_section(thresholds, plan.AFTER_WINDOWS, disagreement)
     return with_sections(blob, {b"STOP": section}, required=False), (
         f"The margin stop, set to change {100 * disagreement:g}% of held-out labels, saves "
-        f"{saved:.0%} of the listening on these clips."
+        f"{saved:.0%} of these clips in `classify --stop margin`. A node hears them whole."
     )

@@ -15,6 +15,8 @@ def listening_notes(deployment: Deployment, classifier: Classifier) -> list[str]
     """What will make the node count otherwise than its owner may expect."""
     values, notes = deployment.values, []
     shortened = ["effort.sensor_uj"] * (values.effort.sensor_uj is not None)
+    if values.effort.stop not in (None, "none"):
+        shortened.append("effort.stop")
     if (values.effort.listen_ms or LEAST_LISTEN_MS) < LEAST_LISTEN_MS:
         shortened.append("effort.listen_ms")
     for key in shortened:
