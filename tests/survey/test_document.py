@@ -4,16 +4,22 @@ import html
 import re
 import subprocess
 import zipfile
+from dataclasses import replace
 
+import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
 
 from tests.support.fortnights import CHANGE, fortnight
 from tests.support.reviews import chromium
-from tests.support.surveys import START
+from tests.support.surveys import START, node_site
 from wayside import cli
+from wayside.logs.site import About
+from wayside.reports.survey.document import Document
 from wayside.reports.survey.method import for_a_client
+from wayside.reports.survey.page import survey_page
+from wayside.survey import survey
 
 NAMES = ("--direction-name", "right=To <town>", "--direction-name", "LEFT==Away")
 ASKED = ("--speed-limit", "50", "--change", CHANGE, "--title", "Mill & Co", "--author", "Kari")
@@ -41,7 +47,7 @@ def page(table):
 
 
 def text_of(page):
-    body = page.read_text(encoding="utf-8").split("<body>")[1]
+    body = page.split("<body>")[1]
     return html.unescape(re.sub("<[^>]*>", " ", body))
 
 
@@ -73,7 +79,7 @@ def test_the_first_printed_page_has_the_answers_and_a_phone_needs_no_scrolling(r
 
 def test_no_client_reads_left_and_right(wayside, table, page, tmp_path):
     assert wayside("report", table, "-o", tmp_path / "plain.html").status == 0
-    named, plain = text_of(page), text_of(tmp_path / "plain.html")
+    named, plain = (text_of(one.read_text("utf-8")) for one in (page, tmp_path / "plain.html"))
     assert ("To <town>" in named, "Direction A" in named, "Direction A" in plain) == (1, 0, 1)
     assert not re.search(r"\b(left|right)\b|--[a-z]", named + plain)
 
@@ -97,6 +103,15 @@ def test_the_workbooks_charts_draw_on_its_own_figures(wayside, rows, table, tmp_
     working = (rows.time.dt.weekday < 5).sum()
     assert sums == pytest.approx([len(rows) / 2, working / 10, 1])
     assert any("free flow" in note for _, note in book["Notes"].values)
+
+
+def test_a_nodes_log_names_the_document_and_its_doubts_come_first():
+    about = About(1, "demonstration", title="Mill Lane", place="Oslo", author="Kari")
+    site = replace(node_site(np.arange(1, 7200, 60), [0, 1]), about=about)
+    first = text_of(survey_page(Document(survey([site]), author="Ola")).html())
+    first = " ".join(first.split()).split("vehicles counted")[0]
+    assert first.startswith("Mill Lane Oslo · Prepared by Ola")
+    assert ("One microphone" in first, "demonstration model" in first) == (True, True)
 
 
 def test_sites_are_set_side_by_side(wayside, rows, table):

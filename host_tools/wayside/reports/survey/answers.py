@@ -3,7 +3,16 @@
 from collections.abc import Callable
 
 from wayside.reports.survey.document import Document, ways_of
-from wayside.reports.survey.words import day, interval, listed, number, percent, plural, share
+from wayside.reports.survey.words import (
+    dates,
+    day,
+    interval,
+    listed,
+    number,
+    percent,
+    plural,
+    share,
+)
 from wayside.survey import SiteSurvey
 from wayside.survey.change import Change, Difference
 from wayside.survey.speeds import WELL_OVER
@@ -21,6 +30,15 @@ def coverage(site: SiteSurvey) -> str:
     if site.gaps:
         return f"The count covers {share(site.heard)} of that time."
     return "" if site.doubts else "No gap was found in the count."
+
+
+def when(document: Document, site: SiteSurvey) -> str:
+    """The line that a site's answers begin with."""
+    # A node keeps UTC, which a reader would take for the local time.
+    zone = f" ({site.zone})" * bool(document.survey.nodes and site.days)
+    return ". ".join(
+        [*filter(None, [document.own_place(site)]), dates(site) + zone, coverage(site)]
+    )
 
 
 def figures(document: Document, site: SiteSurvey) -> list[tuple[str, str]]:

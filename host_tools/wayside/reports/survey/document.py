@@ -61,23 +61,25 @@ class Document:
                 "Check the date. If the tables are of one site, give --site NAME."
             )
 
-    def _told(self, field: str) -> list[str]:
-        """The user's word, or else each different one that the logs have."""
-        told = dict.fromkeys(getattr(site.traffic, field) for site in self.survey.sites)
-        return [getattr(self, field)] if getattr(self, field) else list(filter(None, told))
+    def _told(self, field: str) -> str:
+        """The user's word, or else that of the logs if all sites agree."""
+        told = {getattr(site.traffic, field) for site in self.survey.sites}
+        return getattr(self, field) or (told.pop() if len(told) == 1 else "")
 
     @property
     def heading(self) -> str:
-        sites, titles = self.survey.sites, self._told("title")
+        sites = self.survey.sites
         subject = sites[0].name if len(sites) == 1 else f"{len(sites)} sites"
-        return titles[0] if len(titles) == 1 else f"Traffic survey: {subject}"
+        return self._told("title") or f"Traffic survey: {subject}"
 
     @property
     def byline(self) -> str:
-        """The place, if all sites share it, and the author."""
-        places, authors = self._told("place"), self._told("author")
-        parts = places * (len(places) == 1) + [f"Prepared by {', '.join(authors)}"] * bool(authors)
-        return " · ".join(parts)
+        author = self._told("author")
+        return " · ".join(filter(None, [self._told("place"), author and f"Prepared by {author}"]))
+
+    def own_place(self, site: SiteSurvey) -> str:
+        """Where this site is, unless the byline says so."""
+        return "" if self._told("place") else site.traffic.place
 
 
 def direction_title(name: str) -> str:

@@ -32,11 +32,7 @@ def survey_page(document: Document) -> Page:
 
 
 def _first_page(page: Page, document: Document, site: SiteSurvey, charted: bool) -> None:
-    place = site.traffic.place
-    where = f"{place}. " if place and place not in document.byline and not document.place else ""
-    # A node keeps UTC, which a reader would take for the local time.
-    zone = f" ({site.zone})" * bool(document.survey.nodes and site.days)
-    page.text(f"{where}{words.dates(site)}{zone}. {said.coverage(site)}")
+    page.text(said.when(document, site))
     if site.doubts:
         page.warning(for_a_client(site.doubts))
     page.figures(said.figures(document, site))

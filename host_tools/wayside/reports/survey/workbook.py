@@ -11,11 +11,10 @@ from datetime import date
 from typing import Any
 
 from wayside.errors import WaysideError
-from wayside.reports.survey.answers import answers, comparison, coverage
+from wayside.reports.survey.answers import answers, comparison, when
 from wayside.reports.survey.document import Document, ways_of
 from wayside.reports.survey.method import for_a_client
 from wayside.reports.survey.sheets import AVERAGE_DAY, BANDS, MOMENT, TEXT, WEEK, Sheet, sheets
-from wayside.reports.survey.words import dates
 from wayside.survey import SiteSurvey
 from wayside.text import printable
 from wayside_sim.files import unwritable
@@ -23,6 +22,7 @@ from wayside_sim.files import unwritable
 _MOST_ROWS = 1_048_575  # below a sheet's header
 _A4 = 9
 _PAGE_COLUMNS = 12
+_NOTE_WIDTH = 110
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
 _WIDTHS = (24, 74)  # of the overview's columns, in characters
 _WIDTH_PX, _CHART_ROWS, _ROW_PX, _LINE_PT = 690, 13, 20, 15
@@ -43,22 +43,30 @@ def _book(stream: io.BytesIO) -> Iterator[Any]:
             raise unwritable(f"The workbook's draft in {tempfile.gettempdir()}", cause) from None
 
 
+def _lines(text: str, width: int) -> int:
+    """Rows are given their heights, since not every program fits them to wrapped text."""
+    return len(textwrap.wrap(text, width)) or 1
+
+
 def _add_table(book: Any, table: Sheet) -> None:
     sheet = book.add_worksheet(table.title)
     head = {"bold": True, "text_wrap": True, "bottom": 1, "valign": "top", "bg_color": "#eef5fa"}
     styles, lines = [], 1
     for at, (heading, form) in enumerate(table.columns):
-        wide = {"Note": 110, "Figure": 24}.get(heading, 17 if form in (TEXT, MOMENT) else 13)
+        wide = {"Note": _NOTE_WIDTH, "Figure": 24}.get(
+            heading, 17 if form in (TEXT, MOMENT) else 15
+        )
         style = {"num_format": form, "text_wrap": heading == "Note", "valign": "top"}
-        style |= {"indent": 1} if form == TEXT and at else {}
         styles.append(book.add_format(style))
         sheet.set_column(at, at, wide, styles[at])
-        side = {"align": "left" if form == TEXT else "right", "indent": style.get("indent", 0)}
+        side = {"align": "left" if form == TEXT else "right"}
         sheet.write_string(0, at, printable(heading), book.add_format(head | side))
-        lines = max(lines, len(textwrap.wrap(heading, wide - 2)))
+        lines = max(lines, _lines(heading, wide))
     sheet.set_row(0, _LINE_PT * (lines + 1))  # the last line is for the filters' buttons
     line = 0
     for line, row in enumerate(table.rows, 1):
+        if table.columns[-1][0] == "Note":
+            sheet.set_row(line, _LINE_PT * _lines(row[-1], _NOTE_WIDTH))
         for at, value in enumerate(row):
             if isinstance(value, str):
                 sheet.write_string(line, at, printable(value))
@@ -104,13 +112,13 @@ class _Overview:
             if len(sites) > 1:
                 breaks.append(self._line)
                 self._title(site.name, 14)
-            self._say("When?", f"{dates(site)}. {coverage(site)}")
+            self._say("When?", when(document, site))
             if site.doubts:
                 self._say("Take care", for_a_client(site.doubts))
             for answer in answers(document, site):
                 self._say(*answer)
             self._charts(site)
-        self._sheet.set_h_pagebreaks(breaks)
+        self._sheet.set_h_pagebreaks(breaks[1:])
 
     def _title(self, text: str, size: int) -> None:
         style = self._book.add_format({"bold": size > 11, "font_size": size})
@@ -118,8 +126,7 @@ class _Overview:
         self._line += 1
 
     def _say(self, term: str, text: str) -> None:
-        # Its height is set, or a program that fits it would move the rows from under the charts.
-        lines = max(len(term) // _WIDTHS[0], len(text) // _WIDTHS[1]) + 1
+        lines = max(map(_lines, (term, text), _WIDTHS))
         self._sheet.set_row(self._line, _LINE_PT * lines + 5)
         self._sheet.write_string(self._line, 0, printable(term), self._term)
         self._sheet.write_string(self._line, 1, printable(text), self._plain)
