@@ -35,12 +35,14 @@ def folder(tmp_path, monkeypatch):
         "simulate node.toml --log mine.csv",
         "sweep node.toml --report mine.html",
         "count road.wav --report mine.html",
+        "count road.wav -o mine.csv",
         "demo --report mine.html",
         "freeze -o mine.uf2",
     ],
 )
 def test_a_users_file_is_refused_before_the_work(wayside, folder, line):
     mine = folder / line.split()[-1]
+    (folder / "road.wav").touch()
     mine.write_text("<!DOCTYPE html>my own")
     ran = wayside(*line.split())
     assert ran.status == 2

@@ -100,7 +100,7 @@ def test_the_workbooks_charts_draw_on_its_own_figures(wayside, rows, table, tmp_
             chart = parts.read(f"xl/charts/chart{number}.xml").decode()
             ranges = re.findall(r"<c:val><c:numRef><c:f>'?(.*?)'?!(.*?)</c:f>", chart)
             sums.append(sum(cell.value for name, at in ranges for (cell,) in book[name][at]))
-    working = (rows.time.dt.weekday < 5).sum()
+    working = (rows.time.dt.day_of_week < 5).sum()
     assert sums == pytest.approx([len(rows) / 2, working / 10, 1])
     assert any("free flow" in note for _, note in book["Notes"].values)
 
