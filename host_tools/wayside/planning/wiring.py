@@ -9,7 +9,7 @@ from wayside_node.settings import NO_PIN, parse_settings
 from wayside_sim.runtimes import Latch, Microphones, Pico, Rtc
 
 _ADC_PINS = (26, 27, 28)
-USUAL_ADC_CHANNELS = (0, 2)  # of two analog microphones
+USUAL_ADC_CHANNELS: tuple[int, ...] = (0, 2)  # of two analog microphones
 
 
 def default_pico(**options: Any) -> Pico:
