@@ -15,6 +15,7 @@ from wayside_sim.sound.counts import MID_RAIL, to_i2s
 from wayside_sim.sound.road import Mover, Site, render
 
 NOISE_DB_SPL = 33  # the INMP441's own
+BOOT_S = 6  # from power until a fault could be known
 OFTEN = ("log.heartbeat_s=5", "log.flush_s=5")
 
 
@@ -75,8 +76,8 @@ def test_it_counts_as_its_twin_does_through_flushes_and_a_pulled_cable():
         pico.run(40_000)
         status, board = stopped(pico), pico.status()
         vehicles, errors = logged(pico, "vehicle"), logged(pico, "error")
-        (start_ms,) = pico.stream_starts_ms()
-        assert heard_s(pico) == pytest.approx((board.time_ms - start_ms) / 1000, abs=3)
+        assert len(pico.stream_starts_ms()) == 1
+        assert board.time_ms / 1000 - BOOT_S <= heard_s(pico) <= board.time_ms / 1000
     assert len(vehicles) == len(CONVOY)
     assert essence(vehicles) == essence(twins_vehicles(node, counts))
     assert (status["overruns"], errors, board.resets) == (0, [], 0)
@@ -87,16 +88,15 @@ def test_it_counts_as_its_twin_does_through_flushes_and_a_pulled_cable():
 @pytest.mark.pico
 def test_sound_that_a_slow_flash_loses_is_not_logged_as_heard():
     require("pico")
-    with flashed(installed(*OFTEN)) as pico:
+    with flashed(installed("log.heartbeat_s=1", "log.flush_s=1")) as pico:
         pico.run(30_000, until="W1 boot")
         pico.run(2000)
         pico.set_erase_ms(1500)
-        pico.run(40_000)
+        pico.run(30_000)
         pico.set_erase_ms(0)
         lost_s = stopped(pico)["overruns"] * BLOCK_MS / 1000
-        listened_s = (pico.status().time_ms - pico.stream_starts_ms()[0]) / 1000
-        assert lost_s > 5
-        assert heard_s(pico) == pytest.approx(listened_s - lost_s, abs=3)
+        unheard_s = pico.status().time_ms / 1000 - heard_s(pico)
+    assert BOOT_S < lost_s <= unheard_s + 1 <= lost_s + BOOT_S
 
 
 @pytest.mark.pico
@@ -106,4 +106,37 @@ def test_time_in_which_no_microphone_answers_is_named_and_is_not_an_empty_road()
         pico.run(40_000)
         stopped(pico)
         assert ["stuck high" in error["text"] for error in logged(pico, "error")] == [True]
-        assert heard_s(pico) < 4
+        assert heard_s(pico) <= BOOT_S
+
+
+@pytest.mark.pico
+@pytest.mark.parametrize("power_pin", [None, 13])
+def test_a_stretch_waits_for_the_microphones_and_their_standby_is_in_the_ledger(power_pin):
+    require("pico")
+    switched = [f"sensors.microphone.power_pin={power_pin}"] * bool(power_pin)
+    node = installed("mission.days=100", "board.led_s=0", *switched)
+    with flashed(node, usb="unplugged") as pico:
+        frames_at_start, started, resting_frames = [], 0, 0
+        while len(frames_at_start) < 2:
+            before = pico.status()
+            assert before.time_ms < 3_600_000
+            pico.run(500)
+            after = pico.status()
+            if after.i2s_frames == before.i2s_frames:
+                resting_frames = after.i2s_frames
+            elif len(starts_ms := pico.stream_starts_ms()) > started:
+                started = len(starts_ms)
+                stored = (after.time_ms - starts_ms[-1]) * RATE_HZ / 1000
+                frames_at_start.append(after.i2s_frames - resting_frames - stored)
+        pico.run(5000)
+        board = pico.status()
+        pico.set_usb("open")
+        pico.run(5000)
+        status = status_of(pico)
+    assert min(frames_at_start) * 64 > 2**18
+    assert not status["last_error"]
+    asleep_s = (board.time_ms - board.awake_ms) / 1000
+    assert board.i2s_frames / RATE_HZ <= board.awake_ms / 1000 < asleep_s
+    assert not board.sleep.high_pins
+    standby_mw = 0 if power_pin else 2 * 0.8 * 3.3 / 0.8
+    assert status["energy_mj"]["sleep"] / asleep_s == pytest.approx(5 + standby_mw, abs=0.6)
