@@ -10,7 +10,7 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from tests.support.latch_rig import Rig, time_ms
+from tests.support.latch_rig import Rig, Roadside, time_ms
 from wayside.device import freeze
 from wayside.planning import prepare
 from wayside.settings import installation, load
@@ -18,9 +18,6 @@ from wayside.settings.latching import BOOT_MS
 from wayside.shipped import shipped
 from wayside_node.settings import NO_PIN, parse_settings
 from wayside_sim.mission import Scenario, run
-from wayside_sim.mission.roadside import site_of
-from wayside_sim.mission.staging import road_of
-from wayside_sim.sound.scene import SAMPLE_US, Scene
 
 QUIET_ROAD = shipped("models") / "quiet-road.toml"
 TWO = "audio.second_microphone_pin=28"
@@ -46,25 +43,6 @@ def scenario_of(times_s: list[float], end_s: float, *overrides: str) -> Scenario
     scenario = prepare(load(QUIET_ROAD, stated)).scenario()
     road = replace(scenario.road, replay=[(at_s, -1) for at_s in times_s], replay_period_s=1e8)
     return replace(scenario, road=road, days=end_s / 86_400, remember=False)
-
-
-class Roadside(Rig):
-    """It has the simulator's own trigger and sound."""
-
-    def __init__(self, scenario: Scenario, frozen: bool) -> None:
-        super().__init__(scenario.model, scenario.settings, image(frozen))
-        self.passages = list(road_of(scenario))
-        audio, voices = self.settings.audio, scenario.examples.voices
-        self._pins = audio.stream_pins([0])
-        sounds, site = iter(self.passages), site_of(audio)
-        self._scene = Scene(sounds, voices, scenario.road.speed_kmh, site, len(self._pins), False)
-        for passage in self.passages:
-            self.trip(passage.start_us / 1000, passage.end_us / 1000)
-
-    def hear(self, from_s: int, length_s: int) -> None:
-        counts = self._scene.counts(from_s * 10**6 // SAMPLE_US, length_s * 10**6 // SAMPLE_US)
-        for pin, lane in zip(self._pins, counts.T, strict=True):
-            self.play(pin - 26, lane, 10**6 // SAMPLE_US, from_s * 1000)
 
 
 def boots() -> bool:
@@ -97,7 +75,7 @@ def convoys(count: int = 50, frozen: bool = True) -> bool:
             time_s += rng.uniform(5.5, 7)
     end_s = _APART_S * (count + 1)
     scenario = scenario_of(times_s, end_s, f"latch.frozen={str(frozen).lower()}")
-    with Roadside(scenario, frozen) as rig:
+    with Roadside(scenario, image(frozen)) as rig:
         rig.hear(0, _HEARD_S)
         rig.run_to(_APART_S * 1000 - 1)
         before = rig.status()
@@ -135,7 +113,7 @@ def cuts() -> bool:
     times_s = [_APART_S * (at + 1.0) for at in range(2 * len(trials))]
     scenario = scenario_of(times_s, _APART_S * (len(times_s) + 1), "latch.frozen=true")
     made, sound = 0, True
-    with Roadside(scenario, True) as rig:
+    with Roadside(scenario, image(True)) as rig:
         rig.hear(0, _HEARD_S)
         for (cut_ms, write), whole_s, cut_s in zip(
             trials, times_s[::2], times_s[1::2], strict=True
@@ -169,7 +147,7 @@ def _listening_mw(*overrides: str) -> tuple[float, int]:
     stated = ("latch.enabled=false", "wake.mode=always", "log.heartbeat_s=10", "log.flush_s=10")
     scenario = scenario_of([8.0 + 3 * at for at in range(7)], 40, *stated, *overrides)
     draw, slow_hz = scenario.draw, parse_settings(scenario.settings).slow_hz
-    with Roadside(scenario, False) as rig:
+    with Roadside(scenario) as rig:
         assert rig.settings.hold_pin == NO_PIN
         rig.hear(0, 46)
         rig.run_to(10_000)

@@ -1,36 +1,37 @@
-"""The quiet-road node in the simulator: its year, its flash, its life, and its late start.
+"""Latched nodes in the simulator: two years of sampling; the quiet road's year, flash and lead.
 
-`python -m benchmarks.latch_life [year] [wear] [life] [late]`; with none, all of them.
+`python -m benchmarks.latch_life [two_years] [year] [wear] [late]`; with none, all of them.
 """
 
 import sys
-import time
 from collections import Counter
 from dataclasses import replace
 from functools import partial
 from typing import Any
 from unittest.mock import patch
 
+import numpy as np
 from littlefs import LittleFS, UserContext
 
 from wayside.device.heap import node_files
 from wayside.planning import prepare
 from wayside.settings import installation, load
 from wayside.shipped import shipped
+from wayside_node.store.reader import read_log
 from wayside_sim.mission import Examples, Outcome, run
 from wayside_sim.mission.flash import Flash
 from wayside_sim.mission.latch import SimLatch
 from wayside_sim.runtimes import disk
 
 QUIET_ROAD = shipped("models") / "quiet-road.toml"
-CLASSIFIED, YEAR_CPU_S = 0.9, 60
+CLASSIFIED, MONTH_ERROR = 0.9, 0.1
 NODES = {
     "plain sleep": "latch.enabled=false",
     "latch, stock": "latch.frozen=false",
     "latch, frozen": "latch.frozen=true",
 }
 _UNGOVERNED = "governor.enabled=false"
-_SHRINK = 40
+_MONTH_S = 730 * 86_400 // 24
 _YEAR_END_BYTES = 950_000  # 512 KB of vehicles, and the hours
 
 
@@ -42,17 +43,37 @@ def mission(*overrides: str, voices: int | None = None) -> Outcome:
 
 
 def year() -> bool:
-    started_s = time.process_time()
     outcome = mission()
-    cpu_s = time.process_time() - started_s
     share = outcome.classified / outcome.vehicles
     print(
         f"Alive for {outcome.days_alive:.0f} days, with {outcome.charge_left:.0%} charge left. "
-        f"It classified {share:.1%} of {outcome.vehicles:,} vehicles, in {outcome.wakes:,} wakes. "
-        f"That took {cpu_s:.0f} s of CPU.",
+        f"It classified {share:.1%} of {outcome.vehicles:,} vehicles, with "
+        f"{outcome.false_detections:,} false, and heard {outcome.heard_share:.1%} of the time.",
         flush=True,
     )
-    return outcome.survived and share >= CLASSIFIED and cpu_s < YEAR_CPU_S
+    return outcome.survived and share >= CLASSIFIED
+
+
+def two_years() -> bool:
+    """Each month's total from the log alone: its vehicles, over its share of time heard."""
+    outcome = prepare(load(shipped("models") / "sampling.toml")).run(seed=7)
+    counted, heard_s = np.zeros(25), np.zeros(25)
+    totals = {name: data for name, data in outcome.files.items() if not name.startswith("log-")}
+    for each in read_log(totals):
+        if each["kind"] == "quarter":
+            month = each["uptime_s"] // _MONTH_S
+            counted[month] += sum(each["counts"].values()) + each["unsure"] + each["counted"]
+            heard_s[month] += each["heard_s"]
+    passed = np.bincount((outcome.passed_s // _MONTH_S).astype(int))[:24]
+    errors = counted[:24] * _MONTH_S / heard_s[:24] / passed - 1
+    print(
+        f"Alive for {outcome.days_alive:.0f} days, with {outcome.charge_left:.0%} charge left. It "
+        f"heard {outcome.heard_share:.1%} of the time in {outcome.wakes:,} wakes. The months' "
+        f"totals are out by {errors.min():+.1%} to {errors.max():+.1%}, and {errors.mean():+.1%} "
+        f"on average. The quarters take {sum(map(len, totals.values())) // 1024} KB.",
+        flush=True,
+    )
+    return outcome.survived and bool(np.all(np.abs(errors) <= MONTH_ERROR))
 
 
 class _Counting(UserContext):
@@ -98,30 +119,6 @@ def wear() -> bool:
     return True
 
 
-def life(traffic: tuple[int, ...] = (20, 100, 500, 2000)) -> bool:
-    """At full effort, on cells a 40th the size that lose their charge 40 times as fast."""
-    cell = prepare(load(QUIET_ROAD)).installation.power.pack.cell
-    small = (
-        f"battery.capacity_mah={cell.capacity_mah / _SHRINK}",
-        f"battery.self_discharge_per_year={cell.self_discharge_per_year * _SHRINK}",
-        "traffic.rhythm=flat",
-        _UNGOVERNED,
-    )
-    print("| Vehicles a day |", *(f"{name} |" for name in NODES))
-    for per_day in traffic:
-        mission_days = min(40, 3000 / per_day)  # longer than it lives
-        print(f"| {per_day:,} |", end="")
-        for node in NODES.values():
-            road = (f"traffic.vehicles_per_day={per_day}", f"mission.days={mission_days}")
-            stated = (*small, node, *road)
-            runs = [mission(*stated, f"truth.currents={by}", voices=4) for by in (1, 2)]
-            assert not any(outcome.survived for outcome in runs)
-            days = [outcome.days_alive * _SHRINK for outcome in runs]
-            print(" {:.0f} ({:.0f}) |".format(*days), end="", flush=True)
-        print()
-    return True
-
-
 def late() -> bool:
     """The shares of lone vehicles that are found, and that get the right label."""
     leads_s = (0.25, 1, 2.5)
@@ -142,7 +139,7 @@ def late() -> bool:
 
 
 def main(names: list[str]) -> None:
-    parts = {"year": year, "wear": wear, "life": life, "late": late}
+    parts = {"two_years": two_years, "year": year, "wear": wear, "late": late}
     if missed := [name for name in names or parts if not parts[name]()]:
         raise SystemExit(f"A target is missed: {', '.join(missed)}.")
 

@@ -1,51 +1,56 @@
-"""How soon an installed node listens on the emulated Pico, and the heap that each kind takes."""
+"""The heap that each kind of node takes on the emulated Pico, against what `flash` expects."""
 
-from tests.support.heaps import CUT_HEAPS, EXACT, STREET_BYTES, STREET_MS, measure
-from wayside.audio import synthetic_recordings
-from wayside.bench import standard_data, standard_model
+import json
+
+from tests.support.heaps import NEWER_HEAP_BYTES
+from wayside.device import fit
+from wayside.device.heap import measure_boot
 from wayside.errors import WaysideError
-from wayside.modelfile import Classifier, load
-from wayside.shipped import shipped
-from wayside.training import TrainOptions, train
+from wayside.settings import Installation, installation, load
+from wayside.settings.template import examples
+from wayside_node.settings import parse_settings
 
-POWERED = "sensors.microphone.power_pin=17"  # whose rise shows when the node listens
+STOCK = "latch.frozen=false"
+NODES = {
+    "`table`": ("table",),
+    "`busy-road`": ("busy-road",),
+    "`geophone`": ("geophone",),
+    "`quiet-road`, with no latch": ("quiet-road", "latch.enabled=false"),
+    "`quiet-road`, not frozen": ("quiet-road", STOCK),
+    "`analog`": ("analog",),
+    "`roadside`, the default": ("roadside",),
+    "`solar`": ("solar",),
+}
 
 
-def outcome(classifier: Classifier, overrides: list[str], heap_bytes: int) -> str:
+def in_less_heap(node: Installation) -> tuple[str, bool]:
+    """What happens there, and whether `flash` would be right to install it."""
+    settings = parse_settings(node.settings)
+    refused = bool(fit.shortage(node.classifier.model, settings, NEWER_HEAP_BYTES))
     try:
-        boot = measure(classifier, *overrides, heap_bytes=heap_bytes)
+        boot = measure_boot(node.model, json.loads(node.settings), heap_bytes=NEWER_HEAP_BYTES)
     except WaysideError:
-        return "safe mode"
-    return f"{boot.free_bytes:,} free" + ", tables in flash" * boot.paged
+        return "does not run", refused
+    return f"{boot.free_bytes:,} free" + ", tables in flash" * boot.paged, not refused
 
 
 def main() -> None:
-    street = load(shipped("models") / "street.wsm")
-    boot = measure(street, POWERED)
-    firmware = boot.used_bytes - street.model.table_bytes
-    print(f"The street node listens after {boot.listening_ms:.0f} ms, in {firmware:,} bytes.\n")
-    sound = train(synthetic_recordings(24), TrainOptions("paper", max_bytes=16_000)).classifier
-    small = standard_model(standard_data(8))
-    wide = train(standard_data(64), TrainOptions("paper", max_bytes=64 * 1024)).classifier
-    nodes = {
-        "Table, 8 attributes, no governor": (small, ["governor.enabled=false"]),
-        "Table, 8 attributes": (small, []),
-        "Table, 64 attributes, exact stop": (wide, [EXACT]),
-        "Street microphone": (street, []),
-        "Street microphone, exact stop": (street, [EXACT]),
-        "Microphone and geophone, exact stop": (sound, [EXACT]),
-        "Two microphones": (street, ["audio.second_microphone_pin=28"]),
-    }
-    print("| Node | Firmware | Tables |", *(f"In {size:,} |" for size in CUT_HEAPS))
+    print(f"| Node | Used | Of which tables | Expected | In {NEWER_HEAP_BYTES:,} |")
     print("|---" * 5 + "|")
-    for name, (classifier, overrides) in nodes.items():
-        whole, tables = measure(classifier, *overrides), classifier.model.table_bytes
-        if whole.paged:  # which must not pass for a saving
-            raise SystemExit(f"{name}: the tables did not fit, and were paged.")
-        cut = (f"{outcome(classifier, overrides, size)} |" for size in CUT_HEAPS)
-        print(f"| {name} | {whole.used_bytes - tables:,} | {tables:,} |", *cut, flush=True)
-    if not 0 < (boot.listening_ms or 0) <= STREET_MS or firmware > STREET_BYTES:
-        raise SystemExit(f"The street node is over {STREET_MS} ms or {STREET_BYTES:,} bytes.")
+    wrong = []
+    for name, (example, *overrides) in NODES.items():
+        node = installation(load(examples()[example], overrides))
+        model, settings = node.classifier.model, parse_settings(node.settings)
+        boot = measure_boot(node.model, json.loads(node.settings))
+        tables = 0 if boot.paged else model.table_bytes
+        expected = fit.firmware_bytes(model, settings) + tables
+        outcome, agreed = in_less_heap(node)
+        print(
+            f"| {name} | {boot.used_bytes:,} | {tables:,} | {expected:,} | {outcome} |", flush=True
+        )
+        wrong += [] if agreed else [name]
+    if wrong:
+        raise SystemExit(f"`flash` is wrong about: {', '.join(wrong)}.")
 
 
 if __name__ == "__main__":

@@ -14,9 +14,13 @@ from wayside.logs.dating import with_utc
 from wayside_node.audio.framing import RATE_HZ
 from wayside_node.settings import NO_PIN, parse_settings
 from wayside_node.store.reader import read_log
+from wayside_sim.mission import Scenario
+from wayside_sim.mission.roadside import site_of
+from wayside_sim.mission.staging import road_of
 from wayside_sim.runtimes import Latch, Pico, Rtc
 from wayside_sim.sound import synthetic_background
 from wayside_sim.sound.counts import to_counts, to_swing
+from wayside_sim.sound.scene import SAMPLE_US, Scene
 
 START_UTC_S = 1_800_000_000  # when the emulator's time is 0
 _FIRST_ADC_PIN = 26
@@ -73,6 +77,28 @@ class Rig(Pico):
         return [min(ms for ms in starts_ms if ms >= on_ms) - on_ms for on_ms in ons_ms]
 
 
-def time_ms(record: dict[str, Any]) -> float:
+class Roadside(Rig):
+    """It has the simulator's own trigger and sound."""
+
+    def __init__(
+        self, scenario: Scenario, image: Path | None = None, utc_s: int = START_UTC_S
+    ) -> None:
+        super().__init__(scenario.model, scenario.settings, image, utc_s=utc_s)
+        self.passages = list(road_of(scenario))
+        audio, voices = self.settings.audio, scenario.examples.voices
+        self._pins = audio.stream_pins([0])
+        sounds, site = iter(self.passages), site_of(audio)
+        self._scene = Scene(sounds, voices, scenario.road.speed_kmh, site, len(self._pins), False)
+        for passage in self.passages:
+            if self.settings.wake == "pin":
+                self.trip(passage.start_us / 1000, passage.end_us / 1000)
+
+    def hear(self, from_s: int, length_s: int) -> None:
+        counts = self._scene.counts(from_s * 10**6 // SAMPLE_US, length_s * 10**6 // SAMPLE_US)
+        for pin, lane in zip(self._pins, counts.T, strict=True):
+            self.play(pin - 26, lane, 10**6 // SAMPLE_US, from_s * 1000)
+
+
+def time_ms(record: dict[str, Any], utc_s: int = START_UTC_S) -> float:
     """A dated record's time, as the emulator counts it."""
-    return (datetime.fromisoformat(record["utc"]).timestamp() - START_UTC_S) * 1000
+    return (datetime.fromisoformat(record["utc"]).timestamp() - utc_s) * 1000
