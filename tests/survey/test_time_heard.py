@@ -65,6 +65,18 @@ def test_a_day_with_nothing_heard_is_not_made_up():
     assert site.adt == pytest.approx(len(passed_s) / 3, rel=0.1)
 
 
+def test_a_node_that_hears_one_stretch_in_five_hours():
+    random, passed_s = np.random.default_rng(0), seconds(invented_road(3000, 30))
+    heard = np.arange(144) * 20 + random.integers(0, 20, 144)
+    node = sampling_node(passed_s[np.isin(passed_s // 900, heard)], 30, 0.5, random)
+    asleep = ~np.isin(np.arange(96 * 30), heard)
+    node.periods.heard_s[asleep], node.periods.deaf_s[asleep] = 0, 900
+    (site,) = survey([node]).sites
+    assert (site.by_day.whole.sum() >= 29, site.peak_hour) == (True, None)
+    assert holds(site.adt_interval, len(passed_s) / 30)
+    assert site.adt_interval.high < 1.35 * site.adt_interval.low
+
+
 def test_an_audit_of_a_sampling_node_corrects_its_classes_and_not_its_pauses(tmp_path):
     rows = invented_road(6000, 2)
     node = sampling_node(seconds(rows) + 0.25, 2, 0.3, np.random.default_rng(0))

@@ -71,6 +71,12 @@ LAYOUTS = {
     "days": (wide("label", step="D"), CLASSES, {}),
     "stamped at the end": (wide("label").shift(freq="h").rename_axis("Hour ending"), CLASSES, {}),
     "a row for each class": (long_with_sums().set_index("time"), CLASSES, {}),
+    "a count by another name": (
+        long_with_sums().rename(columns={"Volume": "antall"}).set_index("time"),
+        CLASSES,
+        {},
+    ),
+    "wordy names": (wide("label").add_prefix("No. of "), CLASSES, {}),
     "ranges": (ranges().set_index("time"), {}, WAYS),
     "a date and an hour": (
         wide("label").assign(hour=TOTAL.index.hour).set_axis(TOTAL.index.date).rename_axis("day"),
@@ -131,6 +137,8 @@ def test_what_cannot_be_told_is_refused_and_its_advice_works(tmp_path):
     assert read(tmp_path, rows, where=("loop!=North",)).vehicles == WAYS["south"]
     with pytest.raises(WaysideError, match="running total"):
         read(tmp_path, TOTAL.cumsum().rename("count").reset_index())
+    with pytest.raises(WaysideError, match=r'every 60 minutes.*"count=mean"'):
+        read(tmp_path, TOTAL.rename("mean").reset_index())
     people = ROAD.assign(count=np.arange(len(ROAD)) % 3 + 1)
     with pytest.raises(WaysideError, match=r"not evenly spaced.*--column count="):
         read(tmp_path, people)

@@ -20,6 +20,7 @@ _NO_COUNT = re.compile(
     r"|flag|quality|temp|temperature|rain|wind|humidity|battery|volt(s|age)?|rssi|lat|latitude|lon"
     r"|longitude|easting|northing|pcu|uncertain|station|sensor|device)\b"
 )
+_WORDY = re.compile(r"^(number|num|no|nr|n) (of )?| per (hour|day|interval|\d+ ?min\w*)$")
 _MOST_COLUMNS = 200
 _MOST_IN_A_CELL = 2_000_000
 
@@ -35,9 +36,14 @@ class Counts:
     direction: str = ""
 
 
+def counted_in(name: str) -> str:
+    """The words of a column's name, in which "Number of cars per hour" is "cars"."""
+    return _WORDY.sub("", words(name))
+
+
 def is_known(column: Column) -> bool:
     """Whether its name says that it counts something."""
-    name = words(column.name)
+    name = counted_in(column.name)
     plain = not _NO_COUNT.search(name) and "%" not in column.name
     return plain and bool(COUNT.fullmatch(name) or ROAD_USER.search(name) or WAY.search(name))
 
@@ -67,7 +73,7 @@ def _values(table: Table, column: Column) -> Floats:
 
 def _meaning(name: str, alone: bool) -> tuple[str, str]:
     """The class and the direction that a column's name gives."""
-    plain = words(name)
+    plain = counted_in(name)
     way = WAY.search(plain)
     if way and way[0] == plain:
         return "", name
@@ -76,7 +82,7 @@ def _meaning(name: str, alone: bool) -> tuple[str, str]:
     nameless = COUNT.fullmatch(rest) or _BAND.fullmatch(name)
     if nameless or (alone and not ROAD_USER.search(rest)):
         return "", way[0] if way else ""
-    return name if rest == plain else rest, way[0] if way else ""
+    return name if rest == words(name) else rest, way[0] if way else ""
 
 
 def _same(one: Floats, other: Floats) -> bool:
@@ -99,7 +105,7 @@ def _run_that_makes(total: Floats, parts: list[Floats], least: int) -> range | N
 def _parts(values: dict[str, Floats]) -> tuple[list[str], Floats | None]:
     """The columns that count each vehicle once, and what a total has beyond them."""
     names, filled = list(values), {name: np.nan_to_num(own) for name, own in values.items()}
-    totals = [name for name in names if COUNT.fullmatch(words(name))]
+    totals = [name for name in names if COUNT.fullmatch(counted_in(name))]
     # The smallest go first, so that a grand total finds its parts side by side.
     for name in sorted(values, key=lambda name: filled[name].sum()):
         others = [other for other in names if other != name]

@@ -20,6 +20,7 @@ _HEAVY = re.compile(
 # vehicles, and calls up to a twelfth of the light ones heavy. Each has a beta's weights.
 _FOUND, _FOUND_WEIGHTS = (0.15, 0.98), (1.9, 1.2)
 _MOST_MISTAKEN, _MISTAKEN_WEIGHTS = 0.08, (0.8, 1.8)
+_MOST_HEAVY = 0.5  # beyond which the road's usual vehicle is heavy, and it cannot work at all
 _BASIS = (
     "With no audit, the intervals by class allow for a road on which the model 'road' finds few "
     "of the heavy vehicles, or mistakes some light ones. An audit would narrow them."
@@ -41,7 +42,7 @@ def by_road(traffic: Traffic, passed: Floats, random: Generator) -> Draws:
     found = np.interp(random.beta(*_FOUND_WEIGHTS, DRAWS), (0, 1), _FOUND)
     # If it calls few heavy, it cannot be mistaking many: at most, all of those few.
     mistaken = random.beta(*_MISTAKEN_WEIGHTS, DRAWS) * np.minimum(_MOST_MISTAKEN, 1.5 * called)
-    share = ((called - mistaken) / (found - mistaken)).clip(0, 1)
+    share = ((called - mistaken) / (found - mistaken)).clip(0, np.maximum(_MOST_HEAVY, called))
     counts = passed[:, None] * np.column_stack([share, 1 - share])
     as_told = np.array([heavy, told.sum() - heavy]) / told.sum()
     return Draws(("heavy", "light"), counts, _BASIS, best_mix=as_told)

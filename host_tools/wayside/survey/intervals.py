@@ -8,7 +8,7 @@ import numpy as np
 
 from wayside.dataset import Floats, Ints
 from wayside.errors import WaysideError
-from wayside.survey.sampling import pools_of, scaled
+from wayside.survey.sampling import pools_of, scaled, unplanned
 from wayside.survey.traffic import BACKGROUND, OTHERS, Rows, Traffic, core_of, within
 from wayside.tables.times import DAY_S, HOUR_S, Mask, midnight_s, offsets_at
 
@@ -240,8 +240,9 @@ def tabulate(traffic: Traffic, zone: tzinfo) -> tuple[Intervals, Intervals, Inte
     estimated, variance = counts.astype(float), np.zeros(len(start_s))
     if rest_s.any():
         sampled_s = (running_s - jam_s - rest_s).clip(0)
-        pool, unheard = pools_of(local_s, sampled_s + rest_s, sampled_s)
-        jam_s, rest_s = jam_s + rest_s * unheard, rest_s * ~unheard
+        lost = unplanned(start_s, sampled_s + rest_s, sampled_s)
+        pool, unheard = pools_of(local_s, sampled_s + rest_s * ~lost, sampled_s)
+        jam_s, rest_s = jam_s + rest_s * (lost | unheard), rest_s * ~(lost | unheard)
         heard = counts[:, :, :BACKGROUND].sum(axis=(1, 2))
         estimated, variance = scaled(counts, heard, pool, sampled_s + rest_s, sampled_s)
     quarters = Intervals(

@@ -17,7 +17,8 @@ ROAD_USER = re.compile(
 )
 WAY = re.compile(
     r"\b((north|south)? ?(east|west)( ?bound)?|(north|south|in|out)( ?bound)?|[nsew]b|left|right"
-    r"|l2r|r2l|a ?(to )?b|b ?(to )?a|up(hill)?|down(hill)?|approaching|receding|incoming|outgoing"
+    r"|lft|rgt|l2r|r2l|a ?(to )?b|b ?(to )?a|up(hill)?|down(hill)?"
+    r"|approaching|receding|incoming|outgoing"
     r"|(channel|lane|dir|direction|ch) ?\w\b|^[nsew]$)\b"
 )
 SUM = re.compile(
@@ -33,6 +34,11 @@ def words(name: str) -> str:
     return " ".join(re.findall(r"[^\W_]+", fold(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))))
 
 
+def _key(name: str) -> str:
+    """Car, car and "car." are one name."""
+    return fold(name).rstrip(".") or name
+
+
 def _natural(name: str) -> list[str]:
     """A key that puts class 10 after class 9."""
     return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", fold(name))]
@@ -45,16 +51,16 @@ def merged(names: Sequence[str]) -> tuple[tuple[str, ...], Ints]:
     """
     spelling: dict[str, str] = {}
     for name in filter(None, names):
-        spelling.setdefault(fold(name), name)
+        spelling.setdefault(_key(name), name)
     index = {key: at for at, key in enumerate(sorted(spelling, key=_natural))}
-    codes = [index.get(fold(name), -1) for name in names]
+    codes = [index.get(_key(name), -1) for name in names]
     return tuple(map(spelling.__getitem__, index)), np.array([*codes, -1])
 
 
 def indices(names: Sequence[str], among: Sequence[str]) -> Ints:
     """Where each name stands among the others, whatever its case, or -1. Then comes -1."""
-    index = {fold(name): at for at, name in enumerate(among)}
-    return np.array([*(index.get(fold(name), -1) for name in names), -1])
+    index = {_key(name): at for at, name in enumerate(among)}
+    return np.array([*(index.get(_key(name), -1) for name in names), -1])
 
 
 def check_count(source: str, what: str, count: int, kind: str) -> None:

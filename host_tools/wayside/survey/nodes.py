@@ -40,8 +40,9 @@ def _periods(site: Site) -> Rows:
     periods["start_s"] = logged.utc_s
     for field in ("length_s", "deaf_s", "uncertain", "poor"):
         periods[field] = getattr(logged, field)
-    # The first release had no plan of listening, and wrote no pairs.
-    periods["rest_s"] = np.where(logged.pairs < 0, 0, logged.length_s - logged.heard_s)
+    # The first release, which wrote no pairs, had no plan of listening. Nor is a shutdown one.
+    planned = (logged.pairs >= 0) & (logged.stage != STAGE_NAMES.index("shutdown"))
+    periods["rest_s"] = planned * (logged.length_s - logged.heard_s)
     periods["summed"] = logged.rest.any(axis=(1, 2))
     return periods
 

@@ -8,9 +8,16 @@ import pandas as pd
 
 from wayside.dataset import Floats, Ints
 from wayside.errors import WaysideError
-from wayside.survey.count_columns import COUNT, Counts, could_count, counts_in, is_known
+from wayside.survey.count_columns import (
+    COUNT,
+    Counts,
+    could_count,
+    counted_in,
+    counts_in,
+    is_known,
+)
 from wayside.survey.layout import Layout
-from wayside.survey.names import WAY, check_count, merged, named, outcomes_of, words
+from wayside.survey.names import check_count, merged, named, outcomes_of, words
 from wayside.survey.periods import periods_of
 from wayside.survey.roles import Roles
 from wayside.survey.speed_column import speed_column
@@ -19,6 +26,7 @@ from wayside.tables import Column, Table
 from wayside.tables.times import DAY_S, HOUR_S, Clock, Written, read_times
 
 _LEAST_STEP_S = 60
+_USUAL_STEP_S = 300  # the least that is common
 _LEAST_RUN = 4  # equal steps, which show that the table has changed its interval
 _NAME_THEM = "--column count=NAME"
 
@@ -32,14 +40,20 @@ def _row_keys(columns: list[Column | None], size: int) -> Ints:
     return keys
 
 
-def _on_a_grid(wall_s: Floats, least_share: float) -> bool:
-    """Whether that share of the times are one and the same step after the one before."""
+def _grid_s(wall_s: Floats, least_share: float) -> float:
+    """The step that so many of the times are after the one before, or 0 if there is none."""
     steps_s = np.diff(np.unique(wall_s))
-    if not len(steps_s):
-        return True
-    usual_s = np.quantile(steps_s, 0.25, method="lower")
+    usual_s = float(np.quantile(steps_s, 0.25, method="lower")) if len(steps_s) else np.inf
     even = np.abs(steps_s - usual_s) <= 0.05 * usual_s
-    return bool(usual_s >= 0.95 * _LEAST_STEP_S and even.mean() >= least_share)
+    return usual_s * (usual_s >= 0.95 * _LEAST_STEP_S and even.sum() >= least_share * len(even))
+
+
+def _rows_come_evenly(table: Table, roles: Roles) -> bool:
+    """Vehicles whose times were rounded are on a grid too, but in uneven numbers."""
+    keys = [roles.time, roles.date, roles.end, roles.site, roles.label, roles.direction]
+    distinct = np.unique(_row_keys([*table.columns], len(table)), return_index=True)[1]
+    sizes = np.bincount(_row_keys(keys, len(table))[distinct])
+    return bool(np.mean(sizes == np.median(sizes)) >= 0.9)
 
 
 def _is_row_number(column: Column, wall_s: Floats) -> bool:
@@ -52,34 +66,36 @@ def counts_of(table: Table, roles: Roles, layout: Layout, written: Written) -> l
     if (given := layout.named(table, "count")) is not None:
         return counts_in(table, given, as_given=True) if given else []
     wall_s = written.day_s + np.nan_to_num(written.clock_s)
-    columns = [c for c in roles.others(table) if could_count(c, roles.uptime is not None)]
-    columns = [column for column in columns if not _is_row_number(column, wall_s)]
-    totals = [c for c in columns if COUNT.fullmatch(words(c.name)) and (c.numbers != 1).any()]
-    if roles.label:
-        columns = [c for c in columns if c in totals or WAY.fullmatch(words(c.name))]
-    elif speed_column(table, layout) and not totals:
-        columns = list(filter(is_known, columns))
-    if not columns:
+    speed = speed_column(table, layout)
+    numbers = [c for c in roles.others(table) if c.numeric and c is not speed]
+    numbers = [column for column in numbers if not _is_row_number(column, wall_s)]
+    columns = [column for column in numbers if could_count(column, roles.uptime is not None)]
+    known = [column for column in columns if is_known(column) and (column.numbers != 1).any()]
+    if not numbers:
         return []
-    spans = roles.minutes or (roles.time and roles.end)
-    rounded = not np.nansum(wall_s % 60)
-    if totals and not (spans or rounded or _on_a_grid(wall_s, 0.8)):
+    # A table that gives a class or a speed is of vehicles, unless much says otherwise.
+    plain = not (roles.label or speed)
+    stated = roles.minutes or (roles.time and roles.end) or not np.nansum(wall_s % 60)
+    if known and (stated or _grid_s(wall_s, 0.8)):
+        return counts_in(table, known if roles.label else columns)
+    if totals := [column for column in known if COUNT.fullmatch(counted_in(column.name))]:
         raise WaysideError(
             f"{table.source}: its column {totals[0].name!r} looks like totals, but its times are "
             "not evenly spaced. Add a column 'end', or give --column count= if each row is one "
             "vehicle."
         )
-    if not totals:
-        known = any(map(is_known, columns)) and (rounded or bool(spans))
-        if not (known or (len(table) > 2 and _on_a_grid(wall_s, 0.7))):
-            return []
-        # Vehicles whose times were rounded are on a grid too, but in uneven numbers.
-        keys = _row_keys([roles.time, roles.date, roles.end, roles.site], len(table))
-        distinct = np.unique(_row_keys([*table.columns], len(table)), return_index=True)[1]
-        sizes = np.bincount(keys[distinct])
-        if not known and np.mean(sizes == np.median(sizes)) < 0.7:
-            return []
-    return counts_in(table, columns)
+    step_s = _grid_s(wall_s, 0.7) if len(np.unique(wall_s)) > 2 else 0
+    if step_s < (1 if plain and columns else _USUAL_STEP_S) or not _rows_come_evenly(table, roles):
+        return []
+    if columns and (not roles.label or len(columns) == 1):
+        return counts_in(table, columns)
+    if varying := [column.name for column in numbers if len(column.coded()[0]) > 2]:
+        raise WaysideError(
+            f"{table.source}: its rows come every {step_s / 60:,.0f} minutes, as totals do. Give "
+            f'--column "count={varying[0]}" with the column of counts, or --column count= if each '
+            "row is one vehicle."
+        )
+    return []
 
 
 def _steps_s(table: Table, wall_s: Floats) -> Floats:
