@@ -55,5 +55,5 @@ def _of_pair(setup: Setup, parts: Sequence[Findings], details: Sequence[Detail])
         which = "it" if alone == len(details) else f"{alone:,} of the {len(details):,} vehicles"
         yield (
             f"one microphone counted {which}, with no directions or speeds. Such a count is "
-            "rough: it can be 30% too low on a busy road, or 50% too high among other sounds"
+            "rough: it can miss a third on a busy road, and other sounds can add half as many"
         )
