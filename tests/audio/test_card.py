@@ -1,5 +1,6 @@
 """A recorder's files as one survey, and the table that says what was heard."""
 
+import json
 import os
 import signal
 import struct
@@ -14,6 +15,7 @@ import soxr
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.support import ROOT
 from tests.support.counting import LANES, MOTIONS, cars, column, hiss, rows
 from tests.support.recorders import chunk, save_wav, save_with_av
 from wayside.audio.card import sources
@@ -187,6 +189,16 @@ def test_a_triggered_recording_is_refused_until_it_is_expanded(tmp_path, wayside
     sound[first : first + 256, 0] = np.r_[[-1] * 6, 1, [-1] * 25, [0] * 224] / 32768
     ran = wayside("count", save_wav(tmp_path / "a.wav", sound, before=stamp))
     assert (ran.status, ran.out, "Expand it" in ran.err) == (2, "", True)
+
+
+@pytest.mark.parametrize(
+    ("name", "said"), [("count-1.csv", "07:31"), ("count-2.csv", "heard for 2 minutes")]
+)
+def test_each_formats_table_is_reported_whole_at_its_own_offset(wayside, name, said):
+    path = ROOT / "tests/samples" / name
+    assert json.loads(wayside("report", path, "--json").out)["sites"][0]["vehicles"] == 22
+    out = wayside("report", path).out
+    assert ("2026, 07:30 to" in out, said in out) == (True, True)
 
 
 @given(

@@ -66,6 +66,8 @@ def test_a_wav_is_read_past_a_length_that_is_unwritten_or_wrapped(tmp_path, stat
 def test_a_wav_of_over_4_gib_opens_at_once(tmp_path):
     path = save_wav(tmp_path / "a.wav", chirps(3, 8000), stated_bytes=4000)
     os.truncate(path, 2**32 + 4044)
+    with open_sound(path) as sound:
+        assert sound.stated_s == pytest.approx(2**32 / 32_000, abs=1)
     assert read_stretch(path, 2, 1) == pytest.approx(chirps(1, 8000, 2), abs=1e-4)
 
 

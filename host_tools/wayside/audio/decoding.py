@@ -54,6 +54,8 @@ class Sound:
         self.codec = codec.name
         self.tags = {key.lower(): text for key, text in file.metadata.items()}
         self.stated_s = float((stream.duration or 0) * (stream.time_base or 0))
+        if riff.runs_on and codec.bit_rate:
+            self.stated_s = 8 * Path(path).stat().st_size / codec.bit_rate
         self.damaged = riff.cut_off
         """Whether some of the sound is missing. It is known once `pieces` has ended."""
         if not RATES_HZ[0] <= self.rate_hz <= RATES_HZ[1]:
