@@ -15,6 +15,7 @@ from wayside.audio import read_clip
 from wayside.learn.curve import read_curve
 from wayside.logs.exports import read_exports
 from wayside.modelfile.confusion import read_confusion
+from wayside.survey import survey
 from wayside.survey.audits import read_audits
 from wayside.tables.times import Clock
 from wayside_node.audio.passes import half_window_of
@@ -66,6 +67,8 @@ SAMPLES = {
     "confusion-1.wsm": (lambda path: read_confusion(modelfile.load(path)), "4704d205968b"),
     "console-1.txt": (console, "b3cb3a9843bb"),
     "costs-1.toml": (read_costs, "4ae56ded7505"),
+    "count-1.csv": (lambda path: survey([path]).sites, "7ab467b5dcea"),
+    "count-2.csv": (lambda path: survey([path]).sites, "7695c8abcc0e"),
     "curve-v1.bin": (curve, "a3366d47622a"),
     "export-v1.csv": (export, "58b4555b67bd"),
     "export-v1.jsonl": (export, "df197f2410eb"),

@@ -86,8 +86,10 @@ class Sound:
 
         for frame in self._frames():
             due_s = start_s + fifo.samples / rate_hz
-            time_s = due_s if frame.pts is None else frame.time - first_s
-            jumped = time_s > due_s + _LOST_S or (from_s > 0 and form is None)
+            time_s = due_s if frame.time is None else frame.time - first_s
+            # A time beyond the file's end is itself damaged.
+            lost = due_s + _LOST_S < time_s < (self.stated_s or np.inf)
+            jumped = lost or (from_s > 0 and form is None)
             own = frame.format.name, frame.layout.name, frame.rate
             if jumped or own != form:  # files that were joined need not be alike
                 yield from taken()
@@ -101,19 +103,6 @@ class Sound:
         yield from taken()
         if self.codec in ("flac", "aac", "alac") and self._file.format.name != "aac":
             self.damaged |= start_s < self.stated_s - _LOST_S  # these state it exactly
-
-    def _seek(self, first_s: float, from_s: float) -> None:
-        """FFmpeg cannot seek into a FLAC file's last frames, so it then tries further back."""
-        back_s = 0.0
-        while True:
-            to_s = first_s + max(0.0, from_s - back_s)
-            try:
-                self._file.seek(int(to_s / (self._stream.time_base or 1)), stream=self._stream)
-                return
-            except av.FFmpegError:
-                if back_s >= from_s:
-                    raise
-                back_s = 2 * back_s + 1
 
     def _seek(self, time_s: float) -> None:
         """FFmpeg cannot seek into the last frame of a FLAC file, or past it."""

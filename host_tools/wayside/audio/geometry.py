@@ -110,7 +110,7 @@ def _are_side_lobes(delays: Map, points: _Points, standing: float) -> bool:
     return bool(np.sum(mirrored > own / 2) >= len(own) / 2)
 
 
-def _along(unknowns: Floats, sweep: Ints, time_s: Floats) -> Floats:
+def _along(unknowns: Floats, sweep: Ints, time_s: NDArray[Any]) -> Floats:
     """How far a vehicle is along the road, in distances to its lane."""
     passing_s, rates = unknowns[3:].reshape(2, -1)
     return rates[sweep] * (time_s - passing_s[sweep])

@@ -128,7 +128,7 @@ def _sweeps(shares: Map, passing: NDArray[np.bool_], low: float, high: float) ->
     sizes = np.abs(scores).max(axis=0)
     highest = sliding_window_view(np.pad(sizes, _APART), 2 * _APART + 1).max(axis=1)
     sweeps = []
-    for frame in np.flatnonzero((sizes == highest) & (sizes >= _LEAST_SCORE)):
+    for frame in np.flatnonzero((sizes == highest) & (sizes >= _LEAST_SCORE)).tolist():
         rate = np.abs(scores[:, frame]).argmax()
         sweeps.append(Sweep(frame, _RATES[rate] * np.sign(scores[rate, frame]), sizes[frame]))
     return sorted(sweeps, key=lambda one: -one.score)
