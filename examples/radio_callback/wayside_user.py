@@ -1,6 +1,7 @@
-"""Sends each vehicle through an SX1276 LoRa radio (an RFM95W, say) at 868.1 MHz and SF7.
+"""Sends each quarter of an hour through an SX1276 LoRa radio (an RFM95W, say) at 868.1 MHz, SF7.
 
-SCK is on GP10, MOSI on GP11, MISO on GP12 and NSS on GP13. Keep to your region's band and duty
+The receiver writes each packet on a line, in hexadecimal, for `wayside collect FILE -o LOG.csv`.
+SCK is on GP18, MOSI on GP19, MISO on GP20 and NSS on GP21. Keep to your region's band and duty
 cycle.
 """
 
@@ -11,13 +12,12 @@ from machine import SPI, Pin
 FIFO, MODE, FREQUENCY, POWER, FIFO_POINTER, LENGTH = 0x00, 0x01, 0x06, 0x09, 0x0D, 0x22
 SLEEP, STANDBY, TRANSMIT = 0x80, 0x81, 0x83
 TRANSMIT_BASE = 0x80
-PACKET_BYTES = 20
-# Assumptions to replace with your own: 20 bytes take 57 ms, at 29 mA from 3.3 V.
-AIR_S = 0.06
-PACKET_UJ = 5500
+# Assumptions to replace with your own: the time on the air, at 29 mA from 3.3 V.
+PREAMBLE_US, BYTE_US = 32_000, 1470
+TRANSMIT_MW = 96
 
-bus = SPI(1, 1_000_000, sck=Pin(10), mosi=Pin(11), miso=Pin(12))
-select = Pin(13, Pin.OUT, value=1)
+bus = SPI(0, 1_000_000, sck=Pin(18), mosi=Pin(19), miso=Pin(20))
+select = Pin(21, Pin.OUT, value=1)
 
 
 def write(register: int, *values: int) -> None:
@@ -32,18 +32,17 @@ write(FREQUENCY, 0xD9, 0x06, 0x66)
 write(POWER, 0x8B)
 
 
-def on_result(vehicle: dict) -> int:
+def on_quarter(message: bytes) -> int:
     """Returns the microjoules that the radio took. The node charges its own time by itself."""
-    if vehicle["result"] != "vehicle":
-        return 0
-    packet = "{number},{confidence},{label}".format(**vehicle).encode()[:PACKET_BYTES]
+    air_us = PREAMBLE_US + BYTE_US * len(message)
     try:
         write(MODE, STANDBY)
         write(FIFO_POINTER, TRANSMIT_BASE)
-        write(FIFO, *packet)
-        write(LENGTH, len(packet))
+        for at in range(0, len(message), 16):  # the emulated Pico hangs in longer writes
+            write(FIFO, *message[at : at + 16])
+        write(LENGTH, len(message))
         write(MODE, TRANSMIT)
-        time.sleep(AIR_S)
+        time.sleep(air_us / 1_000_000)
     finally:
         write(MODE, SLEEP)
-    return PACKET_UJ
+    return air_us * TRANSMIT_MW // 1000

@@ -11,10 +11,12 @@ if TYPE_CHECKING:
     from wayside_node.model import Model
     from wayside_node.power.chips import Chip
     from wayside_node.store.storage import Storage
+    from wayside_node.uplink.radio import Radio
 
 # Half of the RP2040's longest watchdog timeout: an expiry during sleep can hang the chip.
 SLEEP_SLICE_MS = const(4000)
 UNKNOWN_MV = const(0)
+SECRETS_FILE = "uplink.json"
 
 
 class Stream:
@@ -49,6 +51,8 @@ class Board:
     sampling_early = False
     # Called with each vehicle's fields, as on the console. It may return microjoules to charge.
     on_result: "Callable[[dict[str, Any]], int | None] | None" = None
+    # Called with each quarter of an hour's message, for a radio of the user's. Likewise.
+    on_quarter: "Callable[[bytes], int | None] | None" = None
     callback_blocks = False  # whether `on_result` takes real time, in which samples may be lost
 
     def attach(self, model: "Model", warn: "Callable[[str, str], None]") -> None:
@@ -124,6 +128,14 @@ class Board:
 
     def led(self, on: bool) -> None:
         """Light the LED, where that costs no more than the LED."""
+
+    def open_radio(self, deadline_ms: int) -> "Radio":
+        """For a node with an uplink. No step of the radio's takes longer than the deadline."""
+        raise NotImplementedError
+
+    def secrets(self) -> bytes:
+        """The JSON of SECRETS_FILE: the uplink's passwords and certificates."""
+        raise NotImplementedError
 
     # Health
 

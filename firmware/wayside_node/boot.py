@@ -46,11 +46,13 @@ def _adapter_for(settings: Settings) -> "PortableBoard":
         from wayside_node.boards.portable import PortableBoard
 
         return PortableBoard(settings)
+    if kind.endswith("_w"):
+        from wayside_node.boards import pico_w
+
+        return (pico_w.PicoW if kind == "pico_w" else pico_w.Pico2W)(settings)
     from wayside_node.boards import rp2
 
-    return (rp2.PicoW if kind == "pico_w" else rp2.Pico2 if kind == "pico2" else rp2.Pico)(
-        settings
-    )
+    return (rp2.Pico2 if kind == "pico2" else rp2.Pico)(settings)
 
 
 def asked_for_repl(board: "PortableBoard") -> bool:

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from wayside_node.power.schedule import Schedule
     from wayside_node.sensing.source import Source
     from wayside_node.settings import Settings
+    from wayside_node.uplink.part import Uplink
 
     SomePart = TypeVar("SomePart", bound=Part)
 
@@ -184,6 +185,15 @@ class Node:
             boot_s = self.board.latch.on_ms() // 1000 + 1 if self.latch else 0
             needs = (self.settings, self.meter, self.journal, self.pacing, self.watch)
             self.schedule = self._fit(schedule.Schedule(*needs, first_s, boot_s))
+        self.uplink: Uplink | None = None
+        if self.settings.uplink:
+            from wayside_node.uplink import part as uplink
+
+            self.uplink = self._fit(uplink.Uplink(self))
+        if self.board.on_quarter:
+            from wayside_node.uplink.relay import Relay
+
+            self._fit(Relay(self.board, self.meter, self.journal, self.board.on_quarter))
         for part in more:
             self._fit(part)
         self._fit(Heartbeat(self.meter, self.settings.heartbeat_s, self.heartbeat))

@@ -20,7 +20,7 @@ NO_PIN = const(-1)
 MAX_NAME_LENGTH = const(64)
 _REQUIRED = const(-0x40000000)  # below every range, so that leaving the setting out is refused
 
-BOARDS = ("pico", "pico_w", "pico2", "portable")
+BOARDS = ("pico", "pico_w", "pico2", "pico2_w", "portable")
 WAKE_MODES = ("pin", "poll", "timer", "always")
 RTC_CHIPS = ("ds3231", "pcf85063a")
 
@@ -186,6 +186,7 @@ class Settings(Record):
     cycles: "dict[str, int]"  # by operation, in place of the engine's and the node's own figures
     audio: Options
     about: About
+    uplink: "dict[str, Any]"  # the fields of `uplink.part.Link`, if it reports home
     sensing: "CostTable | None"  # None for the model's own costs
     governor: "Budget | None"  # None for a fixed allowance
 
@@ -196,7 +197,7 @@ class Settings(Record):
 
     @property
     def cpu_mhz(self) -> int:
-        return self.clock_hz // 1_000_000 or (150 if self.board == "pico2" else 125)
+        return self.clock_hz // 1_000_000 or (150 if self.board.startswith("pico2") else 125)
 
 
 def parse_settings(text: "str | bytes", file: str = "settings.json") -> Settings:

@@ -98,6 +98,7 @@ def fill_settings(settings: kinds.Settings, values: "dict[str, Any]", place: str
         _table(place + key, values.pop(key, {}))
         for key in ("rails", "inputs", "cycles", "audio", "sensing", "governor")
     )
+    settings.uplink = _table(place + "uplink", values.pop("uplink", {}))
     settings.about = kinds.About(
         _table(place + "about", values.pop("about", {})), place + "about."
     )

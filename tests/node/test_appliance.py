@@ -162,7 +162,7 @@ def test_the_pico_w_adapter_leaves_the_radio_alone():
     # The emulator is a plain Pico, so this shows the adapter's pins and not a real Pico W.
     script = """
 from machine import Pin
-from wayside_node.boards.rp2 import PicoW
+from wayside_node.boards.pico_w import PicoW
 from wayside_node.settings import Settings
 board = PicoW(Settings())
 board.led(True)
@@ -204,11 +204,15 @@ def test_the_i2c_example_reads_a_magnetometer_while_its_rail_is_on():
         assert pico.ask("status", "status")["energy_mj"]["sensors"] == pytest.approx(110, abs=15)
 
 
-def test_the_radio_example_is_called_and_charged():
+def test_the_radio_example_sends_a_quarter_and_is_charged():
     with Appliance(example("radio_callback") + CONSTANT_SENSOR, gap_ms=0) as pico:
-        status = pico.boot().vehicles(3).ask("status", "status")
-        assert (len(pico.rises_ms(13)), status["last_error"]) == (1 + 4 + 3 * 6, "")
-        assert status["energy_mj"]["user"] == pytest.approx(3 * (5.5 + 6), abs=2)
+        pico.boot().vehicles(3).on_battery()  # which restarts it, and so ends a quarter
+        pico.wait(1000)
+        # Each boot sets the radio up. Then three packets each take five writes, and the data's.
+        assert 2 * (1 + 4) + 3 * (5 + 1) <= len(pico.rises_ms(21)) <= 2 * (1 + 4) + 3 * (5 + 4)
+        status = pico.on_usb().ask("status", "status")
+        assert status["last_error"] == ""
+        assert 3 * (5 + 5) < status["energy_mj"]["user"] < 3 * (10.3 + 11.5)
 
 
 def test_a_governed_node_that_always_listens_follows_its_supply(tmp_path):

@@ -22,7 +22,7 @@ _ACTIVITIES = (
     "",
     "importing wayside_user.py",
     "read_sensor in wayside_user.py",
-    "on_result in wayside_user.py",
+    "on_result or on_quarter in wayside_user.py",
     "detect in wayside_user.py",
 )
 

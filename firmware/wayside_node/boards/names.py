@@ -5,6 +5,7 @@ _KINDS = {
     "RaspberryPiPicowithRP2040": "pico",
     "RaspberryPiPicoWwithRP2040": "pico_w",
     "RaspberryPiPico2withRP2350": "pico2",
+    "RaspberryPiPico2WwithRP2350": "pico2_w",
 }
 
 

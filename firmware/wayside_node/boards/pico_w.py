@@ -1,11 +1,15 @@
-"""The Raspberry Pi Pico W."""
+"""The Raspberry Pi Pico W and Pico 2 W."""
 
 from machine import Pin, mem32
 
-from wayside_node.board import UNKNOWN_MV
-from wayside_node.boards.rp2 import VSYS_PIN, Rp2Board
+from wayside_node.board import SECRETS_FILE, UNKNOWN_MV
+from wayside_node.boards.rp2 import VSYS_PIN, Pico2, Rp2Board
 from wayside_node.compat import const
 from wayside_node.settings import NO_PIN, Settings
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from wayside_node.uplink.radio import Radio
 
 _RADIO_POWER_PIN = const(23)
 _RADIO_SELECT_PIN = const(25)
@@ -44,3 +48,20 @@ class PicoW(Rp2Board):
             return super()._read_supply_mv()
         finally:
             select.value(0)
+
+    def open_radio(self, deadline_ms: int) -> "Radio":
+        from wayside_node.boards.wifi import Wifi
+
+        return Wifi(self.feed, deadline_ms)
+
+    def secrets(self) -> bytes:
+        with open("/" + SECRETS_FILE, "rb") as file:
+            return file.read()
+
+
+class Pico2W(PicoW):
+    """The same radio, on the same pins, with the RP2350's addresses and its erratum."""
+
+    kind = "pico2_w"
+    _watchdog_base, _adc_base, _adc_dreq = Pico2._watchdog_base, Pico2._adc_base, Pico2._adc_dreq
+    _trigger_pull = Pico2._trigger_pull  # type: ignore[assignment]

@@ -87,6 +87,8 @@ class PortableBoard(Board):
         if hooks.has("on_result"):
             self.on_result = self._call_back
             self.callback_blocks = True
+        if hooks.has("on_quarter"):
+            self.on_quarter = lambda data: hooks.call(health.CALLING_BACK, "on_quarter", data)
         self._detects = settings.wake == "poll" and hooks.has("detect")
         if self.on_result or self._detects:
             self._hooks = hooks

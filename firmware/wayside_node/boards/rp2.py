@@ -177,12 +177,3 @@ class Pico2(Pico):
 
 def _ignore(pin: "Any") -> None:
     pass
-
-
-def __getattr__(name: str) -> "Any":
-    """`PicoW`, which only that board loads."""
-    if name != "PicoW":
-        raise AttributeError(name)
-    from wayside_node.boards.pico_w import PicoW
-
-    return PicoW

@@ -16,8 +16,10 @@ NB = const(6)
 SPODES = const(7)
 FLASH = const(8)
 USER = const(9)
+RADIO = const(10)
 USES = (
     "sleep", "awake", "listen", "sensors", "features", "decide", "nb", "spodes", "flash", "user",
+    "radio",
 )  # fmt: skip
 
 _NJ_PER_J = const(1_000_000_000)

@@ -53,7 +53,7 @@ class Journal:
         self.hour_ends_s = HOUR_S  # when a flush is due for that reason
         self.zero_s = 0  # the UTC at which the uptime was 0, once it is known
         # For an uplink, which empties it: the records of the boot and of each fault, by code.
-        self.news: dict[str, bytes] | None = None
+        self.news: dict[str, bytes] | None = {} if settings.uplink else None
         self._listening = True
         self._board = board
         self._settings = settings

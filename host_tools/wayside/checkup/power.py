@@ -25,7 +25,7 @@ _ALARM_S = 2
 def _supply_pin(probe: Probe, node: Settings) -> int:
     if node.supply_pin != NO_PIN or node.board == "portable":
         return node.supply_pin
-    if node.board == "pico_w":
+    if node.board.endswith("_w"):
         probe.call("drive", [_RADIO_SELECT_PIN], True)  # which connects the divider
     return _VSYS_PIN
 
@@ -121,7 +121,7 @@ def check_on_battery(
     if not wait_s:
         return untested("It can be tried only without USB.")
     probe.call("take_notes")  # of a run that was given up
-    vbus_pin = NO_PIN if node.board == "pico_w" else _VBUS_PIN
+    vbus_pin = NO_PIN if node.board.endswith("_w") else _VBUS_PIN
     pins = (vbus_pin, _supply_pin(probe, node), holds, _pins(node.mute_pin))
     ask("With the battery in, pull the USB cable. Wait ten seconds, and plug it in again.")
     try:

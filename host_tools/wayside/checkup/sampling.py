@@ -105,7 +105,7 @@ def _until(blocks: Iterator[Block], wait_ms: float, done: Callable[[Block], bool
 
 def _pull(node: Settings) -> str:
     """As the board's adapter pulls the trigger. The Pico 2's pull-down does not work."""
-    if not node.trigger_pull or (node.trigger_high and node.board == "pico2"):
+    if not node.trigger_pull or (node.trigger_high and node.board.startswith("pico2")):
         return "none"
     return "PULL_DOWN" if node.trigger_high else "PULL_UP"
 

@@ -19,10 +19,17 @@ _OLDEST_MICROPYTHON = (1, 25)
 _SLEEPS_FROM = {
     "pico_w": ((1, 26), "wakes a Pico W every 64 ms"),
     "pico2": ((1, 29), "ends a Pico 2's sleeps early or pauses its watchdog in them"),
+    "pico2_w": ((1, 29), "ends a Pico 2 W's sleeps early or pauses its watchdog in them"),
 }
 # Free on a bare board, with MicroPython 1.29. The Pico's is 1.25's, less what 1.29 should take;
 # the others are assumed. A portable board is taken for a Pico.
-_HEAP_BYTES = {"pico": 230_000, "pico_w": 180_000, "pico2": 470_000, "portable": 230_000}
+_HEAP_BYTES = {
+    "pico": 230_000,
+    "pico_w": 180_000,
+    "pico2": 470_000,
+    "pico2_w": 420_000,
+    "portable": 230_000,
+}
 # The firmware's heap on the emulated Pico as its boot ends, before it sheds the boot's functions.
 _STOCK_BYTES = (100_000, 137_000, 140_000)  # by the number of sound sensors
 _SECOND_MICROPHONE_BYTES = (0, 30_000, 60_000)  # the last is inferred: it fails in 230,000 bytes
@@ -30,6 +37,9 @@ _FROZEN_SAVES_BYTES = (50_000, 80_000)  # at least: for a table node, and for on
 _SHED_BYTES = 8200  # free in a running node, but not while it boots
 _STOP_RULE_BYTES = 5000
 _CLOCK_BYTES, _LATCH_BYTES = 8000, 12_000
+# Its code, as measured on the unix port, and 50 KB assumed for TLS: two buffers, and a handshake.
+_UPLINK_BYTES, _TLS_BYTES = 24_000, 50_000
+_OLDEST_WITH_UPLINK = (1, 26)  # the first with hard timers
 _ATTRIBUTE_BYTES = 50
 _WORKING_BYTES = 20 * 1024  # for booting's own code and gaps, and for the console's commands
 _LEAST_LOG_KB = 16
@@ -62,6 +72,8 @@ def _firmware_bytes(model: Model, settings: Settings) -> int:
     own_bytes = _STOCK_BYTES[sensors] + _STOP_RULE_BYTES * stops + _latch_bytes(settings)
     if settings.audio.second_microphone_pin >= 0:
         own_bytes += _SECOND_MICROPHONE_BYTES[sensors]
+    if settings.uplink:
+        own_bytes += _UPLINK_BYTES + _TLS_BYTES * settings.uplink["tls"]
     return own_bytes + pool_bytes + model_bytes
 
 
@@ -97,6 +109,11 @@ def shortage(model: Model, settings: Settings, heap_bytes: int | None = None) ->
     least_bytes = min(model.table_bytes, 2 * model.row_bytes)
     if least_bytes <= room_bytes:
         return ""
+    if settings.uplink and settings.board == "pico_w":
+        return (
+            "A Pico W has too little RAM for this node and its uplink. Use a Pico 2 W, with "
+            'board.profile = "pico2_w".'
+        )
     return (
         f"The model needs {-(-least_bytes // 1024):,} KB of RAM, and the board has "
         f"{room_bytes // 1024:,} KB beside the firmware. Train with a smaller --max-bytes, "
@@ -107,7 +124,15 @@ def shortage(model: Model, settings: Settings, heap_bytes: int | None = None) ->
     )
 
 
+def check_room(model: Model, settings: Settings) -> None:
+    """What can be refused before any board is asked: a node too large even when frozen."""
+    if why := shortage(model, settings, heap_of(model, settings, frozen=True)):
+        raise WaysideError(f"{why} Nothing was changed.")
+
+
 def check_model(survey: Survey, model: Model, settings: Settings) -> None:
+    if settings.uplink and survey.version < _OLDEST_WITH_UPLINK:
+        raise WaysideError(f"An uplink needs MicroPython 1.26 or later. {INSTALL_MICROPYTHON}")
     saved_bytes = _FROZEN_SAVES_BYTES[TAG in model.sections] * bool(survey.frozen)
     heap_bytes = survey.heap_bytes + saved_bytes
     if why := shortage(model, settings, heap_bytes):

@@ -13,6 +13,8 @@ from wayside.device.maintenance import DATA_FOLDER, StoppedBoard, await_node, la
 from wayside.errors import CheckFailed, WaysideError, warn
 from wayside.saving import write_folder
 from wayside.settings import Installation
+from wayside.settings.uplinking import keep_private
+from wayside_node.board import SECRETS_FILE
 from wayside_node.settings import parse_settings
 from wayside_node.store.sizing import days_of_detail
 
@@ -76,6 +78,8 @@ def _prepare(
     arch = build.architecture(survey.mpy_flags)
     code = _code(installation, arch, bool(survey.frozen))
     data = {n: content for n, content in installation.user_files.items() if n[-3:] != ".py"}
+    if installation.secrets:
+        data[SECRETS_FILE] = installation.secrets()
 
     def plan_with(settings: bytes) -> update.Plan:
         files = update.installation_files(code, settings, installation.model, data, survey.frozen)
@@ -90,8 +94,8 @@ def _prepare(
     if not log_kb and not short_log:
         raise WaysideError(
             f"That would leave {survey.kb(room_blocks):,} KB of flash for the log, too little for "
-            f"the mission's {wanted.totals_kb:,} KB of hourly totals and some detail. Train with "
-            "a smaller --max-bytes, shorten the mission, or accept losing records with "
+            f"the mission's {wanted.totals_kb:,} KB of totals and some detail. Use a Pico 2, "
+            "train with a smaller --max-bytes, shorten the mission, or accept losing records with "
             "--short-log. Nothing was changed."
         )
     if 0 < log_kb < wanted.log_kb:
@@ -141,6 +145,9 @@ def flash(
     loader.
     """
     _code(installation, "armv6m")  # a mistake in the user's file need not stop the node
+    if installation.secrets:  # nor one in the passwords, or a board that is too small
+        installation.secrets()
+        fit.check_room(installation.classifier.model, parse_settings(installation.settings))
     port = port_with_micropython(port, installation.board, uf2, note)
     with stopped(port, note) as board:
         survey = update.Survey.of(board)
@@ -185,5 +192,8 @@ def export(installation: Installation, folder: str | Path, force: bool = False) 
         **installation.user_files,
         "main.py": update.launcher_for(installation.settings),
     }
+    secrets = installation.secrets() if installation.secrets else None
     write_folder(folder, files, "flash", force)
-    return [Path(folder, name) for name in files]
+    if secrets:
+        keep_private(Path(folder), SECRETS_FILE, secrets)
+    return [Path(folder, name) for name in [*files, *[SECRETS_FILE] * bool(secrets)]]

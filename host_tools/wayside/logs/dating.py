@@ -68,6 +68,13 @@ def _guess_unanchored(boots: list[_Boot]) -> None:
                 earlier.guess(later.starts[0][1] - earlier.length_s)
 
 
+def boot_starts(records: list[Record]) -> dict[tuple[int, str], _Boot]:
+    """By boot and run: when each began, as known or guessed."""
+    boots = _boots(records)
+    _guess_unanchored(list(boots.values()))
+    return boots
+
+
 def written(utc_s: float, with_ms: bool) -> str | None:
     try:
         moment = _EPOCH + timedelta(milliseconds=round(utc_s * 1000))
@@ -78,8 +85,7 @@ def written(utc_s: float, with_ms: bool) -> str | None:
 
 def with_utc(records: list[Record]) -> list[Record]:
     """One node's records, each with `utc` (ISO 8601, or None) and `utc_uncertain`."""
-    boots = _boots(records)
-    _guess_unanchored(list(boots.values()))
+    boots = boot_starts(records)
     dated = []
     for record in records:
         boot, utc, uncertain = boots[_boot_of(record)], None, True

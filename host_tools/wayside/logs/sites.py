@@ -16,6 +16,7 @@ from wayside.logs.dating import Record
 from wayside.logs.fields import MOTION
 from wayside.logs.merging import Rows, grouped, merged, ranks
 from wayside.logs.reading import read_together
+from wayside.logs.redating import date_quarters
 from wayside.logs.site import About, Periods, Site, Vehicles
 from wayside.text import printable
 from wayside_node.energy.effort import STAGE_NAMES
@@ -249,6 +250,7 @@ def _sites(together: Columns) -> list[Site]:
     c = merged(together)
     if not len(c["kind"]):
         return []
+    date_quarters(c)
     gone = gone_by_session(c, cover_of(c))
     # A boot has one name, though a spreadsheet may have changed it in one of the files.
     first = np.flatnonzero(np.diff(c["session"], prepend=-1))

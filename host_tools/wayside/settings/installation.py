@@ -2,7 +2,9 @@
 
 import json
 import re
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
 
 from wayside import modelfile
 from wayside.errors import suggest
@@ -17,6 +19,7 @@ from wayside.settings.power import Power, power
 from wayside.settings.profiles import profile
 from wayside.settings.reader import Deployment
 from wayside.settings.sensors import Sensing, sensing
+from wayside.settings.uplinking import board_secrets, link_settings
 from wayside.shipped import shipped
 from wayside.tables.table import fold
 from wayside_node.settings import VERSION, About, Settings, parse_settings
@@ -51,6 +54,8 @@ class Installation:
     frozen: bool = False
     """Whether its figures are for a board that has the firmware frozen in."""
     pins: tuple[PinUse, ...] = ()
+    secrets: Callable[[], bytes] | None = field(default=None, compare=False, repr=False)
+    """For a node that reports home: reads the passwords and certificates for its board."""
     share: float = 1.0
     """Of the time, for which it will listen on a new battery."""
 
@@ -109,6 +114,7 @@ def installation(deployment: Deployment) -> Installation:
         vehicles_per_day=values.traffic.vehicles_per_day,
         notes=tuple(str(note) for note in notes if note),
         impossible=impossible,
+        secrets=partial(board_secrets, deployment) if values.uplink.url else None,
         classifier=classifier,
         power=supply,
         sensing=senses,
@@ -148,6 +154,7 @@ def _stated(deployment: Deployment) -> Settings:
             "board": values.board.profile,
             "wake": values.wake.mode,
             **{key: value for key, value in stated.items() if hasattr(Settings, key)},
+            "uplink": link_settings(values.uplink),
             "cycles": values.board.cycles,
             "rails": {name: s.power_pin for name, s in sensors if s.power_pin is not None},
             "inputs": {name: wiring.given() for name, wiring in values.inputs.items()},

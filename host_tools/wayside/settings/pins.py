@@ -61,7 +61,7 @@ def _lacking(board: str, use: PinUse) -> str:
     if use.analog:
         reads_vsys = use.pin == _VSYS_PIN and not use.key.startswith("audio.")
         return "" if use.pin in _ADC_PINS or reads_vsys else "no ADC pin. Choose 26, 27 or 28."
-    own_led = (use.key, use.pin) == ("board.led_pin", _LED_PIN) and board != "pico_w"
+    own_led = (use.key, use.pin) == ("board.led_pin", _LED_PIN) and not board.endswith("_w")
     if use.pin in _HEADER_PINS or own_led:
         return ""
     return "not on the board's header. Choose a GP number from 0 to 22, or 26 to 28."

@@ -13,6 +13,7 @@ from wayside.settings.listening import sensing_mw
 from wayside.settings.profiles import Profile, profile
 from wayside.settings.reader import Deployment
 from wayside.settings.sensors import Sensing
+from wayside.settings.uplinking import radio_mean_mw
 from wayside.tables import match_columns, read_table
 from wayside_node.board import SLEEP_SLICE_MS
 from wayside_node.energy.charge import ADC_PERMILLE
@@ -75,7 +76,11 @@ class Power:
         """The charge at which the board browns out, with or without its heavy sensors."""
         draw = self.draw
         rails_mw = [draw.rails[name].on_mw for name in self.heavy_rails if heavy]
-        load_mw = draw.awake_mw + draw.standby_mw + max([draw.awake_mw * _LIGHT_LOAD, *rails_mw])
+        load_mw = (
+            draw.awake_mw
+            + draw.standby_mw
+            + max(draw.awake_mw * _LIGHT_LOAD, draw.radio_mw, *rails_mw)
+        )
         return self.pack.cutoff_charge(load_mw / 1000, draw.minimum_v)
 
     def terminal_v(self, charge: float) -> float:
@@ -172,6 +177,8 @@ def power(deployment: Deployment, board: Profile, sensing: Sensing, settings: Se
         sensing.rails,
         board["minimum_v"],
         board["flash_write_ms"],
+        radio_mw=values.uplink.radio_mw if values.uplink.url else 0,
+        call_s=values.uplink.call_s,
     )
     pack = Pack(
         Cell(cell.title, **cell.values),
@@ -182,7 +189,7 @@ def power(deployment: Deployment, board: Profile, sensing: Sensing, settings: Se
     )
     battery = Profile(cell.title, cell.values | isolation.values, cell.origins | isolation.origins)
     profiles = {"board": board, "battery": battery, "wake": wake}
-    floor_mw = _floor_mw(draw, settings)
+    floor_mw = _floor_mw(draw, settings) + radio_mean_mw(values.uplink, draw.awake_mw)
     latch = latch_profile(deployment, sensing)
     # The wake circuit then runs from the battery, and the sensors are off with the board.
     latching = Latching(latch["off_mw"] + wake["standby_mw"], latch["boot_ms"])

@@ -21,7 +21,15 @@ from wayside.tables.streams import read_text
 from wayside_node.settings_check import RANGES
 
 _MOST_MISTAKES = 5
-_FILE_KEYS = ("model", "costs", "solar.file", "traffic.data", "traffic.replay")
+_FILE_KEYS = (
+    "model",
+    "costs",
+    "solar.file",
+    "traffic.data",
+    "traffic.replay",
+    "uplink.secrets",
+    "uplink.ca_file",
+)
 _UNITS = {
     "mah": "mAh", "mw": "mW", "mv": "mV", "v": "V", "ms": "ms", "s": "s", "uj": "uJ", "hz": "Hz",
     "mhz": "MHz", "c": "degrees C", "ohm": "ohm", "kb": "KB", "db": "dB", "days": "days",
@@ -117,6 +125,11 @@ def _parsed(path: Path, text: str) -> dict[str, Any]:
     except (ValueError, RecursionError) as error:
         found = re.search(r"at line (\d+)", str(error))
         line = text.split("\n")[int(found[1]) - 1].strip()[:100] if found else ""
+        if re.search(r"passw|pwd|://.*@", line, re.IGNORECASE):
+            raise WaysideError(
+                f"{path}: not valid TOML: {error}. The line is not shown, since it may hold a "
+                "password. Those go in secrets.toml."
+            ) from None
         shown = f" The line is: {line}\n" if line else " "
         raise WaysideError(f"{path}: not valid TOML: {error}.{shown}{_cure(line)}") from None
 
@@ -188,6 +201,8 @@ def _unknown(place: Sequence[str]) -> str:
     *outer, key = place
     section = _section_at(outer)
     siblings = list(section.model_fields) if section else []
+    if "password" in key.casefold():
+        return "is not a setting. Put wifi_password and broker_password in secrets.toml."
     if key in NodeToml.model_fields:
         return f"is not a setting here. Move {key} to the top, above the first [section]."
     for name in NodeToml.model_fields:
@@ -204,6 +219,8 @@ def _unknown(place: Sequence[str]) -> str:
 def _complaint(place: Sequence[str], error: Mapping[str, Any]) -> str:
     kind, limits = error["type"], error.get("ctx", {})
     found = f"is {repr(error['input'])[:60]}"
+    if "@" in repr(error["input"]) and place[0] == "uplink":  # it may hold a password
+        found = "is not of the right kind"
     if kind == "extra_forbidden":
         return _unknown(place)
     if kind == "missing":

@@ -4,6 +4,7 @@ A key that defaults to None takes its value from a profile, the model or the fir
 `OnBoard` has the range that the firmware gives to the setting of that name.
 """
 
+import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from typing import Annotated, Any
@@ -12,6 +13,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationInf
 from pydantic_core import PydanticKnownError
 
 from wayside.errors import suggest
+from wayside.settings.broker import SECRETS_FILE, broker_at
 from wayside.settings.profiles import catalogue
 from wayside_node.energy.effort import STOP_RULES
 from wayside_node.energy.meter import CYCLES as NODE_CYCLES
@@ -29,6 +31,7 @@ from wayside_sim.world.traffic import RHYTHMS
 
 VERSION = 1
 MAX_DAYS = 3650
+WIFI_BOARDS = ("pico_w", "pico2_w")
 MAX_BACKLOG_MS = 5000
 MAX_VEHICLES_PER_DAY = 50_000
 I2S_PINS = {"sck_pin": 10, "ws_pin": 11, "sd_pin": 12}
@@ -101,7 +104,17 @@ StopRule = Annotated[str, _choice(lambda: STOP_RULES)]
 class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True, frozen=True, allow_inf_nan=False)
 
-    @field_validator("model", "user_files", "costs", "file", "data", "replay", check_fields=False)
+    @field_validator(
+        "model",
+        "user_files",
+        "costs",
+        "file",
+        "data",
+        "replay",
+        "secrets",
+        "ca_file",
+        check_fields=False,
+    )
     @classmethod
     def _file_names(cls, value: Any) -> Any:
         if any("\0" in str(name) for name in (value if isinstance(value, list) else [value])):
@@ -285,6 +298,40 @@ class Log(Section):
     cutoff_mv: OnBoard | None = None
 
 
+class Uplink(Section):
+    url: str | None = None
+    wifi: Annotated[str, Field(min_length=1, max_length=32)] | None = None
+    secrets: str = SECRETS_FILE
+    ca_file: str | None = None
+    every_minutes: Annotated[int, _within(15, 1440)] = 60
+    time_server: str = "pool.ntp.org"
+    home_assistant: bool = True
+    deadline_s: Annotated[int, _within(1, 60)] = 20
+    radio_mw: Milliwatts = 200
+    call_s: Annotated[float, _within(0.1, 120)] = 12
+
+    @field_validator("url")
+    @classmethod
+    def _address(cls, url: str) -> str:
+        broker_at(url)
+        return url
+
+    @field_validator("every_minutes")
+    @classmethod
+    def _whole_quarters(cls, minutes: int) -> int:
+        if minutes % 15:
+            raise ValueError(f"is {minutes}. Write a multiple of 15.")
+        return minutes
+
+    @field_validator("time_server")
+    @classmethod
+    def _host(cls, server: str) -> str:
+        found = re.fullmatch(r"([A-Za-z0-9.-]{1,253}(:(?P<port>[1-9][0-9]{0,4}))?)?", server)
+        if not found or int(found["port"] or 0) > 0xFFFF:
+            raise ValueError('must be a name, as in "pool.ntp.org", or "" for none.')
+        return server
+
+
 class Survey(Section):
     title: Words | None = None
     place: Words | None = None
@@ -364,6 +411,7 @@ class NodeToml(Section):
     governor: Governor = Governor()
     log: Log = Log()
     survey: Survey = Survey()
+    uplink: Uplink = Uplink()
     traffic: Traffic = Traffic()
     truth: Truth = Truth()
 
@@ -385,6 +433,12 @@ class NodeToml(Section):
                 why = f"is {trigger_pin}, and so is wake.trigger_pin. Give each a pin of its own."
                 yield f"sensors.{name}.power_pin", why, "wake.trigger_pin"
         yield from self._latch_conflicts()
+        if self.uplink.url and self.board.profile not in WIFI_BOARDS:
+            why = 'needs a board with Wi-Fi. Set board.profile to "pico2_w", for the Pico 2 W.'
+            yield "uplink.url", why, "board.profile"
+        if self.uplink.model_fields_set and not self.uplink.url:
+            other = f"uplink.{min(self.uplink.model_fields_set)}"
+            yield "uplink.url", "is missing. Name the broker, as in mqtts://USER@HOST.", other
         audio = Options()
         vars(audio).update(self.audio.given())
         if audio.geophone_pin == audio.microphone_pin:

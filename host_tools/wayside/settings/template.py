@@ -7,6 +7,8 @@ from pathlib import Path
 
 from wayside.errors import WaysideError, suggest
 from wayside.modelfile import load
+from wayside.settings.broker import SECRETS_FILE
+from wayside.settings.uplinking import keep_private
 from wayside.shipped import shipped
 from wayside_node.audio.framing import GEOPHONE
 from wayside_node.audio.front_end import TAG, FrontEnd
@@ -64,6 +66,8 @@ def init(
     if path.exists():
         raise WaysideError(f"{path}: exists already. Edit it, or name another folder.")
     write_atomically(path, text)
+    if "\n[uplink]\n" in text:
+        keep_private(folder, SECRETS_FILE)
     return path
 
 

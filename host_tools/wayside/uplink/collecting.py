@@ -28,6 +28,7 @@ from wayside_sim.files import unwritable
 _MOST_IN_FLIGHT = 500  # messages that the broker may send before it hears of any
 _MOST_WAITING = 5000  # records
 _QUIET_S = 0.05  # with no message for this long, those that wait are written
+_DRAINED_S = 0.3  # and with none for this long, the broker has no more
 _ANSWER_S = 10
 _RETRY_S = 1
 _NEVER_EXPIRES = 0xFFFFFFFF
@@ -176,9 +177,10 @@ class Subscription:
         asked.SessionExpiryInterval, asked.ReceiveMaximum = _NEVER_EXPIRES, _MOST_IN_FLIGHT
         client.connect(broker.host, broker.port, _ANSWER_S, clean_start=False, properties=asked)
         answer_by_s = time.monotonic() + _ANSWER_S
-        unsaved: list[tuple[int, int]] = []
+        heard_s, unsaved = math.inf, []
         try:
-            while time.monotonic() < (ends_s if self._listening else answer_by_s):
+            # Whatever the time, it first takes all that the broker has kept.
+            while time.monotonic() < max(ends_s, heard_s + _DRAINED_S):
                 if status := client.loop(_QUIET_S):
                     raise ConnectionError(mqtt.error_string(status).rstrip("."))
                 arrived, self._arrived = self._arrived, []
@@ -186,12 +188,14 @@ class Subscription:
                     # Each bundle introduces its own node, so nothing is kept between them.
                     collection.take(f"A message on {message.topic}", message.payload, Receiver())
                     unsaved.append((message.mid, message.qos))
+                busy = bool(unsaved)
                 full = len(unsaved) >= _MOST_IN_FLIGHT or len(collection.waiting) >= _MOST_WAITING
                 if full or not arrived:
                     self._settle(collection, unsaved)
-            if not self._listening:
-                raise TimeoutError(f"no answer in {_ANSWER_S} s")
-            self._settle(collection, unsaved)
+                if not self._listening and not busy and time.monotonic() > answer_by_s:
+                    raise TimeoutError(f"no answer in {_ANSWER_S} s")
+                if self._listening and (busy or heard_s == math.inf):
+                    heard_s = time.monotonic()
         finally:
             client.disconnect()
 

@@ -21,7 +21,7 @@ class Unreadable(ValueError):
     """Its text says why, as a predicate."""
 
 
-def _opened(data: bytes) -> list[bytes]:
+def opened(data: bytes) -> list[bytes]:
     """The messages in a bundle, or the one that this is, each checked."""
     if len(data) > MOST_BYTES:
         raise Unreadable(f"is oversized, at {len(data):,} bytes")
@@ -38,7 +38,7 @@ def _opened(data: bytes) -> list[bytes]:
         end = at + 2 + int.from_bytes(data[at : at + 2], "little")
         if data[at + 2 : at + 3] == data[:1]:
             raise Unreadable("is damaged")
-        found += _opened(data[at + 2 : end])
+        found += opened(data[at + 2 : end])
         at = end
     return found
 
@@ -52,7 +52,7 @@ class Receiver:
 
     def meet(self, data: bytes) -> None:
         """Take note of any introduction in a message or a bundle."""
-        for message in _opened(data):
+        for message in opened(data):
             kind, identity, _, _ = struct.unpack_from(HEADER, message)
             if kind & 15 != frames.IDENTITY:
                 continue
@@ -68,7 +68,7 @@ class Receiver:
         """Those of a message or a bundle, dated. Kinds that a later release adds are skipped."""
         self.meet(data)
         records = []
-        for message in _opened(data):
+        for message in opened(data):
             kind, identity, boot, zero_s = struct.unpack_from(HEADER, message)
             if kind & 15 not in _KINDS:
                 continue

@@ -5,10 +5,11 @@ from typing import Any
 
 from wayside_node.board import SLEEP_SLICE_MS, UNKNOWN_MV, Board
 from wayside_node.compat import TICKS_MASK
-from wayside_node.energy.ledger import FLASH, SENSORS, SLEEP
+from wayside_node.energy.ledger import FLASH, RADIO, SENSORS, SLEEP
 from wayside_node.model import MISSING
 from wayside_node.sensing.source import Source
 from wayside_sim.mission.flash import Flash
+from wayside_sim.mission.radio import PublishingRadio, SimRadio
 from wayside_sim.mission.scenario import Rail, Scenario
 from wayside_sim.mission.supply import Supply
 from wayside_sim.world.traffic import NO_VEHICLE, Passage
@@ -16,6 +17,7 @@ from wayside_sim.world.traffic import NO_VEHICLE, Passage
 NEVER_US = 1 << 62
 NOBODY = Passage(-NEVER_US, -NEVER_US, NO_VEHICLE)
 _NO_MORE = Passage(NEVER_US, NEVER_US, NO_VEHICLE)
+_FIRST_MIDNIGHT_UTC_S = 978_307_200  # 2001, which nobody will take for a real deployment's date
 _NO_RAIL = Rail()
 # Ticks start a minute before they wrap, so that every run crosses a wrap.
 _FIRST_TICK_MS = TICKS_MASK - 60_000
@@ -60,6 +62,9 @@ class SimBoard(Board):
         )
         self.sleep_slice_ms = supply.step_us // 1000
         self.now_us = 0
+        self.first_utc_s = _FIRST_MIDNIGHT_UTC_S + scenario.road.start_hour * 3600
+        if scenario.publishing:
+            self.first_utc_s = scenario.publishing.first_utc_s
         self.alarm_us = 0
         self.awake_us = 0
         self.spared_wakes = 0
@@ -177,6 +182,23 @@ class SimBoard(Board):
         return (
             round(self._supply.terminal_v() * self._scenario.supply_reading * 1000) or UNKNOWN_MV
         )
+
+    def open_radio(self, deadline_ms: int) -> SimRadio:
+        def spend() -> None:
+            draw = self._supply.draw
+            self.worked(RADIO, round(draw.call_s * 1e6))
+            self._supply.rails_peak_mw = max(self._supply.rails_peak_mw, draw.radio_mw)
+
+        def now_utc_s() -> int:
+            return self.first_utc_s + self.now_us // 1_000_000
+
+        if self._scenario.publishing:
+            return PublishingRadio(spend, now_utc_s, deadline_ms)
+        return SimRadio(spend, now_utc_s)
+
+    def secrets(self) -> bytes:
+        publishing = self._scenario.publishing
+        return publishing.secrets if publishing else b'{"authorities": ["none"]}'
 
     def reset_cause(self) -> str:
         return self.cause

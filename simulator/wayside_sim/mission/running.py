@@ -7,16 +7,18 @@ from functools import partial
 import numpy as np
 
 from wayside_node.energy.effort import SHUTDOWN, STAGE_NAMES
-from wayside_node.energy.ledger import AWAKE
+from wayside_node.energy.ledger import AWAKE, SLEEP
 from wayside_node.model import Model
 from wayside_node.node import Node
 from wayside_node.settings import parse_settings
+from wayside_node.store.quarters import QUARTER_S
 from wayside_sim.mission.board import NEVER_US, NOBODY, PowerOff
 from wayside_sim.mission.heard import TimeHeard
 from wayside_sim.mission.kernels import cached_kernels
 from wayside_sim.mission.latch import SimLatch, SimRtc
 from wayside_sim.mission.outcome import Moment, Outcome
 from wayside_sim.mission.parts import PoolKeeper, SparedWakes
+from wayside_sim.mission.radio import Publishing
 from wayside_sim.mission.scenario import Scenario
 from wayside_sim.mission.staging import staged
 from wayside_sim.mission.story import Storyteller
@@ -24,7 +26,6 @@ from wayside_sim.mission.supply import Supply
 from wayside_sim.world.traffic import poisson_us
 
 _DAY_US = 86_400_000_000
-_FIRST_MIDNIGHT_UTC_S = 978_307_200  # 2001, which nobody will take for a real deployment's date
 _MOMENTS = 240
 _LEAST_STEP_US = 120_000_000  # a step cuts a sleep short, and the node pays for that wake
 _BOOT_US = 2_000_000  # about what the emulated Pico takes to load the firmware and test it
@@ -67,10 +68,9 @@ class _Mission:
         self.heard = TimeHeard()
         self._moment_us = 0
         self._pools, self._spared = PoolKeeper(), SparedWakes(board)
-        self._first_utc_s = _FIRST_MIDNIGHT_UTC_S + scenario.road.start_hour * 3600
         self.latch: SimLatch | None = None
         if self.settings.rtc:
-            board.rtc = rtc = SimRtc(board, self._first_utc_s)
+            board.rtc = rtc = SimRtc(board, board.first_utc_s)
             if times := scenario.draw.latching:
                 board.latch = self.latch = SimLatch(board, rtc, self.supply, self.settings, times)
 
@@ -94,7 +94,7 @@ class _Mission:
         board.patience_us = partial(_patience_us, node)
         node.meter.add_awake(boot_us // 1000)
         if not (self.resets or self.settings.rtc):
-            node.anchor(self._first_utc_s)
+            node.anchor(board.first_utc_s)
         if self.storyteller:
             self.storyteller.watch(node.pool)
 
@@ -156,6 +156,8 @@ class _Mission:
             step_us = min(supply.step_us, max(self.end_us // _MOMENTS + 1, _LEAST_STEP_US))
             self.advance(min(until_us, board.now_us + step_us))
             board.settle()
+            if self.scenario.publishing:
+                self.scenario.publishing.follow(self.node)
             stage = self.node.journal.stage
             self.note(stage)
             progress(board.now_us // 3_600_000_000, self.end_us // 3_600_000_000)
@@ -212,6 +214,18 @@ class _Mission:
         self.score.finish()
         if self.storyteller:
             self.storyteller.finish()
+        if self.scenario.publishing:
+            self.last_call(self.scenario.publishing)
+
+    def last_call(self, publishing: Publishing) -> None:
+        """After the mission, and at no cost to it, send the quarters that were still open."""
+        node = self.node
+        node.journal.hear(False)
+        self.board.now_us += (QUARTER_S + node.journal.totals.late_s) * 1_000_000
+        node.meter.charge(SLEEP)
+        assert node.uplink
+        node.uplink.run()
+        publishing.follow(node)
 
     def outcome(self) -> Outcome:
         score, supply, days = self.score, self.supply, self.scenario.days

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from wayside_sim.mission.radio import Publishing
 from wayside_sim.world.battery import Pack
 from wayside_sim.world.solar import Solar
 from wayside_sim.world.traffic import Road
@@ -42,6 +43,9 @@ class Draw:
     minimum_v: float
     flash_write_ms: int
     latching: Latching | None = None
+    radio_mw: float = 0.0
+    """What Wi-Fi adds to the board awake, for the `call_s` that it takes to report home."""
+    call_s: float = 0.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,5 +77,6 @@ class Scenario:
     paged: bool = False
     """Whether the board's heap is too small for the model's tables, which then stay in flash."""
     weather: Weather = field(default_factory=Weather)
+    publishing: Publishing | None = None
     remember: bool = True
     """Whether groups of `voices` may come again, and be heard as they were the first time."""

@@ -1,6 +1,6 @@
 """Turning the time that a board spends in each state into a battery's drain."""
 
-from wayside_node.energy.ledger import LISTEN, SENSORS, SLEEP, USES
+from wayside_node.energy.ledger import LISTEN, RADIO, SENSORS, SLEEP, USES
 from wayside_sim.mission.scenario import Scenario
 from wayside_sim.world.battery import Battery
 
@@ -56,6 +56,7 @@ class Supply:
         used_j = [us * draw.awake_mw / 1e9 for us in used_us]
         used_j[SLEEP] = asleep_s * draw.sleep_mw / 1000
         used_j[LISTEN] += self.idle_us * draw.idle_mw / 1e9
+        used_j[RADIO] += used_us[RADIO] * draw.radio_mw / 1e9
         used_j[SENSORS] += self.sensors_j
         for use, joules in enumerate(used_j):
             self._used_j[use] += joules

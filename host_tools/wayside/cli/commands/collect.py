@@ -19,7 +19,8 @@ def command(
         Path, typer.Option("--output", "-o", metavar="LOG.csv", help="Add to this .csv or .jsonl.")
     ],
     seconds: Annotated[
-        float | None, typer.Option(min=0, metavar="N", help="Stop after this long, as for cron.")
+        float | None,
+        typer.Option(min=0, metavar="N", help="Stop then, once none are waiting."),
     ] = None,
     secrets: Annotated[
         Path | None,

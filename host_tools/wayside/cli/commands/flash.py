@@ -83,8 +83,8 @@ def command(
     output.say(f"Model {status['model']} passed its self-test on the {status['kernels']} kernels.")
     output.say(
         f"The log keeps {done.days_of_detail:,} days of single vehicles at "
-        f"{installation.vehicles_per_day:,g} a day, and hourly totals for the whole mission of "
-        f"{installation.mission_days:g} days."
+        f"{installation.vehicles_per_day:,g} a day, and every quarter of an hour of the "
+        f"mission's {installation.mission_days:g} days."
         if done.log_kb
         else "The flash is nearly full. The node classifies, but its log will lose records."
     )

@@ -20,8 +20,8 @@ def command(
         str | None,
         typer.Option(
             metavar="NAME",
-            help="roadside (the default), solar, two-years, analog, geophone, table, busy-road or "
-            "quiet-road.",
+            help="roadside (the default), solar, connected, two-years, analog, geophone, table, "
+            "busy-road or quiet-road.",
         ),
     ] = None,
 ) -> None:

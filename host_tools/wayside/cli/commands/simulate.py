@@ -1,3 +1,4 @@
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -18,20 +19,28 @@ def command(
         Path | None,
         typer.Option(metavar="F.csv", help="Also write the node's log, as `wayside log` would."),
     ] = None,
+    publish: Annotated[
+        str | None,
+        typer.Option(metavar="URL", help="Also send the node's messages to this MQTT broker."),
+    ] = None,
     force: o.Force = False,
 ) -> None:
     """Run the firmware through a deployment: will it last, and how often is it right?"""
     from wayside.cli import output
-    from wayside.planning import prepare
+    from wayside.planning import prepare, publishing
     from wayside.settings import load
 
     page = Output(report, "simulate", force, [node_toml]) if report else None
     export = Output(log, "simulate", force, [node_toml]) if log else None
-    simulation = prepare(load(node_toml, overrides or ()))
+    if publish is None:
+        simulation = prepare(load(node_toml, overrides or ()))
+    else:
+        simulation = prepare(publishing.deployment_for(node_toml, overrides or (), publish))
+    run = simulation.run if publish is None else partial(publishing.publish, simulation)
     for caution in simulation.cautions:
         output.note(f"warning: {caution}")
     with output.progress("Simulating hours") as progress:
-        outcome = simulation.run(seed, progress, story=report is not None)
+        outcome = run(seed, progress, story=report is not None)
     if export:
         from wayside.planning.replay import log_of
 
