@@ -18,6 +18,7 @@ from wayside.modelfile.confusion import read_confusion
 from wayside.survey import survey
 from wayside.survey.audits import read_audits
 from wayside.tables.times import Clock
+from wayside.uplink.messages import Receiver
 from wayside_node.audio.passes import half_window_of
 from wayside_node.audio.reference import Reference
 from wayside_node.console.protocol import decode
@@ -54,6 +55,11 @@ def installation(path):
     return log(path / "wayside_data")
 
 
+def messages(path):
+    receiver = Receiver()
+    return [receiver.records(bytes.fromhex(line)) for line in path.read_text().split()][-1]
+
+
 def log(path):
     return read_log(files_in(path), pytest.fail)
 
@@ -82,6 +88,7 @@ SAMPLES = {
     "log-1-latch": (log, "394c475e7f75"),
     "log-1-motion": (log, "7789c0102b22"),
     "log-2": (log, "f004bbf4bf22"),
+    "messages-1.txt": (messages, "4f6bc8c248ab"),
     "model-v1.wsm": (modelfile.load, "0e06b6a00ef3"),
     "node-v1.toml": (settings.load, "c2031462a6af"),
     "passes-1.wsm": (lambda path: half_window_of(modelfile.load(path).model) == 8, "63c67f0ba6d3"),

@@ -124,7 +124,9 @@ def test_init_writes_the_node_of_bought_parts_and_gives_a_model_the_sensors_it_n
 
 
 def test_every_key_is_in_the_manual():
-    manual = (ROOT / "docs/settings.md").read_text(encoding="utf-8")
+    manual = "".join(
+        (ROOT / f"docs/{page}.md").read_text("utf-8") for page in ("settings", "uplink")
+    )
     assert [key for key in KEYS if f"`{key.partition('.')[2]}`" not in manual] == []
 
 

@@ -170,6 +170,7 @@ class Solar(Section):
     peak_mw: Annotated[float, _within(0, 20_000)] = 0
     sunrise_hour: Hour = 7
     sunset_hour: Hour = 17
+    winter_sun_hours: Annotated[float, _within(0.05, 12)] = 1.0
     file: str | None = None
 
 

@@ -20,7 +20,7 @@ def command(
         str | None,
         typer.Option(
             metavar="NAME",
-            help="roadside (the default), solar, connected, two-years, analog, geophone, table, "
+            help="roadside (the default), solar, connected, sampling, analog, geophone, table, "
             "busy-road or quiet-road.",
         ),
     ] = None,
