@@ -1,19 +1,25 @@
-"""The simulator's arithmetic, time and memory, and the README's picture."""
+"""The simulator's arithmetic, time and memory."""
 
-import argparse
-import json
+import os
 import subprocess
 import sys
 import tempfile
 import time
+from pathlib import Path
 
-from tests.support.deployments import triggered_node
+import openpyxl
+
 from wayside.planning import prepare
 from wayside.settings import load
 from wayside.shipped import shipped
 
 BUSY_ROAD = shipped("models") / "busy-road.toml"
-MONTH = ("mission.days=30", "battery.cell=alkaline-d", "battery.series=3", "battery.parallel=4")
+TARGET_S = 60
+MONTH = ("mission.days=30", "traffic.vehicles_per_day=3000")
+MONTHS = {
+    "Always listening, three D cells": ("roadside",),
+    "A trigger, two AA cells": ("analog", "battery.cell=alkaline-aa", "battery.series=2"),
+}
 PACKS = {"alkaline-aa": 2, "nimh-aa": 3, "li-ion-18650": 1, "lifepo4-18650": 1, "lithium-aa": 2}
 
 
@@ -32,48 +38,48 @@ def quiet_lives() -> None:
         print(f"| {power.pack} | {days:.1f} | {alive:.1f} | {alive / days - 1:+.1%} |")
 
 
-def one_month(node_toml: str, vehicles_per_day: str) -> None:
-    """Run in a process of its own, so that its peak memory is this run's."""
-    import resource
-
-    simulation = prepare(load(node_toml, (*MONTH, f"traffic.vehicles_per_day={vehicles_per_day}")))
-    started_s = time.process_time()
-    vehicles = simulation.run().vehicles
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    megabytes = peak / (1e6 if sys.platform == "darwin" else 1e3)
-    print(json.dumps([vehicles, time.process_time() - started_s, megabytes]))
+def _timed(*words: object) -> tuple[float, float, float]:
+    """One command, in a process of its own: seconds, processor seconds and peak megabytes."""
+    began_s = time.perf_counter()
+    line = [sys.executable, "-m", "wayside", *map(str, words)]
+    _, status, used = os.wait4(subprocess.Popen(line, stdout=subprocess.DEVNULL).pid, 0)
+    assert status == 0, line
+    megabytes = used.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+    return time.perf_counter() - began_s, used.ru_utime + used.ru_stime, megabytes
 
 
-def months() -> None:
-    print("| A month of | Vehicles | CPU, s | Peak memory, MB |\n|---|---|---|---|")
-    with tempfile.TemporaryDirectory() as folder:
-        for title, path, rate in (
-            ("rows", BUSY_ROAD, 500),
-            ("rows", BUSY_ROAD, 5000),
-            ("recordings", triggered_node(folder), 500),
-        ):
-            command = [
-                sys.executable,
-                "-m",
-                "benchmarks.missions",
-                "--month",
-                str(path),
-                str(rate),
-            ]
-            vehicles, seconds, megabytes = json.loads(subprocess.check_output(command))
-            print(f"| {rate:,} a day, {title} | {vehicles:,} | {seconds:.1f} | {megabytes:.0f} |")
+def months() -> bool:
+    """`simulate` with its page and its log. True if each was in time, and kept every quarter."""
+    print("| 30 days at 3,000 a day | Seconds | Processor seconds | Peak MB | Quarters |")
+    met = True
+    for title, (example, *overrides) in MONTHS.items():
+        with tempfile.TemporaryDirectory() as name:
+            page, log, book = (Path(name) / file for file in ("a.html", "log.csv", "a.xlsx"))
+            sets = [word for one in (*MONTH, *overrides) for word in ("--set", one)]
+            node = shipped("models") / f"{example}.toml"
+            seconds, cpu_s, megabytes = _timed(
+                "simulate", node, *sets, "--report", page, "--log", log
+            )
+            _timed("report", log, "-o", book)
+            quarters = _quarters_in(book)
+        print(
+            f"| {title} | {seconds:.0f} | {cpu_s:.0f} | {megabytes:.0f} | {quarters:,} |",
+            flush=True,
+        )
+        met &= seconds <= TARGET_S and quarters >= 30 * 96
+    return met
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--month", nargs=2, help=argparse.SUPPRESS)
-    options = parser.parse_args()
-    if options.month:
-        one_month(*options.month)
-    else:
-        quiet_lives()
-        months()
+def _quarters_in(book: Path) -> int:
+    """The quarters of an hour that have a count."""
+    sheet = openpyxl.load_workbook(book, read_only=True)["15 minutes"]
+    header, *rows = sheet.values
+    return len(
+        {row[header.index("Start")] for row in rows if row[header.index("Vehicles")] is not None}
+    )
 
 
 if __name__ == "__main__":
-    main()
+    if "months" not in sys.argv:
+        quiet_lives()
+    sys.exit(not months())

@@ -60,6 +60,7 @@ def test_reports_are_whole_and_keep_odd_names_as_text(wayside, odd_node, tmp_pat
     ran = wayside("simulate", odd_node, *named, "--report", page, "--log", log, "--json")
     headings = re.findall("<h2>(.*)</h2>", page.read_text(encoding="utf-8"))
     assert [heading for heading in headings if "arithmetic" not in heading] == [
+        "What to buy",
         "Charge and voltage",
         "Where the energy went",
         "Accuracy against energy",

@@ -27,15 +27,19 @@ Report = Annotated[
 
 
 def say_outcome(simulation: "Simulation", outcome: "Outcome") -> None:
-    from wayside.planning.verdict import verdict
+    from wayside.planning.verdict import needs, shopping_rows, verdict
 
     said = verdict(simulation, outcome)
     output.say(said.headline)
     output.say(said.detail)
     stages = [f"{name} {days:.1f}" for name, days in outcome.stage_days.items() if days >= 0.05]
-    if simulation.deployment.values.governor.enabled and stages:
+    if simulation.deployment.values.governor.enabled and stages and not simulation.listens:
         output.say(f"Days in each of the governor's stages: {', '.join(stages)}.")
     output.say(f"Simulated with seed {outcome.seed}, on {simulation.vehicles.origin}.\n")
+    output.say(needs(simulation.installation, simulation.shopping))
+    if rows := shopping_rows(simulation.shopping):
+        output.say_table(("Any of these gives it", "In node.toml"), rows, "<<")
+    output.say()
     say_energy(outcome)
 
 

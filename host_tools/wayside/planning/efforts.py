@@ -1,4 +1,4 @@
-"""What each fixed effort costs a vehicle, and how often it is right."""
+"""What each fixed effort costs a table node for a vehicle, and how often it is right."""
 
 import json
 from dataclasses import dataclass, replace

@@ -4,11 +4,14 @@ import math
 import random
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 from wayside.device import fit
 from wayside.planning.discharges import measured_cells
 from wayside.planning.examples import Vehicles, vehicles
+from wayside.planning.precision import mission_day_error
+from wayside.planning.shopping import Shopping, shopping
 from wayside.settings import Deployment, Installation, installation
 from wayside.settings.schema import Traffic
 from wayside_node.settings import parse_settings
@@ -45,6 +48,15 @@ class Simulation:
         """What an outcome's `vehicles` are: a table node on a timer takes samples."""
         settings = parse_settings(self.installation.settings)
         return "sample" if takes_samples(self.vehicles.examples, settings) else "vehicle"
+
+    @property
+    def listens(self) -> bool:
+        """Whether its governor budgets time, as for sound, and not the reads of each vehicle."""
+        return bool(self.installation.sensing.audio)
+
+    @cached_property
+    def shopping(self) -> Shopping:
+        return shopping(self.deployment, self.installation)
 
     @property
     def cautions(self) -> list[str]:
@@ -111,6 +123,8 @@ class Simulation:
             "impossible": self.installation.impossible,
             "warnings": self.cautions,
             "truth": self.truth(outcome.seed),
+            "day_error": mission_day_error(outcome) if self.listens else None,
+            "full_listening": self.shopping.summary(),
         } | outcome.summary()
 
 
@@ -120,7 +134,7 @@ def _times(draw: Draw, factor: float) -> Draw:
     }
     powers = {
         name: getattr(draw, name) * factor
-        for name in ("sleep_mw", "awake_mw", "idle_mw", "standby_mw")
+        for name in ("sleep_mw", "awake_mw", "idle_mw", "standby_mw", "radio_mw")
     }
     latching = draw.latching and replace(draw.latching, off_mw=draw.latching.off_mw * factor)
     return replace(draw, rails=rails, latching=latching, **powers)

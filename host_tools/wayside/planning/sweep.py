@@ -16,6 +16,7 @@ from scipy import stats
 
 from wayside.errors import WaysideError
 from wayside.planning.efforts import vehicle_j
+from wayside.planning.precision import mission_day_error
 from wayside.planning.simulation import Progress, prepare
 from wayside.settings import load
 from wayside_sim.mission import Outcome, Scenario, run
@@ -40,6 +41,7 @@ class Variant:
     cautions: tuple[str, ...]
     outcomes: list[Outcome]
     """One for each seed. The same seed brings every variant the same traffic."""
+    listens: bool = False
 
     def intervals(self) -> dict[str, Interval]:
         outcomes = self.outcomes
@@ -48,6 +50,8 @@ class Variant:
         return {
             "survived": Interval(survivors / len(outcomes), float(wilson.low), float(wilson.high)),
             "days_alive": interval([outcome.days_alive for outcome in outcomes]),
+            "heard_share": interval([outcome.heard_share for outcome in outcomes]),
+            "day_error": interval([mission_day_error(outcome) or 0 for outcome in outcomes]),
             "classified": interval([outcome.classified for outcome in outcomes]),
             "correct": interval([outcome.correct for outcome in outcomes]),
             "accuracy": interval([o.correct / max(1, o.classified) for o in outcomes]),
@@ -119,7 +123,9 @@ def sweep(
         own = tuple(override for _, some in choices for override in some)
         simulations.append(prepare(load(node_toml, overrides + own)))
         title = ", ".join(title for title, _ in choices) or "as written"
-        variants.append(Variant(title, own, tuple(simulations[-1].cautions), []))
+        variants.append(
+            Variant(title, own, tuple(simulations[-1].cautions), [], simulations[-1].listens)
+        )
     tasks = (
         joblib.delayed(_brief_run)(simulation.scenario(seed))
         for simulation in simulations

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from wayside.learn.curve import read_curve
 from wayside.modelfile.held_out import held_out_rows
 from wayside.planning.efforts import try_efforts, vehicle_j, with_effort
+from wayside.planning.precision import ALL_THE_TIME, day_error, mission_day_error
 from wayside.planning.simulation import Progress, Simulation
-from wayside.planning.verdict import joules, percent, verdict
+from wayside.planning.verdict import error_of, joules, needs, percent, shopping_rows, verdict
 from wayside.reports import mission_charts
 from wayside.reports.page import Page
 from wayside.settings.governing import engine_prices_nj
@@ -17,6 +18,7 @@ from wayside_sim.mission.outcome import OTHER_RESULTS
 
 _MOST_CLASSES = 20  # in a confusion matrix; with more, only the count errors are shown
 _PACED_SHARE = 0.05
+_SHARES = (0.5, 0.25, 0.1, 0.05, 0.02)
 
 
 def mission_page(
@@ -33,16 +35,15 @@ def mission_page(
     page.verdict(said.headline, said.detail, "good" if outcome.survived else "bad")
     for caution in simulation.cautions:
         page.warning(caution)
-    page.figures(
-        [
-            (f"{outcome.days_alive:.1f} of {outcome.mission_days:g}", "days alive"),
-            (percent(outcome.classified, outcome.vehicles), f"of {simulation.unit}s classified"),
-            (percent(outcome.correct, outcome.classified), "of those right"),
-            (joules(vehicle_j(outcome)) if outcome.classified else "-", "for each"),
-        ]
-    )
+    page.figures(_figures(simulation, outcome))
+    page.heading("What to buy")
+    page.text(needs(installed, simulation.shopping))
+    if rows := shopping_rows(simulation.shopping):
+        page.table(("Any of these gives it", "In node.toml"), rows, "<<")
+    if simulation.listens:
+        _time_heard(page, outcome)
     page.heading("Charge and voltage")
-    ungoverned = at_full_effort(simulation, outcome)
+    ungoverned = None if simulation.listens else at_full_effort(simulation, outcome)
     caption = "The battery's true state, which the node can only estimate."
     if ungoverned:
         caption += (
@@ -57,20 +58,61 @@ def mission_page(
         mission_charts.energy(outcome),
         f"{joules(sum(outcome.energy_j.values()))} in all.{sunlight}",
     )
-    page.heading("Accuracy against energy")
-    page.chart(
-        mission_charts.efforts(try_efforts(simulation, outcome.seed, progress), outcome),
-        "The firmware at each effort, on the same 600 or so vehicles: expect an error of up to 4 "
-        "points. Energy is for sensing and classifying, and an unsure answer counts as wrong.",
-    )
+    if not simulation.listens:
+        page.heading("Accuracy against energy")
+        page.chart(
+            mission_charts.efforts(try_efforts(simulation, outcome.seed, progress), outcome),
+            "The firmware at each effort, on the same 600 or so vehicles: expect an error of up "
+            "to 4 points. Energy is for sensing and classifying, and unsure counts as wrong.",
+        )
     _what_more_would_buy(page, simulation, outcome)
     if outcome.vehicles:
-        _counts(page, outcome)
+        _counts(page, outcome, outcome.heard_share if simulation.listens else 1)
     _convoy(page, outcome)
     page.heading("Assumptions")
     page.text("Any figure here can be replaced in node.toml by a measurement of your own.")
     page.table(("Setting", "Value", "From"), _assumptions(simulation, outcome), "<<<")
     return page
+
+
+def _figures(simulation: Simulation, outcome: Outcome) -> list[tuple[str, str]]:
+    alive = f"{outcome.days_alive:.1f} of {outcome.mission_days:g}", "days alive"
+    right = percent(outcome.correct, outcome.classified)
+    if not simulation.listens:
+        return [
+            alive,
+            (percent(outcome.classified, outcome.vehicles), f"of {simulation.unit}s classified"),
+            (right, "of those right"),
+            (joules(vehicle_j(outcome)) if outcome.classified else "-", "for each"),
+        ]
+    error = mission_day_error(outcome)
+    return [
+        alive,
+        (percent(outcome.heard_share, 1), "of the time heard"),
+        ("-" if error is None else error_of(error), "on a day's total, from sampling"),
+        (percent(outcome.found_heard, outcome.vehicles_heard), "found, while it listened"),
+        (right, "of its labels right"),
+    ]
+
+
+def _time_heard(page: Page, outcome: Outcome) -> None:
+    page.heading("Time heard")
+    page.chart(
+        mission_charts.heard(outcome),
+        "When the battery cannot pay for all the time, the node hears a random stretch of each "
+        "quarter of an hour, and `wayside report` scales the counts up.",
+    )
+    if outcome.vehicles:
+        page.text(
+            "Sampling leaves a total within these bounds nine times in ten, on this road. The "
+            "vehicles that the detector misses come on top."
+        )
+        a_day = outcome.vehicles / outcome.mission_days
+        rows = [
+            (f"{share:.0%}", *(error_of(day_error(a_day * n, share) or 0) for n in (1, 7, 30)))
+            for share in _SHARES
+        ]
+        page.table(("Time heard", "A day", "A week", "30 days"), rows, ">>>>")
 
 
 def at_full_effort(simulation: Simulation, outcome: Outcome) -> Outcome | None:
@@ -104,20 +146,26 @@ def _what_more_would_buy(page: Page, simulation: Simulation, outcome: Outcome) -
     )  # fmt: skip
 
 
-def _counts(page: Page, outcome: Outcome) -> None:
+def _counts(page: Page, outcome: Outcome, share: float) -> None:
     classes = outcome.classes
     page.heading("Counts by class")
     page.text(
         "The error compares what the log would claim, false and repeated detections included, "
         "with what passed. It holds for this mix of traffic only."
     )
+    if 0 < share < ALL_THE_TIME:
+        page.text(
+            "Reported counts are scaled up by the time heard. Vehicles that passed at other times "
+            "stand as missed."
+        )
     rows = []
     for label, name in enumerate(classes):
-        passed, reported = sum(outcome.confusion[label]), outcome.reported[label]
+        passed, row = sum(outcome.confusion[label]), outcome.confusion[label]
+        reported = round(outcome.reported[label] / (share or 1))
         error = f"{reported / passed - 1:+.1%}" if passed else "-"
-        right = percent(outcome.confusion[label][label], passed)
+        right = percent(row[label], sum(row[:-1]))
         rows.append((name, f"{passed:,}", f"{reported:,}", error, right))
-    page.table(("Class", "Passed", "Reported", "Count error", "Got right"), rows)
+    page.table(("Class", "Passed", "Reported", "Count error", "Right, of those found"), rows)
     if len(classes) <= _MOST_CLASSES:
         page.text("The confusion matrix: what passed, by what the node made of it.")
         page.table(*confusion_table(classes, outcome.confusion))

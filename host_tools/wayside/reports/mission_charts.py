@@ -2,19 +2,24 @@
 
 from collections.abc import Sequence
 from itertools import groupby, pairwise
+from math import ceil
 from typing import Any
 
+import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter, MaxNLocator, PercentFormatter
 
 from wayside.planning.efforts import Trial, accuracy, vehicle_j
+from wayside.planning.precision import heard_between
 from wayside.planning.verdict import energy_rows, joules, percent
 from wayside.reports import charts
+from wayside.settings.power import DAY_S
 from wayside_node.energy.effort import STAGE_NAMES
 from wayside_sim.mission import Outcome
 from wayside_sim.mission.outcome import Story
 
+_MOST_BARS = 180
 _STAGE_COLOURS = ("#ffffff", "#dcecf7", "#fdeec8", "#f7d4bd", "#d9d9d9")
 
 
@@ -49,6 +54,19 @@ def battery(outcome: Outcome, ungoverned: Outcome | None) -> Figure:
         if run:
             right.plot([m.day for m in run.timeline], [m.volts for m in run.timeline], style)
     right.set(xlim=(0, outcome.mission_days), xlabel="day", ylabel="volts, awake")
+    return drawn
+
+
+def heard(outcome: Outcome) -> Figure:
+    drawn, axes = charts.figure(height_in=2)
+    edges_days = np.linspace(
+        0, outcome.mission_days, min(_MOST_BARS, ceil(outcome.mission_days)) + 1
+    )
+    shares = heard_between(outcome, edges_days * DAY_S)
+    axes.stairs(shares, edges_days, fill=True)
+    top = min(1.03, 1.3 * shares.max() or 1)
+    axes.set(xlim=(0, outcome.mission_days), ylim=(0, top), xlabel="day", ylabel="time heard")
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
     return drawn
 
 

@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 
 from wayside.planning.sweep import Interval, Variant
-from wayside.planning.verdict import joules
+from wayside.planning.verdict import error_of, joules
 from wayside.reports import charts
 from wayside.reports.page import Page
 
-HEADER = ("Variant", "Lasted", "Days alive", "Right", "Against first", "Accuracy %", "A vehicle")
 METHOD = "Means over the seeds, with 95% confidence intervals. Differences pair the seeds."
 _MOST_DRAWN = 40
 
@@ -19,10 +18,14 @@ def _shown(found: Interval, style: str, scale: float = 1) -> str:
     return f"{mean} ± {(found.high - found.mean) * scale:{style.lstrip('+')}}"
 
 
-def table_rows(variants: Sequence[Variant]) -> list[tuple[str, ...]]:
+def table(variants: Sequence[Variant]) -> tuple[tuple[str, ...], list[tuple[str, ...]]]:
+    """A listening node's governor changes the time heard, and a table node's a vehicle's cost."""
+    listening = all(variant.listens for variant in variants)
+    header = ("Variant", "Lasted", "Days alive", "Right", "Against first", "Accuracy %")
     rows: list[tuple[str, ...]] = []
     for variant in variants:
         found = variant.intervals()
+        heard = _shown(found["heard_share"], ".1f", 100), error_of(found["day_error"].mean)
         rows.append(
             (
                 variant.title,
@@ -31,10 +34,10 @@ def table_rows(variants: Sequence[Variant]) -> list[tuple[str, ...]]:
                 _shown(found["correct"], ",.0f"),
                 _shown(variant.gain_over(variants[0]), "+,.0f") if rows else "",
                 _shown(found["accuracy"], ".1f", 100),
-                joules(found["vehicle_j"].mean),
+                *(heard if listening else [joules(found["vehicle_j"].mean)]),
             )
         )
-    return rows
+    return header + (("Heard %", "A day's total") if listening else ("A vehicle",)), rows
 
 
 def cautions(variants: Sequence[Variant]) -> list[str]:
@@ -77,5 +80,5 @@ def sweep_page(variants: Sequence[Variant]) -> Page:
         range(len(shown)), [", ".join(map(charts.label, parts)) for parts in titles]
     )
     page.chart(drawn, METHOD)
-    page.table(HEADER, table_rows(variants))
+    page.table(*table(variants))
     return page

@@ -57,9 +57,14 @@ def command(
         raise WaysideError(
             "--uf2, --in-place and --short-log need a board, and --export uses none."
         )
-    installation = settings.installation(settings.load(node, overrides or (), name=name))
+    deployment = settings.load(node, overrides or (), name=name)
+    installation = settings.installation(deployment)
     for sentence in installation.notes:
         output.note(sentence)
+    if installation.sensing.audio:
+        from wayside.planning.verdict import one_line
+
+        output.note(one_line(deployment, installation))
     if export:
         output.say("\n".join(map(str, flash.export(installation, export, force))))
         output.note(

@@ -55,7 +55,7 @@ def command(
     if as_json:
         output.say_json(sweep.summary(variants))
     else:
-        output.say_table(shown.HEADER, shown.table_rows(variants))
+        output.say_table(*shown.table(variants))
         output.say(shown.METHOD)
     if page:
         page.write(shown.sweep_page(variants).html())
