@@ -88,7 +88,7 @@ SAMPLES = {
     "log-1-latch": (log, "394c475e7f75"),
     "log-1-motion": (log, "7789c0102b22"),
     "log-2": (log, "f004bbf4bf22"),
-    "messages-1.txt": (messages, "4f6bc8c248ab"),
+    "messages-1.txt": (messages, "ddd081e74247"),
     "model-v1.wsm": (modelfile.load, "0e06b6a00ef3"),
     "node-v1.toml": (settings.load, "c2031462a6af"),
     "passes-1.wsm": (lambda path: half_window_of(modelfile.load(path).model) == 8, "63c67f0ba6d3"),

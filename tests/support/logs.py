@@ -12,7 +12,10 @@ NOON = 1_780_315_200  # 2026-06-01T12:00:00Z
 class Moving(TableSource):
     """Its vehicles passed 2.5 s ago. Of each four, one has no direction and two have speeds."""
 
-    seen = 0
+    seen = doubted = 0
+
+    def doubts(self):
+        return self.doubted
 
     def fill(self, vehicle, outcome):
         super().fill(vehicle, outcome)

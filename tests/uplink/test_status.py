@@ -10,7 +10,6 @@ from tests.support.nodes import traffic
 from tests.support.uplinks import ConnectedBoard, connected
 from tests.uplink.test_node import received
 from wayside.logs import exports
-from wayside_node.store.quarters import ONE_MICROPHONE
 
 DAY_S = 86_400
 ENDED_S = NOON + 3 * DAY_S + 3600
@@ -60,11 +59,7 @@ def test_a_sound_node_has_its_line_until_it_falls_silent(wayside, tmp_path):
         (lambda node: setattr(node.pacing, "days_left", 3), 400, ["its battery is nearly spent"]),
         (lambda node: node.journal.warn("stuck", "It stays on."), 400, ["stuck: It stays on"]),
         (lambda node: node.journal.warn("uplink", "No network."), 400, []),
-        (
-            lambda node: setattr(node.convoy, "_doubts", lambda: ONE_MICROPHONE),
-            400,
-            ["a microphone has failed"],
-        ),
+        (lambda node: setattr(node.source, "doubted", 1), 400, ["a microphone has failed"]),
     ],
 )
 def test_each_fault_is_named(wayside, tmp_path, last_day, vehicles, reasons):

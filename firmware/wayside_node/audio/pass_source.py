@@ -11,7 +11,6 @@ from wayside_node.energy.ledger import FEATURES
 from wayside_node.engine import kernels
 from wayside_node.sensing.source import COUNTED, NOTHING, SENSED, Source
 from wayside_node.store import frames
-from wayside_node.store.quarters import GEOMETRY, ONE_MICROPHONE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -144,8 +143,7 @@ class PassSource(Source):
         return self._sensors.take_lost_ms()
 
     def doubts(self) -> int:
-        pair = getattr(self.passes, "pair", None)
-        return ONE_MICROPHONE * bool(pair.fault) | GEOMETRY * pair.swapped if pair else 0
+        return self.passes.doubts()
 
     def status(self) -> "dict[str, Any]":
         peaks, zero = self.passes.peaks, OVER_ONE_COUNT_CDB[self._front.channels[0].sensor] - 50

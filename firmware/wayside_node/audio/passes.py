@@ -69,6 +69,9 @@ class Passes:
         blank = bytes(4 * framing.MEASURES)
         self._room.append([array("i", blank) for _ in range(_KEPT)])
 
+    def doubts(self) -> int:
+        return 0
+
     def saved(self) -> "list[int]":
         return [self.peaks.floor]
 

@@ -15,9 +15,11 @@ Columns = dict[str, NDArray[Any]]
 
 ABSENT = -1
 _TALLIES = ("counts", "motion")  # the dictionaries of an hour or a quarter
+# So few records have these that they share a column, `words`, as a dictionary.
+_WORDS = [name for name in LATER if name in TEXTS]
 _OPTIONAL = {*ADDED, *LATER}
 _LARGEST = 1 << 40
-_NAMES = [name for name in (*COMMON, "run", *OWN) if name != "kind"]
+_NAMES = [name for name in (*COMMON, "run", *OWN) if name not in ("kind", *_WORDS)]
 _KINDS_WITH = {n: [kind for kind in FIELDS if n in names_of(kind)] for n in _NAMES}
 
 
@@ -89,6 +91,13 @@ def from_cells(
         columns[name] = np.empty(size, object)
         given = cells.get(name, nothing)[totals]
         columns[name][totals] = [each if isinstance(each, dict) else {} for each in given]
+    nodes = np.flatnonzero(kinds["node"])
+    every = np.ones(len(nodes), bool)
+    words = [_texts(cells.get(name, nothing)[nodes], every, as_text) for name in _WORDS]
+    columns["words"] = np.empty(size, object)
+    columns["words"][nodes] = [
+        dict(zip(_WORDS, row, strict=True)) for row in zip(*words, strict=True)
+    ]
     found = [(int(rows.argmax()), name) for rows, name in faults if rows.any()]
     if checked and found:
         raise Damaged(*min(found, key=lambda fault: fault[0]))
@@ -127,7 +136,12 @@ def to_records(columns: Columns) -> list[Record]:
     for kind in FIELDS:
         rows = np.flatnonzero(columns["kind"] == kind)
         names = [*names_of(kind), *(_TALLIES if kind in TOTALS else ())]
-        values = {name: columns[name][rows].tolist() for name in names}
+        values = {
+            name: [each[name] for each in columns["words"][rows]]
+            if name in _WORDS
+            else columns[name][rows].tolist()
+            for name in names
+        }
         values["utc"] = _written(columns["utc"][rows], kind == "vehicle")
         for name in set(ADDED).intersection(names) - TEXTS:
             values[name] = [None if value == ABSENT else value for value in values[name]]

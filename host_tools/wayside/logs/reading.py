@@ -27,8 +27,10 @@ from wayside.logs.columns import (
     take,
     totals_in,
 )
+from wayside.logs.exports import as_rows
 from wayside.logs.fields import COMMON, COUNT, FORMAT, MOTION, OWN, TEXTS, VERSION
 from wayside.tables.streams import open_bytes, text_blocks
+from wayside.tables.xlsx import xlsx_rows
 from wayside.text import csv_cell
 
 _CSV_ROWS, _JSON_ROWS = 100_000, 20_000  # that are converted at a time
@@ -46,11 +48,9 @@ def _blocks(path: str | Path) -> Iterator[str]:
         if stream.read(4) != _WORKBOOK:
             yield from text_blocks(str(path), stream)
             return
-        try:
-            sheet = pd.read_excel(stream, header=None, dtype=object, keep_default_na=False)
-        except Exception:  # openpyxl lets through whatever its zip and XML parsers raise
-            raise WaysideError(f"{path}: not a readable workbook. Save it as CSV.") from None
-        yield sheet.to_csv(header=False, index=False)
+        rows = (cells for _, cells in xlsx_rows(str(path), stream))
+        while text := as_rows(islice(rows, _JSON_ROWS)):
+            yield text
 
 
 def _is_json(line: str) -> bool:
@@ -75,7 +75,7 @@ def is_export(path: str | Path) -> bool:
     # The name that is looked for is ASCII, so there is no need to read on to learn the encoding.
     text = io.StringIO(head.replace(b"\0", b"").decode("ascii", "ignore"), None)
     if head.startswith(_WORKBOOK):
-        text = io.StringIO(next(_blocks(path)))
+        text = io.StringIO(next(_blocks(path), ""))
     return bool(_find_start(text)[0])
 
 
@@ -96,6 +96,16 @@ def _gather(cells: Columns, rows: NDArray[np.intp], names: dict[str, str]) -> ND
     return gathered
 
 
+class _Text(io.TextIOBase):
+    """Blocks of text as a file, so that a large log is never in memory whole."""
+
+    def __init__(self, blocks: Iterator[str]) -> None:
+        self._blocks = filter(None, blocks)
+
+    def read(self, size: int | None = -1) -> str:
+        return next(self._blocks, "")
+
+
 def _csv_chunks(header: str, blocks: Iterator[str], foreign: list[str]) -> Iterator[Columns]:
     separator = max("\t;|,", key=header.count)
     padded = f"{separator} " in header or f"kind {separator}" in header
@@ -107,11 +117,8 @@ def _csv_chunks(header: str, blocks: Iterator[str], foreign: list[str]) -> Itera
     counts = {name: name[len(COUNT) :] for name in names if name.startswith(COUNT)}
     motion = {name: name for name in names if MOTION.fullmatch(name)}
     others = [name for name in names if name not in {*_KNOWN, *counts, *motion}]
-    content = io.BytesIO()
-    content.writelines(map(str.encode, blocks))
-    content.seek(0)
     for frame in pd.read_csv(
-        content,
+        _Text(blocks),
         sep=separator,
         decimal="," if separator == ";" else ".",
         skipinitialspace=padded,

@@ -34,6 +34,10 @@ def _rows(source: str, sheet: Any) -> Iterator[Row]:
 
 
 def read_xlsx(source: str, stream: IO[bytes]) -> Table:
+    return table_from_cells(source, xlsx_rows(source, stream), ".")
+
+
+def xlsx_rows(source: str, stream: IO[bytes]) -> Iterator[Row]:
     import openpyxl
 
     with warnings.catch_warnings():
@@ -52,4 +56,4 @@ def read_xlsx(source: str, stream: IO[bytes]) -> Table:
         _, title, found = min(tables, key=lambda table: table[0], default=(True, "", chain()))
         if len(tables) > 1:
             warn(f"{source}: of {len(tables)} sheets, only {title!r} is read.")
-        return table_from_cells(source, found, ".")
+        yield from found

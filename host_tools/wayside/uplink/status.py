@@ -18,8 +18,11 @@ _LEAST_EXPECTED = 30  # vehicles heard, for a count to be called odd
 _MOST_RESETS = 3  # in a day
 _UNPLANNED = ("power", "watchdog", "crash")
 # A node gets over these by itself. Silence, the count or the resets show it if it does not.
-_PASSING = ("uplink", "time", "overrun", "state", "stop", "watchdog", "crash", "resting")
-_DOUBTS = {ONE_MICROPHONE: "a microphone has failed", GEOMETRY: "the microphones seem swapped"}
+_PASSING = ("uplink", "time", "overrun", "state", "stop", "watchdog", "crash", "resting", "moved")
+_DOUBTS = {
+    ONE_MICROPHONE: "a microphone has failed",
+    GEOMETRY: "the sound does not fit its geometry",
+}
 _STAGES = {"shutdown": "it has shut down", "counting": "it has stopped classifying"}
 
 

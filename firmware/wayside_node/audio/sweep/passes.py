@@ -7,6 +7,7 @@ from wayside_node.audio.sweep import pair
 from wayside_node.audio.sweep.ends import Ends
 from wayside_node.audio.sweep.track import Track
 from wayside_node.compat import const
+from wayside_node.store.quarters import GEOMETRY, ONE_MICROPHONE
 from wayside_node.vehicle import LEFT, MOST_KMH, RIGHT
 
 TYPE_CHECKING = False
@@ -49,6 +50,10 @@ class SweptPasses(Passes):
         self._fault = pair.SOUND
         self._right = Track(sound_map, 0, options.right_lane_mm)
         self._left = Track(sound_map, 1, options.left_lane_mm)
+
+    def doubts(self) -> int:
+        misfit = self.pair.swapped or self.ends.skewed
+        return ONE_MICROPHONE * bool(self.pair.fault) | GEOMETRY * bool(misfit)
 
     def saved(self) -> "list[int]":
         return super().saved() + self.pair.saved() + self.ends.saved()
