@@ -12,7 +12,7 @@ from wayside_node.compat import MICROPYTHON, const
 GARBAGE_BYTES = const(32_768)
 # Whatever uses one of these imports it inside a function, so that nothing keeps it alive.
 _BOOT_ONLY = (
-    "boot loading settings_check boards.names boards.hooks boards.latch "
+    "boot loading assembly settings_check boards.names boards.hooks boards.latch "
     "store.parsing store.unpacking sensing.plan "
     "engine.workspace engine.schedulers engine.prices "
     "engine.selftest audio.selftest audio.sweep.selftest "

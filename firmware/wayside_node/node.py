@@ -1,9 +1,9 @@
 """The node: sleep, sense, buffer, refine and report, one small step at a time."""
 
-from wayside_node.chores import Heartbeat, Led
+from wayside_node.chores import Led
 from wayside_node.compat import const, ticks_since
 from wayside_node.convoy import Convoy
-from wayside_node.energy.effort import SHUTDOWN, UNLIMITED, Pacing
+from wayside_node.energy.effort import SHUTDOWN, UNLIMITED
 from wayside_node.energy.ledger import AWAKE, SLEEP
 from wayside_node.energy.meter import Meter
 from wayside_node.engine.kernels import choose
@@ -20,18 +20,15 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
     from typing import Any, TypeVar
 
-    from wayside_node.audio.reference import Reference
     from wayside_node.board import Board
     from wayside_node.model import Model
     from wayside_node.part import Part
     from wayside_node.power.clock import Clock
     from wayside_node.power.latch import Latch
-    from wayside_node.power.schedule import Schedule
     from wayside_node.sensing.source import Source
     from wayside_node.settings import Settings
-    from wayside_node.uplink.part import Uplink
 
-    SomePart = TypeVar("SomePart", bound=Part)
+    SomePart = TypeVar("SomePart", bound="Part | None")
 
 # The longest refinement between two feeds of the watchdog.
 _BURST_MS = const(2000)
@@ -59,6 +56,8 @@ class Node:
         make_pool: "Callable[..., Pool]" = Pool,
         parts: "Sequence[Part]" = (),
     ) -> None:
+        from wayside_node import assembly
+
         self.board, self.settings, self.model = board, settings, model
         self.meter = meter = Meter(board, settings)
         self.journal = journal = Journal(board, settings, model, meter, self.flush)
@@ -78,17 +77,21 @@ class Node:
         self.pool = make_pool(
             model, meter.ledger, *rule, self.kernels, settings.cycles, settings.settled_bits
         )
-        self.pacing = self._fit(self._make_pacing())
-        if self._by_hand():
+        self.pacing = self._fit(assembly.pacing_for(self))
+        if assembly.by_hand(self):
             self.pacing.touch()
         board.attach(model, journal.warn)
         meter.read_usb()
         self.read_supply()
         release_boot_modules()  # now, since the source is the largest part
-        self.source = source = self._fit(self._make_source(make_source))
+        self.source = source = self._fit(assembly.source_for(self, make_source, self._choose))
         self.convoy = self._fit(Convoy(board, settings, self.pool, meter, journal, source))
-        self.watch = Watch(board, settings, meter, journal, source, self.convoy, self._reference())
-        self._fit_parts(parts)
+        reference = self._fit(assembly.reference_for(self))
+        self.watch = Watch(board, settings, meter, journal, source, self.convoy, reference)
+        self.schedule = self._fit(assembly.schedule_for(self))
+        self.uplink = self._fit(assembly.uplink_for(self))
+        for part in list(parts) + assembly.other_parts(self):
+            self._fit(part)
         self._saved = {}
 
         self.due_s = meter.uptime_s  # when it next keeps house
@@ -101,8 +104,6 @@ class Node:
         if self.latch:
             self.latch.begin(self.watch, self.convoy)
 
-    # Putting it together. A part's code is loaded only if the settings or the model name it.
-
     def _load_state(self) -> "Any":
         from wayside_node.store.parsing import numbers_of, saved_state
 
@@ -113,9 +114,10 @@ class Node:
         return state
 
     def _fit(self, part: "SomePart") -> "SomePart":
-        self._parts.append(part)
-        if part.kind in self._saved:
-            part.resume(self._saved[part.kind], self.woke)
+        if part is not None:
+            self._parts.append(part)
+            if part.kind in self._saved:
+                part.resume(self._saved[part.kind], self.woke)
         return part
 
     def _fit_power(self, state: "Any") -> None:
@@ -137,66 +139,6 @@ class Node:
             self._choose = self._fit(self_tests.SelfTests()).choose
         if not self.woke:
             self.clock.begin()
-
-    def _by_hand(self) -> bool:
-        """Whether someone has just fitted a battery, or pulled the cable."""
-        if self.woke:
-            return bool(self.latch and self.latch.unexplained)
-        return self.board.reset_cause() in ("power", "reset", "unplugged")
-
-    def _make_pacing(self) -> Pacing:
-        if not self.settings.governor:
-            return Pacing(self.settings)
-        if b"FRNT" in self.model.sections:
-            from wayside_node.energy.time_governor import TimeGovernor
-
-            return TimeGovernor(self.settings)
-        from wayside_node.energy.effort_governor import EffortGovernor
-
-        return EffortGovernor(self.settings)
-
-    def _make_source(self, stand_in: "Callable[..., Source] | None") -> "Source":
-        needs = (self.board, self.model, self.meter.ledger, self.settings, self.journal.warn)
-        if stand_in:
-            return stand_in(*needs)
-        if b"FRNT" in self.model.sections:
-            from wayside_node.audio.pass_source import PassSource
-
-            return PassSource(*needs, choose=self._choose)
-        from wayside_node.sensing.table import TableSource
-
-        return TableSource(*needs)
-
-    def _reference(self) -> "Reference | None":
-        if b"ROAD" not in self.model.sections:
-            return None
-        from wayside_node.audio import reference
-
-        return self._fit(reference.Reference(self.model, self.journal.warn))
-
-    def _fit_parts(self, more: "Sequence[Part]") -> None:
-        """Parts that are due together run in this order."""
-        self.schedule: Schedule | None = None
-        if self.settings.governor and self.source.parts_vehicles:
-            from wayside_node.power import schedule
-
-            # Whoever has just started it may be watching the LED.
-            first_s = self.settings.led_s * self._by_hand()
-            boot_s = self.board.latch.on_ms() // 1000 + 1 if self.latch else 0
-            needs = (self.settings, self.meter, self.journal, self.pacing, self.watch)
-            self.schedule = self._fit(schedule.Schedule(*needs, first_s, boot_s))
-        self.uplink: Uplink | None = None
-        if self.settings.uplink:
-            from wayside_node.uplink import part as uplink
-
-            self.uplink = self._fit(uplink.Uplink(self))
-        if self.board.on_quarter:
-            from wayside_node.uplink.relay import Relay
-
-            self._fit(Relay(self.board, self.meter, self.journal, self.board.on_quarter))
-        for part in more:
-            self._fit(part)
-        self._fit(Heartbeat(self.meter, self.settings.heartbeat_s, self.heartbeat))
 
     # The loop
 

@@ -56,7 +56,7 @@ def test_simulate_charges_for_reading_tables_that_the_heap_cannot_hold(monkeypat
         road.installation.classifier.model,
         parse_settings(road.installation.settings),
     )
-    just_enough = fit._firmware_bytes(model, settings) + fit._WORKING_BYTES + 2 * model.row_bytes
+    just_enough = fit.firmware_bytes(model, settings) + fit._WORKING_BYTES + 2 * model.row_bytes
     monkeypatch.setitem(fit._HEAP_BYTES, "pico", just_enough)
     paged = road.run()
     assert any("do not fit RAM" in caution for caution in road.cautions)

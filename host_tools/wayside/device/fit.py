@@ -30,18 +30,18 @@ _HEAP_BYTES = {
     "pico2_w": 420_000,
     "portable": 230_000,
 }
-# The firmware's heap on the emulated Pico as its boot ends, before it sheds the boot's functions.
-_STOCK_BYTES = (100_000, 137_000, 140_000)  # by the number of sound sensors
-_SECOND_MICROPHONE_BYTES = (0, 30_000, 60_000)  # the last is inferred: it fails in 230,000 bytes
+# The firmware's heap on the emulated Pico, on its battery. `benchmarks.node_heap` checks the sums.
+_STOCK_BYTES = (120_000, 148_000, 158_000)  # by the number of sound sensors
+_SECOND_MICROPHONE_BYTES = (0, 28_000, 50_000)  # the last is inferred: a Pico cannot hold it
 _FROZEN_SAVES_BYTES = (50_000, 80_000)  # at least: for a table node, and for one that listens
-_SHED_BYTES = 8200  # free in a running node, but not while it boots
 _STOP_RULE_BYTES = 5000
-_CLOCK_BYTES, _LATCH_BYTES = 8000, 12_000
+_GOVERNOR_BYTES, _I2S_BYTES = 9000, 14_000
+_CLOCK_BYTES, _LATCH_BYTES = 8000, 10_000
 # Its code, as measured on the unix port, and 50 KB assumed for TLS: two buffers, and a handshake.
 _UPLINK_BYTES, _TLS_BYTES = 24_000, 50_000
 _OLDEST_WITH_UPLINK = (1, 26)  # the first with hard timers
 _ATTRIBUTE_BYTES = 50
-_WORKING_BYTES = 20 * 1024  # for booting's own code and gaps, and for the console's commands
+_WORKING_BYTES = 16_000  # for booting's own code and gaps, and for the console's commands
 _LEAST_LOG_KB = 16
 _SPARE_BLOCKS = 8  # the data folder, the saved state, and the copy that an append makes
 
@@ -63,13 +63,14 @@ def check_board(survey: Survey, wanted: str) -> None:
         warn(f"MicroPython before 1.{version[1]} {fault}. {INSTALL_MICROPYTHON}")
 
 
-def _firmware_bytes(model: Model, settings: Settings) -> int:
+def firmware_bytes(model: Model, settings: Settings) -> int:
     """The heap that a stock node takes beside the model's tables."""
     sensors = len(FrontEnd(model).channels) if TAG in model.sections else 0
-    stops = settings.stop != "none" or settings.governor is not None
+    stops = not sensors and (settings.stop != "none" or settings.governor is not None)
     pool_bytes = 4 * workspace.size_words(model, settings.capacity)
     model_bytes = _ATTRIBUTE_BYTES * model.attribute_count + 4 * sum(model.bins)
     own_bytes = _STOCK_BYTES[sensors] + _STOP_RULE_BYTES * stops + _latch_bytes(settings)
+    own_bytes += _GOVERNOR_BYTES * bool(settings.governor) + _I2S_BYTES * settings.audio.i2s
     if settings.audio.second_microphone_pin >= 0:
         own_bytes += _SECOND_MICROPHONE_BYTES[sensors]
     if settings.uplink:
@@ -95,7 +96,7 @@ def heap_of(model: Model, settings: Settings, frozen: bool) -> int:
 def stays_in_ram(model: Model, settings: Settings, heap_bytes: int | None = None) -> bool:
     """Whether a stock node holds the tables in RAM. If not, they are read from flash."""
     heap_bytes = heap_bytes or _HEAP_BYTES[settings.board]
-    room_bytes = heap_bytes - _firmware_bytes(model, settings) - _WORKING_BYTES
+    room_bytes = heap_bytes - firmware_bytes(model, settings) - _WORKING_BYTES
     return model.table_bytes <= max(min(room_bytes, RESIDENT_BYTES), 2 * model.row_bytes)
 
 
@@ -105,7 +106,7 @@ def shortage(model: Model, settings: Settings, heap_bytes: int | None = None) ->
     Tables too large for RAM are read from flash, but two of their rows must fit.
     """
     heap_bytes = heap_bytes or _HEAP_BYTES[settings.board]
-    room_bytes = max(0, heap_bytes - _firmware_bytes(model, settings) - _WORKING_BYTES)
+    room_bytes = max(0, heap_bytes - firmware_bytes(model, settings) - _WORKING_BYTES)
     least_bytes = min(model.table_bytes, 2 * model.row_bytes)
     if least_bytes <= room_bytes:
         return ""
@@ -180,7 +181,7 @@ def tell_of_paging(status: Mapping[str, Any], model: Model, settings: Settings) 
     text = paging_note(model)
     if stays_in_ram(model, settings):
         text += " `simulate` assumes RAM, so an allowance buys fewer SPODEs than it predicts."
-    room_bytes = status["free_heap"] - _SHED_BYTES - _WORKING_BYTES
+    room_bytes = status["free_heap"] - _WORKING_BYTES
     if room_bytes > 0:
         # The cap is on the whole file, and only its tables need this room.
         most_kb = min(room_bytes + model.file_bytes - model.table_bytes, RESIDENT_BYTES) // 1024

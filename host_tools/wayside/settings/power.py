@@ -169,6 +169,8 @@ def power(deployment: Deployment, board: Profile, sensing: Sensing, settings: Se
     standby_mw = wake["standby_mw"] + sum(
         part.values.get("standby_mw", 0) for part in sensing.parts.values()
     )
+    clock = {"rtc": profile("rtc", values.rtc.chip)} if values.rtc.chip else {}
+    standby_mw += sum(chip["standby_mw"] for chip in clock.values())
     draw = Draw(
         board["sleep_mw"],
         board["awake_mw"],
@@ -188,7 +190,7 @@ def power(deployment: Deployment, board: Profile, sensing: Sensing, settings: Se
         isolation["drop_v"],
     )
     battery = Profile(cell.title, cell.values | isolation.values, cell.origins | isolation.origins)
-    profiles = {"board": board, "battery": battery, "wake": wake}
+    profiles = {"board": board, "battery": battery, "wake": wake} | clock
     floor_mw = _floor_mw(draw, settings) + radio_mean_mw(values.uplink, draw.awake_mw)
     latch = latch_profile(deployment, sensing)
     # The wake circuit then runs from the battery, and the sensors are off with the board.

@@ -10,7 +10,7 @@ from wayside.shipped import shipped
 from wayside_node.settings import BOARDS
 
 _FILES = {"cell": "batteries", "sensor": "sensors"}
-_FILES |= dict.fromkeys(("wake", "isolation", "latch"), "circuits")
+_FILES |= dict.fromkeys(("wake", "isolation", "latch", "rtc"), "circuits")
 OVERRIDDEN = "set in node.toml"
 
 
@@ -33,7 +33,7 @@ def _read(name: str) -> dict[str, Any]:
 
 
 def catalogue(kind: str) -> dict[str, dict[str, Any]]:
-    """The entries of one kind by name: board, cell, sensor, wake, isolation or latch."""
+    """The entries of one kind by name: board, cell, sensor, wake, isolation, latch or rtc."""
     if kind == "board":
         return {name: _read(name) for name in BOARDS}
     tables = _read(_FILES[kind])
