@@ -77,6 +77,16 @@ def test_pages_and_models_are_known_on_another_computer(wayside, folder, monkeyp
     assert "exists" in wayside("demo", "--report", "out.html").err
 
 
+def test_a_reader_that_stops_early_does_not_lose_the_report(wayside, folder, monkeypatch):
+    def closed(*_):
+        raise BrokenPipeError
+
+    monkeypatch.setattr("wayside.cli.output.say", closed)
+    monkeypatch.setattr("wayside.cli._discard_output", lambda: None)
+    assert wayside("report", "road.csv", "-o", "out.csv").status == 0
+    assert (folder / "out.csv").read_text().startswith("site,start")
+
+
 def test_a_file_saved_during_the_work_is_kept(folder):
     out = Output("late.csv", "report")
     (folder / "late.csv").write_text("mine")

@@ -63,15 +63,15 @@ def command(
     datasets = load_tables(data, target or (), ignored, [group] if group else ())
     with output.progress("Folds") as progress:
         study = compare(datasets, options, progress)
-    if as_json:
-        output.say_json(study.as_json())
-    else:
-        _say(study)
     if page:
         from wayside.study.report import study_page
 
         page.write(study_page(study).html())
         output.note(f"Wrote {report}")
+    if as_json:
+        output.say_json(study.as_json())
+    else:
+        _say(study)
 
 
 def _say(study: "Study") -> None:

@@ -46,6 +46,8 @@ def command(
     with output.progress("Demo") as progress:
         found = steps.demo(seed, progress)
     model, outcome = found.classifier.model, found.outcome
+    if page:
+        missions.write_report(found.simulation, outcome, page)
     output.say(
         "Every vehicle here is synthetic: made-up microphone and geophone waveforms.\n"
         "The firmware is the real one, on a simulated Pico.\n\n"
@@ -90,8 +92,6 @@ def command(
         "To count a recording: wayside demo --recording road.wav\n"
         "To plan a node: wayside init my-node, then wayside simulate my-node/node.toml"
     )
-    if page:
-        missions.write_report(found.simulation, outcome, page)
 
 
 def _cells(vehicle: Any) -> tuple[str, ...]:

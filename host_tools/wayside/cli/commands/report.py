@@ -129,12 +129,13 @@ def command(
     found = survey(logs, options, load(model_path(model)) if model else None, audit or ())
     document = Document(found, units, title, place, author)
     document.check()
+    if out:  # first, since a reader such as `head` may end the command at any line
+        out.write(_content(document, out.path.suffix.lower(), node))
     if as_json:
         output.say_json(found.summary())
     else:
         survey_text.say_survey(document, with_hours=not page)
     if out:
-        out.write(_content(document, out.path.suffix.lower(), node))
         output.note(f"Wrote {page}.")
 
 

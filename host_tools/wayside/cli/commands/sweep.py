@@ -52,11 +52,11 @@ def command(
         variants = sweep.sweep(node_toml, axes, chosen, overrides or (), jobs or -1, progress)
     for caution in shown.cautions(variants):
         output.note(f"warning: {caution}")
+    if page:
+        page.write(shown.sweep_page(variants).html())
+        output.note(f"Wrote {report}.")
     if as_json:
         output.say_json(sweep.summary(variants))
     else:
         output.say_table(*shown.table(variants))
         output.say(shown.METHOD)
-    if page:
-        page.write(shown.sweep_page(variants).html())
-        output.note(f"Wrote {report}.")
