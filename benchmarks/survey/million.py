@@ -5,6 +5,7 @@ import multiprocessing
 import os
 import subprocess
 import sys
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -21,7 +22,7 @@ _CLASSES = np.array(["bus", "car", "truck", "van"])
 
 
 def write_inputs(folder: Path) -> None:
-    """The same traffic as a table, and as a node's log with its hourly totals."""
+    """The same traffic as a table and as a node's log, and totals of a million minutes."""
     random = np.random.default_rng(0)
     time_ms = np.sort(random.integers(0, _DAYS * DAY_S * 1000, VEHICLES))
     times = np.datetime_as_string(START + time_ms.astype("m8[ms]"))
@@ -32,6 +33,10 @@ def write_inputs(folder: Path) -> None:
         "speed_kmh": random.normal(50, 8, VEHICLES).round().astype(int),
     }
     pd.DataFrame({"time": times, **shared}).to_csv(folder / "table.csv", index=False)
+
+    minutes = np.datetime_as_string(START + np.arange(VEHICLES).astype("m8[m]"), "m")
+    totals = {way: random.poisson(20, VEHICLES) for way in ("north", "south")}
+    pd.DataFrame({"time": minutes, **totals}).to_csv(folder / "totals.csv", index=False)
 
     node = {FORMAT: 1, "utc_uncertain": 0, "id": "e661", "name": "road", "model": "0badf00d"}
     node |= {"boot": 1, "run": "5eed5eed", "stage": "full"}
@@ -67,7 +72,7 @@ def measure(folder: Path) -> None:
     with multiprocessing.get_context("spawn").Pool(1) as pool:
         pool.apply(write_inputs, (folder,))
     rows = []
-    for source, output in (("table", "html"), ("table", "xlsx"), ("log", "html"), ("log", "xlsx")):
+    for source, output in product(("table", "totals", "log"), ("html", "xlsx")):
         line = [sys.executable, "-m", "wayside", "report", folder / f"{source}.csv", "--json"]
         line += ["--timezone", "Europe/Oslo", "-o", folder / f"{source}.{output}"]
         with (folder / "said.json").open("w") as said:

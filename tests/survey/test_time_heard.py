@@ -208,4 +208,4 @@ def test_the_heavy_share_allows_for_a_road_where_the_model_is_poor(
     assert site.heavy_share.share == pytest.approx(called, abs=0.001)
     assert holds(site.heavy_share, true)
     assert holds(site.estimates.classes["heavy"], true * 2000)
-    assert site.heavy_share.high < 3 * called + 0.01
+    assert site.heavy_share.high < min(4 * called, 0.501)

@@ -64,6 +64,18 @@ def test_a_counter_that_fades_or_stops(tmp_path, form, lost, days, said):
     )
 
 
+def test_vehicles_that_lose_their_direction_are_still_counted(tmp_path):
+    site = read(tmp_path, ROAD.assign(direction=ROAD.direction.where(HOURS < 100, "")))
+    assert (whole(site)[1:-1], site.doubts) == ("1" * 7, ())
+
+
+def test_a_table_of_nothing_but_zeros(tmp_path):
+    site = read(
+        tmp_path, pd.DataFrame({"time": START + pd.to_timedelta(range(5), "h"), "count": 0})
+    )
+    assert (site.vehicles, site.adt) == (0, None)
+
+
 def test_a_road_that_was_closed_on_a_given_date_has_not_faded(tmp_path):
     rows = ROAD[(HOURS < 72) | (ROAD.index % 8 == 0)]
     site = read(tmp_path, rows, options=SurveyOptions(change=date(2024, 5, 9)))

@@ -142,7 +142,7 @@ def by_audit(
     )
     unheard = scattered((real.sum(axis=1) + jammed) * odds.clip(max=100), check.bunching, random)
     if sampled:
-        unheard = hidden(traffic, hours, random) + while_busy(traffic, hours, random)
+        unheard = np.maximum(hidden(traffic, hours, random), while_busy(traffic, hours, random))
 
     # The last outcome, only counted, says nothing of the class.
     labelled = np.flatnonzero((told + check.reported)[:-1])

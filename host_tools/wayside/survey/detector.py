@@ -11,9 +11,11 @@ from wayside.survey.unmixing import DRAWS
 from wayside.tables.times import HOUR_S
 
 # For one microphone and then two, as docs/figures/counting.md and detectors.md measure them.
-_ODDS_ALONE = np.array([0.04, 0.012])  # of a miss, on an empty road
-_ODDS_PER_FLOW = np.array([5e-4, 1.4e-4])  # more, for each vehicle an hour: they hide each other
-_ODDS_SPREAD = 0.5  # of their logarithm, from road to road
+_ODDS_ALONE = np.array([0.04, 0.007])  # of a miss, on an empty road
+# Vehicles hide each other. That adds (flow / _EVEN_FLOW) ** _STEEPNESS to the odds.
+_EVEN_FLOW = np.array([2000, 4000])  # vehicles an hour
+_STEEPNESS = np.array([1, 1.5])
+_ODDS_SPREAD = 0.6  # of their logarithm, from road to road
 _FALSE = ((1.3, 4.5), (0.5, 45))  # a beta's weights, for the share of reports that are false
 _FALSE_TRIGGERS = (0.5, 5)  # assumed
 
@@ -33,7 +35,8 @@ def _by_microphones(traffic: Traffic) -> Floats:
 
 def hidden(traffic: Traffic, hours: Intervals, random: Generator) -> Floats:
     """Draws of the vehicles that passed in the time heard, and were not noticed."""
-    expected = _by_microphones(traffic) @ (_ODDS_ALONE + _ODDS_PER_FLOW * _flow(hours))
+    odds = _ODDS_ALONE + (_flow(hours) / _EVEN_FLOW) ** _STEEPNESS
+    expected = _by_microphones(traffic) @ odds
     return scattered(expected * random.lognormal(0, _ODDS_SPREAD, DRAWS), IN_CONVOYS, random)
 
 

@@ -123,15 +123,16 @@ def _without_audit(
             "There is no estimate: the node was busy so often that it may have missed most "
             "vehicles. Give --audit."
         )
-    missed = busy + jammed * (1 + busy / vehicles)
-    if missed.any():
-        lost = _summed_up(missed * _scale(traffic, hours))
+    # The vehicles that a detector misses include those that came while it was busy.
+    unnoticed = np.maximum(busy, detector.hidden(traffic, hours, random))
+    missed = unnoticed + jammed * (1 + unnoticed / vehicles)
+    if jammed.any() or busy.any():
+        lost = _summed_up((busy + missed - unnoticed) * _scale(traffic, hours))
         notes.append(
             f"About {lost.estimate:,} vehicles ({lost.low:,} to {lost.high:,}) passed while the "
             "node was busy or deaf."
         )
     if traffic.microphones:
-        missed = missed + detector.hidden(traffic, hours, random) * (1 + missed / vehicles)
         notes.append(
             "The total allows for the vehicles that a count by sound usually misses or adds, "
             "which depends on how busy the road is."

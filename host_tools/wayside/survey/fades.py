@@ -115,10 +115,12 @@ def with_fades(traffic: Traffic, zone: tzinfo, change_s: float = np.inf) -> Traf
     usable, before = hours.whole & (hours.heard_s > 0), hours.start_s < change_s
     periods, doubts = traffic.periods, []
     ways = range(len(traffic.directions)) if len(traffic.directions) > 1 else ()
-    unexplained = {way: usable.copy() for way in (None, *ways)}
+    # Vehicles that lost their direction, as when a microphone dies, were counted all the same.
+    directed = 2 * hours.counts[:, -1, :BACKGROUND].sum(axis=1) <= hours.vehicles
+    unexplained = {None: usable} | dict.fromkeys(ways, usable & directed)
     for tests, way in product((_FAILURES, _DOUBTS), unexplained):
         # What one direction's fall explains is not said again of the total, nor the reverse.
-        for other in unexplained if way is None else [None]:
+        for other in unexplained if way is None and tests is _DOUBTS else [None]:
             unexplained[way] &= unexplained[other]
         for fall in _falls(_series(hours, way), unexplained[way], before, tests):
             start_s, end_s = hours.start_s[fall.first], hours.start_s[fall.last] + HOUR_S

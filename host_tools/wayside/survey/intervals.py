@@ -8,6 +8,7 @@ import numpy as np
 
 from wayside.dataset import Floats, Ints
 from wayside.errors import WaysideError
+from wayside.survey.periods import spans_of, united
 from wayside.survey.sampling import pools_of, scaled, unplanned
 from wayside.survey.traffic import BACKGROUND, OTHERS, Rows, Traffic, core_of, within
 from wayside.tables.times import DAY_S, HOUR_S, Mask, midnight_s, offsets_at
@@ -170,7 +171,7 @@ def _spread(edges_s: Floats, start_s: Floats, length_s: Floats, amounts: Floats 
 
 def _quarters_s(traffic: Traffic, periods: Rows, time_s: Floats, zone: tzinfo) -> Floats:
     """The start of every quarter of each local day that has a period or a vehicle."""
-    spans = [(at, at + length - _ROUNDING_S) for at, length, *_ in periods.tolist()]
+    spans = [(at, max(at, end - _ROUNDING_S)) for at, end in united(spans_of(periods)).T.tolist()]
     strays = ~within(time_s, periods["start_s"], periods["start_s"] + periods["length_s"])
     spans += [(at, at) for at in np.unique(time_s[strays] // 60 * 60).tolist()]
     days: set[date] = set()

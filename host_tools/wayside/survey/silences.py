@@ -127,9 +127,8 @@ def _activity(vehicles: Rows, totals: Rows, marks_s: Floats) -> Activity:
 
 
 def _lone_last_row(traffic: Traffic, zone: tzinfo) -> list[str]:
-    time_s = traffic.vehicles["time_s"][-2:]
-    days = (time_s + offsets_at(time_s, zone)) // DAY_S
-    if not (traffic.dated and traffic.vehicles["single"][-1] and days[0] < days[-1]):
+    time_s = traffic.vehicles["time_s"][traffic.vehicles["single"]][-2:]
+    if not (traffic.dated and np.diff((time_s + offsets_at(time_s, zone)) // DAY_S).any()):
         return []
     return [f"The last row, at {moment(time_s[-1], zone)}, is alone on its date."]
 

@@ -100,8 +100,8 @@ def headways_s(traffic: Traffic, vehicles: Rows) -> tuple[Floats, Floats]:
     """The times of these vehicles, and how long until the next: NaN if that is not known."""
     time_s = vehicles["time_s"]
     resting = traffic.periods["rest_s"] > (1 - WHOLE) * traffic.periods["length_s"]
-    breaks_s = np.sort(
-        [*(at for at, _ in data_gaps(traffic)), *traffic.periods["start_s"][resting]]
+    breaks_s = np.union1d(
+        [at for at, _ in data_gaps(traffic)], traffic.periods["start_s"][resting]
     )
     sound = vehicles["single"][:-1] & vehicles["single"][1:]
     sound &= np.diff(np.searchsorted(breaks_s, time_s)) == 0

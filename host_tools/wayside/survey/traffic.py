@@ -87,9 +87,10 @@ class Traffic:
     @property
     def extent_s(self) -> tuple[float, float] | None:
         """From its start to its end, with any gaps there. None if no period has a date."""
-        dated = self.periods[~np.isnan(self.periods["start_s"])]
-        ends_s = [*(self.span_s or ()), *dated["start_s"], *(dated["start_s"] + dated["length_s"])]
-        return (float(min(ends_s)), float(max(ends_s))) if ends_s else None
+        start_s = self.periods["start_s"]
+        ends_s = np.concatenate([self.span_s or (), start_s, start_s + self.periods["length_s"]])
+        ends_s = ends_s[~np.isnan(ends_s)]
+        return (float(ends_s.min()), float(ends_s.max())) if len(ends_s) else None
 
     def outcomes(self, vehicles: Rows) -> Ints:
         """How many of these came to each class, and then to each of OTHERS."""
