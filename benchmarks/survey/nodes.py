@@ -20,14 +20,14 @@ _NODES = (("sampling", 0.05), ("sampling", 0.25), ("roadside", 1), ("analog", 0.
 
 def missions() -> Iterator[tuple[int, str, Outcome]]:
     """Latched and always listening, plain and always listening, and woken by a trigger."""
-    for a_day, (node, pack) in product((3000, 10_000, 300), _NODES):
+    for a_day, (node, pack) in product((300, 3000, 10_000), _NODES):
         settings = (
             *(f"mission.days={_DAYS}", f"traffic.vehicles_per_day={a_day}"),
             *(f"battery.capacity_mah={pack * _FULL_MAH:.0f}", "battery.gauge=false"),
         )
         simulation = prepare(load(shipped("models") / f"{node}.toml", settings))
         for seed in range(_SEEDS):
-            yield a_day, f"{node} {pack:.0%}", simulation.run(seed + round(100 * pack))
+            yield a_day, f"{node} {pack:.0%}", simulation.run(1000 + seed + round(100 * pack))
 
 
 def measure(folder: Path) -> dict[str, Score]:
