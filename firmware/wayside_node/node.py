@@ -66,6 +66,7 @@ class Node:
         self.started_utc_s = 0  # when the uptime was 0, once it has been told the time
         self._commands: Any = None
         self._parts: list[Part] = []
+        self._saved: dict[int, list[int]] = {}  # by kind, until every part has resumed
 
         # What did the last run leave, and does this boot go on with it?
         self.woke = False
