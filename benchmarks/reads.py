@@ -69,7 +69,6 @@ def cases() -> Iterator[tuple[str, Dataset, TrainOptions]]:
     unused = ["freesound_id", "licence", "second"]
     street = load_dataset(DATA / "vehicles/street_frames.csv", None, unused, "recordist")
     yield "street frames", street, PAPER
-    yield "street frames, tuned", street, TrainOptions(method="tuned")
     room = load_dataset(DATA / "sensors/room_occupancy_estimation.csv", None, ["Time"], "Date")
     kinds = {"*_Temp": 100, "*_Light": 100, "*_Sound": 1000, "*_CO2*": 5000, "*_PIR": 10}
     yield "room occupancy", room, replace(PAPER, costs=_sensors(kinds))

@@ -1,6 +1,6 @@
 """Hui, Yang and Webb's study on their 60 tables, and our scheduler beside theirs.
 
-python -m benchmarks.study [paper] [gain] [stall] [settled]
+python -m benchmarks.study [paper] [gain] [settled]
 """
 
 import sys
@@ -16,10 +16,8 @@ from wayside.learn.anytime import Histories
 from wayside.learn.fit import fit
 from wayside.learn.folds import folds
 from wayside.learn.reference import log_joints
-from wayside.learn.schedulers import schedule
 from wayside.study import Study, StudyOptions, compare, summary
 from wayside.study.results import MEASURES
-from wayside_node.model import RESIDENT_BYTES
 
 SIX = ("fcfs", "rr", "mmif", "vrpcl", "vaoacl", "skld")
 SETTLED_BITS = (2, 4, 6, 8, 12)
@@ -66,64 +64,39 @@ def gain() -> None:
             say_table(*summary.standings_table(study, [study.standing(step, m) for m in MEASURES]))
 
 
-def _pools(
-    name: str, method: str, max_bytes: int | None = None
-) -> Iterator[tuple[Histories, np.ndarray]]:
+def _pools(name: str) -> Iterator[tuple[Histories, np.ndarray]]:
     dataset = uci.load(name)
     for train, test in folds(dataset):
-        ensemble = fit(dataset.take(train), method, max_bytes, rehearse=False)
+        ensemble = fit(dataset.take(train), "paper", None, rehearse=False)
         x = dataset.take(test).columns_for(ensemble.attributes)
         yield Histories.of(log_joints(ensemble, x)), dataset.y[test]
 
 
-def stall() -> None:
-    """A row stalls MMIF if it takes 95% of its SPODEs in one run, in the first 2,000 steps."""
-    steps = (200, 1000, 2000, 5000)
-    for name in ("waveform5000", "splice"):
-        stalls = {"mmif": 0, "hybrid-overlap": 0, "doubt": 0}
-        for histories, _ in _pools(name, "paper"):
-            for scheduler in stalls:
-                order = schedule(histories, scheduler)[:2000]
-                starts = np.flatnonzero(np.diff(order, prepend=-1, append=-1))
-                whole = 0.95 * histories.spodes[order[starts[:-1]]]
-                stalls[scheduler] += int((np.diff(starts) >= whole).sum())
-        study = _run(StudyOptions(tuple(stalls), steps), [name])
-        standings = [study.standing(step, "rmse") for step in steps]
-        say_table(
-            (name, "Stalls", *(f"RMSE at {step}" for step in steps)),
-            (
-                (scheduler, count, *(f"{found.means[i]:.4f}" for found in standings))
-                for i, (scheduler, count) in enumerate(stalls.items())
-            ),
-        )
-
-
 def settled() -> None:
     """What stopping at a gap costs and saves, on the development tables."""
-    for method, max_bytes in (("tuned", RESIDENT_BYTES), ("paper", None)):
-        by_table = []
-        for name in parts()["development"]:
-            totals, possible = np.zeros((len(SETTLED_BITS), 3)), np.zeros(3)
-            for h, y in _pools(name, method, max_bytes):
-                rows = np.arange(len(y))
-                last = h.leaders[rows, h.spodes, 0]
-                for total, bits in zip(totals, SETTLED_BITS, strict=True):
-                    done = ((h.gap_bits >= bits) | (h.done >= h.spodes[:, None])).argmax(axis=1)
-                    labels = h.leaders[rows, done, 0]
-                    more_wrong = (labels != y).sum() - (last != y).sum()
-                    total += (labels != last).sum(), more_wrong, done.sum()
-                possible += len(y), len(y), h.spodes.sum()
-            by_table.append(totals / np.maximum(possible, 1))
-        say_table(
-            (method, "Labels changed", "Error added", "Steps spent"),
-            (
-                (f"{bits} bits", *(f"{share:.2%}" for share in mean))
-                for bits, mean in zip(SETTLED_BITS, np.mean(by_table, axis=0), strict=True)
-            ),
-        )
+    by_table = []
+    for name in parts()["development"]:
+        totals, possible = np.zeros((len(SETTLED_BITS), 3)), np.zeros(3)
+        for h, y in _pools(name):
+            rows = np.arange(len(y))
+            last = h.leaders[rows, h.spodes, 0]
+            for total, bits in zip(totals, SETTLED_BITS, strict=True):
+                done = ((h.gap_bits >= bits) | (h.done >= h.spodes[:, None])).argmax(axis=1)
+                labels = h.leaders[rows, done, 0]
+                more_wrong = (labels != y).sum() - (last != y).sum()
+                total += (labels != last).sum(), more_wrong, done.sum()
+            possible += len(y), len(y), h.spodes.sum()
+        by_table.append(totals / np.maximum(possible, 1))
+    say_table(
+        ("", "Labels changed", "Error added", "Steps spent"),
+        (
+            (f"{bits} bits", *(f"{share:.2%}" for share in mean))
+            for bits, mean in zip(SETTLED_BITS, np.mean(by_table, axis=0), strict=True)
+        ),
+    )
 
 
 if __name__ == "__main__":
-    for measurement in (paper, gain, stall, settled):
+    for measurement in (paper, gain, settled):
         if measurement.__name__ in sys.argv[1:] or not sys.argv[1:]:
             measurement()

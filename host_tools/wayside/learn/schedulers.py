@@ -1,4 +1,20 @@
-"""Each scheduler's rule in float64, as a priority for every state of every row. Least is first."""
+"""Each scheduler's rule in float64, as a priority for every state of every row. Least is first.
+
+Where we depart from Hui, Yang and Webb's paper:
+
+- Its Eq. 3 adds joint probabilities, Table 2 averages normalised ones, and Table 1 mixes the two.
+  Answers follow Eq. 3. Only deviations and the Kullback-Leibler distance use normalised ones.
+- "Variance" is a sum of squares in its examples, and the root of a mean in Table 12. We follow
+  Table 12, and test the examples as sums.
+- Appendix A shows 0.03 and 0.12 as means over three classes, but they are sums. Table 15 divides
+  by pairs times classes, and we by pairs. Neither changes the order.
+- Round robin skips a vehicle with no SPODE left, on which it would stall.
+- Ties go by arrival and not at random, so that runs repeat. Test folds are shuffled.
+- Hybrid ranks by the overlap of two Gaussians. The node's ratio needs no `erf`, and gives the same
+  order for equal deviations. The overlap is `hybrid-overlap`, in floats only.
+- Unequal curves cross twice, so the overlap is split at the crossing between the means. With none
+  there, it is split at the mean that gives the smaller area.
+"""
 
 import zlib
 from collections.abc import Callable

@@ -1,4 +1,25 @@
-"""The default method: finer bins, smoothed counts, and weights fitted to the labels."""
+"""The default method: finer bins, smoothed counts, and weights fitted to the labels.
+
+1. Evidence. Tables are counted six times: once on all rows, and once without each of five
+   folds. A row's evidence comes from the tables that did not count it. With `--group`, folds keep
+   groups whole. A class that has only one group is split, and `train` and `inspect` name it.
+2. Weights. Each attribute's evidence gets a weight, fitted by L-BFGS to the conditional
+   likelihood under a Gaussian prior. Attributes that repeat each other thus share one vote.
+3. Corrections. Each bin gets a small free term for each class, smooth along a numeric
+   attribute. This lets one attribute cancel another's noise.
+4. SPODEs. Of the 40 most informative superparents, the next is always the one that most lowers
+   the Brier score of the sum so far. Steps 2 and 3 are then repeated for the SPODEs together.
+   Last, every entry of their tables is fitted to the labels, under a Gaussian prior.
+5. Rehearsal. All of the above runs three times more, each without a third of the rows or
+   groups. The rows left out give the held-out curve, and a power for each count of SPODEs that
+   calibrates the probabilities. The model keeps the fewest SPODEs that win 98% of the best fall in
+   Brier score, among counts as accurate as NB alone. `--spodes N` overrides that.
+
+A third of the rows are fitted a second time with 20% to 90% of their attributes hidden, so that
+the weights hold when a node stops reading early. With groups of n rows, each group counts as
+sqrt(n) rows. On large tables, cuts and SPODEs are chosen on 50,000 rows, and weights are fitted
+to a sample of a few million terms. The counts always use every row.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
