@@ -103,6 +103,7 @@ def hour() -> None:
         for start_s in range(2, 4000, len(samples) // RATE_HZ):
             pico.play_i2s(samples, 1000 * start_s)
         pico.run(30_000, until="W1 boot")
+        pico.run(3000)
         _listen(pico, 10, "on USB")
         pico.set_usb("unplugged")
         _listen(pico, 35, "on the battery")

@@ -6,10 +6,13 @@ from typing import Any
 import numpy as np
 
 from wayside.answering.firmware import engine_tree
+from wayside.checkup.probe import Probe
 from wayside.dataset import Attribute, Dataset
 from wayside.device.build import firmware_tree
 from wayside.device.console import Console
 from wayside.device.heap import installed_heap
+from wayside.device.maintenance import await_node, is_crowded, stopped
+from wayside.device.update import Survey
 from wayside.errors import WaysideError
 from wayside.learn.attributes import Column
 from wayside.learn.paper import laplace_ensemble
@@ -127,7 +130,17 @@ def bench(
 
 
 def bench_board(port: str) -> dict[str, Any]:
-    """The same from the node that is running on `port`, by its clock and with its model."""
+    """The same from the node that is running on `port`, by its clock and with its model.
+
+    A node with no RAM to spare is stopped meanwhile.
+    """
     with Console(port) as node:
-        model = node.ask("status", "status").get("model", "")
-        return _labelled(node.ask("bench", "bench", _BOARD_PATIENCE_S), port, 16, model)
+        status = node.ask("status", "status")
+        found = None if is_crowded(status) else node.ask("bench", "bench", _BOARD_PATIENCE_S)
+    if found is None:
+        with stopped(port) as board:
+            survey, free_bytes = Survey.of(board), status["free_heap"]
+            found = Probe(board, survey.machine).call("timings", True, wait_s=_BOARD_PATIENCE_S)
+            found |= {"heap_bytes": survey.heap_bytes - free_bytes, "heap_free_bytes": free_bytes}
+        await_node(port)
+    return _labelled(found, port, 16, status.get("model", ""))

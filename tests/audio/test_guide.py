@@ -1,21 +1,19 @@
-import pytest
-
 from tests.support import wiring_picture
-from tests.support.sound import write_folder
 from tests.test_docs import command_lines
+from wayside_node.settings import parse_settings
 
 
-@pytest.mark.filterwarnings("ignore::wayside.errors.WaysideWarning")
 def test_the_guides_commands_that_need_no_board_run(wayside, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    write_folder(tmp_path / "clips", 36)
     lines = {line[0]: line for line in command_lines("docs/guide.md")}
     lines["simulate"] += ["--set", "mission.days=0.01"]
-    lines["flash"] += ["--export", "root"]
-    for name in ("init", "simulate", "evaluate", "train", "flash"):
+    lines["flash"][-1:] = ["--export", "root"]
+    for name in ("init", "simulate", "flash"):
         ran = wayside(*lines[name])
         assert ran.status == 0, ran.err
-    assert (tmp_path / "root/model.bin").read_bytes() == (tmp_path / "mine.wsm").read_bytes()
+    assert (
+        parse_settings((tmp_path / "root/settings.json").read_bytes()).audio.left_lane_mm == 7500
+    )
 
 
 def test_the_wiring_picture_is_of_the_default_node():

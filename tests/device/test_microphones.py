@@ -9,15 +9,21 @@ import pytest
 import soundfile
 from scipy.signal import resample_poly
 
+from tests.support.bought_node import flashed, installed
 from tests.support.passes import road
 from tests.support.runtimes import require
 from wayside import settings
+from wayside.answering import PoolOptions
+from wayside.answering.firmware import answer_with_firmware
+from wayside.answering.node import answer_on_node
 from wayside.audio.geometry import Geometry
+from wayside.bench import bench_board
 from wayside.checkup import check_board, i2s
 from wayside.checkup.geometry import check_geometry, judge_geometry
 from wayside.planning.playing import Playing
 from wayside.planning.wiring import default_pico
 from wayside.recording.capture import Wiring
+from wayside_node.service.engine_bench import sample_rows
 from wayside_node.settings import Options
 from wayside_sim.runtimes import Microphones, Pico
 from wayside_sim.sound.counts import to_counts, to_i2s
@@ -142,6 +148,23 @@ def test_record_names_a_wiring_fault_and_leaves_no_file(wayside, tmp_path):
     assert "Neither microphone answers" in ran.err
     assert "--microphone-pin" in ran.err
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.pico
+def test_the_default_node_is_timed_and_fed_rows_although_its_heap_is_full():
+    require("pico")
+    node, runs = installed(), [PoolOptions("mmif", 16, 20)]
+    readings = np.array(list(sample_rows(node.classifier.model, 20)), np.int32)
+    with flashed(node) as pico:
+        pico.run(20_000, until="W1 boot")
+        port = pico.serve(speed=3)
+        timed = bench_board(port)
+        (found,) = answer_on_node(node.classifier, readings, runs, port)
+    (wanted,) = answer_with_firmware(node.classifier, readings, runs, "cpython")
+    assert not timed["paged"]
+    assert timed["audio_second_cycles"] > 0
+    assert (found.kernels, found.orders) == ("thumb", wanted.orders)
+    assert np.array_equal(found.costs, wanted.costs)
 
 
 class Bench:

@@ -113,7 +113,8 @@ Pin(20, Pin.IN).irq(hog, Pin.IRQ_RISING)
 """
 
 
-def test_an_installed_node_with_no_ram_to_spare_makes_room_for_parity_and_bench():
+def test_an_installed_node_with_no_ram_to_spare_makes_room_for_parity_and_bench(monkeypatch):
+    monkeypatch.setattr("wayside.device.maintenance._ROOMY_BYTES", 0)  # or the tools would stop it
     dataset = synthetic_recordings(100)
     classifier = train(dataset, TrainOptions("paper", 56 * 1024)).classifier
     x = dataset.columns_for(classifier.attributes)

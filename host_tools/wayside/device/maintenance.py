@@ -18,6 +18,7 @@ from wayside.shipped import shipped
 DATA_FOLDER = "wayside_data"
 _SHOWINGS = 10  # of an answer that other output has broken into
 _ASK_EVERY_S = 4
+_ROOMY_BYTES = 40_000
 _BUSY_S = 10  # after this, what runs is taken to be no node
 _BOOT_S = 120  # checking a megabyte of model takes a while, and longer on a busy emulator
 
@@ -117,6 +118,11 @@ def await_node(port: str) -> dict[str, Any]:
             if time.monotonic() >= deadline_s:
                 raise
             time.sleep(0.2)
+
+
+def is_crowded(status: Mapping[str, Any]) -> bool:
+    """Whether a bench or fed rows would take the RAM that this node needs to write its log."""
+    return bool(0 < status.get("free_heap", 0) < _ROOMY_BYTES)
 
 
 def last_words(port: str) -> str:
