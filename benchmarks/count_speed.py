@@ -19,9 +19,8 @@ from wayside_sim.sound.road import random_road
 # Each recording's kind, rate, and files of two minutes joined or apart.
 RECORDINGS = {
     "2 hours of WAV at 48 kHz": ("wav", 48_000, 60, 1),
-    "2 hours of FLAC at 48 kHz": ("flac", 48_000, 60, 1),
     "1 hour of WAV at 8 kHz": ("wav", 8000, 30, 1),
-    "24 such files": ("wav", 8000, 30, 24),
+    "8 such files": ("wav", 8000, 30, 8),
 }
 _DECODE = """
 import sys, pathlib, soxr

@@ -98,16 +98,16 @@ def command(
     scores = None if true is None else counted.scores(true)
     if table:
         table.write(writing.as_csv(counted))
-    if as_json:
-        output.say_json(writing.as_json(counted, scores))
-    elif not table:
-        sys.stdout.write(writing.as_csv(counted))
     if labels:
         _write_labels(labels, writing.as_labels(counted))
     if page:
         from wayside.reports.count import count_page
 
         page.write(count_page(counted, true).html())
+    if as_json:  # after the files, since a reader that has seen enough ends the command
+        output.say_json(writing.as_json(counted, scores))
+    elif not table:
+        sys.stdout.write(writing.as_csv(counted))
     for line in (*writing.findings(counted), writing.in_words(counted)):
         output.note(line)
     for name, value in writing.score_rows(scores) if scores else ():
