@@ -17,6 +17,7 @@ from wayside.logs.exports import read_exports
 from wayside.modelfile.confusion import read_confusion
 from wayside.survey import survey
 from wayside.survey.audits import read_audits
+from wayside.survey.layout import Layout
 from wayside.tables.times import Clock
 from wayside.uplink.messages import Receiver
 from wayside_node.audio.passes import half_window_of
@@ -93,7 +94,7 @@ SAMPLES = {
     "node-v1.toml": (settings.load, "c2031462a6af"),
     "passes-1.wsm": (lambda path: half_window_of(modelfile.load(path).model) == 8, "63c67f0ba6d3"),
     "reads-1.model": (modelfile.load, "394ecb778a6b"),
-    "review-1": (lambda path: read_audits(path / "audit.csv", Clock()), "90813692bd4e"),
+    "review-1": (lambda path: read_audits(path / "audit.csv", Layout(), Clock()), "90813692bd4e"),
     "road-1.wsm": (lambda path: Reference(modelfile.load(path).model, print), "d838f04f5db0"),
     "spellings-1.wsm": (modelfile.load, "eb27d3db1847"),
 }

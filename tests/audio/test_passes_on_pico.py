@@ -68,12 +68,14 @@ def test_two_microphones_and_a_geophone_give_the_twins_vehicles_and_ask_nothing_
     runtime,
 ):
     model = load(shipped("models") / "synthetic.wsm")
-    counts = road()[36 * BLOCK : 122 * BLOCK][:, [0, 1, 1]]
+    counts = road(second_late_samples=-3)[36 * BLOCK : 122 * BLOCK][:, [0, 1, 1]]
     counts[:, 2] = np.roll(counts[:, 0], 999)
-    passes = PassFinder(2, 0.3, LANES_M, model.model, geophone=True).feed(counts)
+    passes = PassFinder(2, 0.3, LANES_M, model.model, geophone=True, offset_us=375).feed(counts)
     expected = [[one.speed_kmh, round(100 * one.strength), one.readings] for one in passes]
     assert len(expected) == len(CONVOY)
-    script = f"BLOCKS, SETTINGS = {len(counts) // BLOCK}, {settings_for(LANES_M)}{SENSE}"
+    settings = settings_for(LANES_M)
+    settings["audio"]["channel_offset_us"] = 375
+    script = f"BLOCKS, SETTINGS = {len(counts) // BLOCK}, {settings}{SENSE}"
     files = {"model": model.blob, "road": counts[:, [0, 2, 1]].astype("<u2").tobytes()}
     fastest = "thumb" if runtime == "pico" else "viper"
     assert json.loads(run_firmware(runtime, script, files)) == [expected, 0, fastest, True]
