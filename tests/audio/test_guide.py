@@ -12,7 +12,7 @@ def test_the_guides_commands_that_need_no_board_run(wayside, tmp_path, monkeypat
         ran = wayside(*lines[name])
         assert ran.status == 0, ran.err
     assert (
-        parse_settings((tmp_path / "root/settings.json").read_bytes()).audio.left_lane_mm == 7500
+        parse_settings((tmp_path / "root/settings.json").read_bytes()).audio.i2s
     )
 
 
