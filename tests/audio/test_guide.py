@@ -11,9 +11,7 @@ def test_the_guides_commands_that_need_no_board_run(wayside, tmp_path, monkeypat
     for name in ("init", "simulate", "flash"):
         ran = wayside(*lines[name])
         assert ran.status == 0, ran.err
-    assert (
-        parse_settings((tmp_path / "root/settings.json").read_bytes()).audio.i2s
-    )
+    assert parse_settings((tmp_path / "root/settings.json").read_bytes()).audio.i2s
 
 
 def test_the_wiring_picture_is_of_the_default_node():
