@@ -64,4 +64,4 @@ class Pico2W(PicoW):
 
     kind = "pico2_w"
     _watchdog_base, _adc_base, _adc_dreq = Pico2._watchdog_base, Pico2._adc_base, Pico2._adc_dreq
-    _trigger_pull = Pico2._trigger_pull  # type: ignore[assignment]
+    _trigger_pull = Pico2._trigger_pull

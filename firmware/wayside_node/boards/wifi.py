@@ -3,7 +3,7 @@
 import time
 
 import machine
-import network
+import network  # type: ignore[import-not-found]
 
 from wayside_node.compat import const
 from wayside_node.uplink.radio import Failure
@@ -43,7 +43,7 @@ class Wifi(Sockets):
 
     def join(self, name: str, password: str) -> None:
         self.begin_step()
-        self._timer = machine.Timer(period=1000, callback=self._tick, hard=True)  # type: ignore
+        self._timer = machine.Timer(period=1000, callback=self._tick, hard=True)
         self._wlan = wlan = network.WLAN(network.STA_IF)
         wlan.active(True)
         wlan.connect(name, password or None)

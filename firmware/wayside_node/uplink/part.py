@@ -167,7 +167,7 @@ class Uplink(Part):
     def _keys(self) -> "dict[str, Any]":
         """Read for each call, so that nothing that lasts holds a password."""
         try:
-            return json.loads(self._node.board.secrets())  # type: ignore[no-any-return]
+            return json.loads(self._node.board.secrets())
         except (OSError, ValueError):
             raise Failure("Its passwords are missing. Flash the node again")
 

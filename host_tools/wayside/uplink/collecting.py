@@ -173,7 +173,7 @@ class Subscription:
     def _serve(self, collection: Collection, ends_s: float) -> None:
         client, broker = self._client, self._broker
         self._listening = False
-        asked = Properties(PacketTypes.CONNECT)  # type: ignore[no-untyped-call]
+        asked = Properties(PacketTypes.CONNECT)
         asked.SessionExpiryInterval, asked.ReceiveMaximum = _NEVER_EXPIRES, _MOST_IN_FLIGHT
         client.connect(broker.host, broker.port, _ANSWER_S, clean_start=False, properties=asked)
         answer_by_s = time.monotonic() + _ANSWER_S
@@ -186,7 +186,8 @@ class Subscription:
                 arrived, self._arrived = self._arrived, []
                 for message in arrived:
                     # Each bundle introduces its own node, so nothing is kept between them.
-                    collection.take(f"A message on {message.topic}", message.payload, Receiver())
+                    name = f"A message on {message.topic}"
+                    collection.take(name, bytes(message.payload), Receiver())
                     unsaved.append((message.mid, message.qos))
                 busy = bool(unsaved)
                 full = len(unsaved) >= _MOST_IN_FLIGHT or len(collection.waiting) >= _MOST_WAITING

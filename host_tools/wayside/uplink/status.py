@@ -87,7 +87,8 @@ def _traffic(site: Site, last_s: float) -> tuple[float | None, int | None, int |
 
 
 def _faults(recent: list[Record]) -> tuple[list[str], list[str]]:
-    reasons, notes = [], []
+    reasons: list[str] = []
+    notes: list[str] = []
     boots = [each for each in recent if each["kind"] == "boot"]
     if (resets := sum(boot["cause"] in _UNPLANNED for boot in boots)) >= _MOST_RESETS:
         reasons.append(f"{resets} resets in a day")
