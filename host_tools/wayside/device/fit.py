@@ -37,7 +37,7 @@ _FROZEN_SAVES_BYTES = (50_000, 80_000)  # at least: for a table node, and for on
 _STOP_RULE_BYTES = 5000
 _GOVERNOR_BYTES, _I2S_BYTES = 9000, 14_000
 _CLOCK_BYTES, _LATCH_BYTES = 8000, 10_000
-# Its code, as measured on the unix port, and 50 KB assumed for TLS: two buffers, and a handshake.
+# Its code takes 21 KB on the emulated Pico. TLS is assumed: two buffers, and a handshake.
 _UPLINK_BYTES, _TLS_BYTES = 24_000, 50_000
 _OLDEST_WITH_UPLINK = (1, 26)  # the first with hard timers
 _ATTRIBUTE_BYTES = 50
