@@ -278,7 +278,7 @@ def test_without_room_for_two_models_a_cut_leaves_safe_mode(wayside, node, monke
     write_model(node.parent, seed=1, padding=900_000)
     with running(files) as (pico, port):
         pico.cut_power_at_write(30)
-        ran = wayside("flash", node, "--port", port)
+        ran = wayside("flash", node, "--port", port, "--set", "log.log_kb=512")
         assert "cannot hold both models" in ran.err
         assert "The log is capped at" in ran.err
         pico.power_cycle()

@@ -57,7 +57,8 @@ class Sockets(Radio):
         Sockets.leave(self)
         self.begin_step()
         try:
-            address = socket.getaddrinfo(host, port, socket.AF_INET, kind)[0][-1]
+            # lwIP prints a warning if it is asked for any other kind. The address is the same.
+            address = socket.getaddrinfo(host, port, socket.AF_INET, socket.SOCK_STREAM)[0][-1]
         except OSError:
             raise Failure(f"The name {host} was not found")
         self.begin_step()
