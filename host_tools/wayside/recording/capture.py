@@ -15,7 +15,7 @@ from wayside.device import maintenance, ports, transfer, update
 from wayside.device.repl import Repl
 from wayside.errors import WaysideError
 from wayside.settings.schema import I2S_PINS
-from wayside_node.audio.framing import BLOCK, RATE_HZ
+from wayside_node.audio.framing import BLOCK, MICROPHONE, RATE_HZ
 from wayside_node.settings import Settings, parse_settings
 from wayside_sim.sound import Counts
 
@@ -34,9 +34,9 @@ def tell(code, text):
     print("fault", stream.fault + ":", text)
 rails = [machine.Pin(pin, machine.Pin.OUT, value=1) for pin in {rails}]
 stream = {stream}
-clock = getattr(stream, "clock", bool)
 try:
-    clock(True)
+    if {i2s}:
+        stream.clock(True)
     time.sleep_ms({warm_up_ms})
     stream.start()
     served = 0
@@ -48,7 +48,8 @@ try:
         served += 1
 finally:
     stream.close()
-    clock(False)
+    if {i2s}:
+        stream.clock(False)
     for rail in rails:
         rail.off()
 """
@@ -110,7 +111,7 @@ def sampled(board: Repl, wiring: Wiring) -> Generator[Block]:
         module, columns = "stream_dma.py", [in_turn.index(pin) for pin in wiring.pins]
         stream = f"DmaStream({adc[0]}, {adc[1]}, {in_turn}, {RATE_HZ}, {BLOCK})"
     board.run(files("wayside_node.boards").joinpath(module).read_text(encoding="utf-8"))
-    script = _SCRIPT.format(rails=list(wiring.rails), stream=stream, warm_up_ms=wiring.warm_up_ms)
+    script = _SCRIPT.format(**wiring._asdict() | {"rails": list(wiring.rails)}, stream=stream)
     with closing(board.stream(script)) as lines:
         for line in lines:
             if line.startswith(_FAULT):
@@ -130,7 +131,7 @@ def _own_wiring(board: maintenance.StoppedBoard) -> Wiring:
             node = parse_settings(text)
             if node.audio.i2s:
                 return Wiring.of_i2s(node)
-            return Wiring([node.audio.microphone_pin], list(node.rails.values()))
+            return Wiring(node.audio.stream_pins([MICROPHONE]), list(node.rails.values()))
     return Wiring(list(I2S_PINS.values()), i2s=True)
 
 
