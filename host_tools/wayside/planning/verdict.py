@@ -97,15 +97,18 @@ def verdict(simulation: Simulation, outcome: Outcome) -> Verdict:
     return Verdict(headline, " ".join([*sentences, *_besides(outcome)]))
 
 
+def found_heard(outcome: Outcome) -> int:
+    """One that passed just outside a stretch can be dated inside it, but is no extra find."""
+    return min(outcome.found_heard, outcome.vehicles_heard)
+
+
 def _heard(outcome: Outcome) -> Iterator[str]:
-    heard, found = outcome.vehicles_heard, outcome.found_heard
+    heard, found = outcome.vehicles_heard, found_heard(outcome)
     yield f"Of {outcome.vehicles:,} vehicles, {heard:,} passed while it listened."
     if not heard:
         return
-    yield (
-        f"It found {percent(found, heard)} of those, and reported {outcome.false_detections:,} "
-        "that were not there."
-    )
+    false = f"{outcome.false_detections:,}" if outcome.false_detections else "none"
+    yield f"It found {percent(found, heard)} of those, and reported {false} that were not there."
     if abs(bias := (found + outcome.false_detections) / heard - 1) >= 0.005:
         yield f"So its counts are {abs(bias):.0%} {'high' if bias > 0 else 'low'}."
     right = percent(outcome.correct, outcome.classified)

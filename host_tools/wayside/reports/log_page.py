@@ -74,9 +74,10 @@ def _drain(logs: Sequence[NodeLog], predicted: Outcome | None) -> Figure:
         left.plot(days, spent_kj, ".-", ms=2, markevery=every, label=charts.label(log.name))
         right.plot(days, volts, ".-", ms=2, markevery=every)
     if predicted:
-        at, _, voltages, _, believed_j = zip(*predicted.timeline, strict=True)
-        left.plot(at, np.array(believed_j) / 1000, "k--", lw=1, label="predicted")
-        right.plot(at, voltages, "k--", lw=1)
+        moments = predicted.timeline
+        at = [moment.day for moment in moments]
+        left.plot(at, [one.believed_j / 1000 for one in moments], "k--", lw=1, label="predicted")
+        right.plot(at, [one.volts for one in moments], "k--", lw=1)
     left.set(xlabel="days on the battery", ylabel="energy counted, kJ")
     right.set(xlabel="days on the battery", ylabel="volts measured")
     left.legend(fontsize="small")

@@ -7,7 +7,15 @@ from wayside.modelfile.held_out import held_out_rows
 from wayside.planning.efforts import try_efforts, vehicle_j, with_effort
 from wayside.planning.precision import ALL_THE_TIME, day_error, mission_day_error
 from wayside.planning.simulation import Progress, Simulation
-from wayside.planning.verdict import error_of, joules, needs, percent, shopping_rows, verdict
+from wayside.planning.verdict import (
+    error_of,
+    found_heard,
+    joules,
+    needs,
+    percent,
+    shopping_rows,
+    verdict,
+)
 from wayside.reports import mission_charts
 from wayside.reports.page import Page
 from wayside.settings.governing import engine_prices_nj
@@ -90,7 +98,7 @@ def _figures(simulation: Simulation, outcome: Outcome) -> list[tuple[str, str]]:
         alive,
         (percent(outcome.heard_share, 1), "of the time heard"),
         ("-" if error is None else error_of(error), "on a day's total, from sampling"),
-        (percent(outcome.found_heard, outcome.vehicles_heard), "found, while it listened"),
+        (percent(found_heard(outcome), outcome.vehicles_heard), "found, while it listened"),
         (right, "of its labels right"),
     ]
 
@@ -100,7 +108,7 @@ def _time_heard(page: Page, outcome: Outcome) -> None:
     page.chart(
         mission_charts.heard(outcome),
         "When the battery cannot pay for all the time, the node hears a random stretch of each "
-        "quarter of an hour, and `wayside report` scales the counts up.",
+        "quarter of an hour, and the report scales the counts up.",
     )
     if outcome.vehicles:
         page.text(

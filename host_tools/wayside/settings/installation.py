@@ -99,11 +99,11 @@ def installation(deployment: Deployment) -> Installation:
     share_flash(deployment, classifier, node, values.traffic.vehicles_per_day * heard)
 
     impossible = supply.why_impossible(values.mission.days, values.governor.enabled)
-    notes = [*deployment.notes, classifier.info.get("demonstration")]
+    notes = [impossible and f"This mission is impossible. {impossible}"]
+    notes += [*deployment.notes, classifier.info.get("demonstration")]
     notes += listening_notes(deployment, classifier) if senses.audio else []
     if share < 1 and node.hold_pin >= 0 > node.mute_pin and node.wake == "pin":
         notes.append(_NO_MUTE)
-    notes.append(impossible and f"This mission is impossible. {impossible}")
     return Installation(
         settings=_stored(node),
         model=classifier.blob,
