@@ -91,7 +91,8 @@ def _drain_row(log: NodeLog, predicted: Outcome | None) -> tuple[str, ...]:
         return log.name, "0", "-", "-", "-", "-"
     a_day, volts = "-", "-"
     if predicted and days <= predicted.timeline[-1].day * 1.01:
-        at, _, voltages, _, believed_j = zip(*predicted.timeline, strict=True)
+        moments = [(one.day, one.volts, one.believed_j) for one in predicted.timeline]
+        at, voltages, believed_j = zip(*moments, strict=True)
         a_day = joules(float(np.interp(days, at, believed_j)) / days)
         volts = f"{np.interp(days, at, voltages):.2f}"
     measured = f"{last['supply_mv'] / 1000:.2f}" if last["supply_mv"] else "-"
