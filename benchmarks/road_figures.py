@@ -12,6 +12,7 @@ import numpy as np
 import soundfile
 
 from benchmarks.roads import ROADS, VEHICLES, rows_of, swing_of
+from tests.support.passes import labels_on_a_node
 from tests.support.pico_road import play, settings_for, vehicles_in
 from wayside.answering import classify, read_rows
 from wayside.audio import AudioOptions, Recordings, load_recordings
@@ -22,13 +23,10 @@ from wayside.evaluation import evaluate
 from wayside.modelfile import load
 from wayside.shipped import shipped
 from wayside_node.audio.framing import RATE_HZ
-from wayside_node.audio.reference import Reference
-from wayside_node.vehicle import DIRECTIONS
 from wayside_sim.runtimes import Pico
 from wayside_sim.scoring import match
 from wayside_sim.sound import to_counts
 from wayside_sim.sound.cnossos import HEAVY, LIGHT, cnossos_voices
-from wayside_sim.sound.passes import PassFinder
 from wayside_sim.sound.road import random_road
 from wayside_sim.sound.voices import voice_of
 
@@ -125,32 +123,23 @@ def own() -> None:
     output.say_table(("accuracy, balanced", "as they are", "--against-road"), rows)
 
 
-def _by_twin(counts: Any) -> list[tuple[float, str]]:
-    finder, reference = PassFinder(2, model=ROAD.model), Reference(ROAD.model, print)
-    found = []
-    for one in finder.feed(counts):
-        readings: Any = one.readings
-        settled = reference.compare(readings, DIRECTIONS.index(one.direction))
-        label = classify(ROAD, np.array([readings], float)).labels[0]
-        found.append((one.time_s, ROAD.classes[label] if settled else ""))
-    return found
-
-
 def pico() -> None:
     rows = []
     for name in "busy", "quiet":
         counts = to_counts(soundfile.read(ROADS / f"{name}.flac", dtype="float32")[0] * 2048)
-        with Pico(node_files(ROAD.blob, settings_for((5, 8.5)) | {"settled_bits": 0})) as board:
+        with Pico(node_files(ROAD.blob, settings_for((5, 8.5)))) as board:
             play(board, counts)
             board.run(30_000, until="W1 boot")
-            lines = vehicles_in(board.run(len(counts) * 1000 // RATE_HZ + 5000))
-        twin = sorted(_by_twin(counts))
-        alike = [line["label"] for line in lines] == [label for _, label in twin]
+            lines = vehicles_in(board.run(len(counts) * 1000 // RATE_HZ + 8000))
+        twin = labels_on_a_node(counts, ROAD)
+        alike = sum(line["label"] == one[1] for line, one in zip(lines, twin, strict=False))
         since_s = twin[_LEARNING_VEHICLES][0] - 0.5
         truth = [one for one in _truth(name) if one[0] >= since_s]
         found = [(time_s, label == HEAVY) for time_s, label in twin if time_s >= since_s]
-        rows.append([name, *_scored(truth, found), "yes" if alike else "NO"])
-    output.say_table(("after 30 vehicles", *_HEADER, "the Pico's labels are these"), rows)
+        rows.append(
+            [name, *_scored(truth, found), f"{alike} of {len(twin)}, in {len(lines)} lines"]
+        )
+    output.say_table(("after 30 vehicles", *_HEADER, "the Pico's labels are the twin's"), rows)
 
 
 if __name__ == "__main__":

@@ -72,10 +72,12 @@ def surveys(road: Heard, random: np.random.Generator) -> Iterator[tuple[Floats, 
     labels = np.array(road.labels)
     for survey in range(_SURVEYS_EACH):
         level, x = road.rows[:, 0], road.rows[:, 1:].copy()
-        automatic_gain = random.integers(2)  # which levels every sound
-        wander_cdb = random.normal(0, random.uniform(0, 200), len(x))
-        x[:, CODES.index(LOUDNESS)] += np.rint(wander_cdb - automatic_gain * level)
         paired = survey % 2 == 0
+        # How much of a change in level the recorder takes out. Clips may have been levelled one
+        # by one, which a pair's unbroken recording has not.
+        automatic_gain = random.integers(2) * (random.uniform(0, 0.5) if paired else 1)
+        wander_cdb = random.normal(0, random.uniform(0, 400) * (1 - automatic_gain), len(x))
+        x[:, CODES.index(LOUDNESS)] += np.rint(wander_cdb - automatic_gain * level)
         found = labels != BACKGROUND if paired else np.ones(len(x), bool)
         found &= (labels != HEAVY) | (random.random(len(x)) < random.uniform(0.1, 0.9))
         x -= references(x, road.lanes if paired else [None] * len(x), found)

@@ -8,13 +8,16 @@ import numpy as np
 from tests.support.roadside import Roadside
 from wayside.modelfile import load
 from wayside.shipped import shipped
+from wayside.twin import Twin
 from wayside_node.audio import plain
 from wayside_node.audio.framing import BLOCK, BLOCK_MS
 from wayside_node.audio.pass_source import PassSource
+from wayside_node.audio.reference import Reference
 from wayside_node.board import Stream
 from wayside_node.model import Model
 from wayside_node.node import Node
 from wayside_node.settings import Settings
+from wayside_node.vehicle import DIRECTIONS
 from wayside_sim.sound.passes import PassFinder
 from wayside_sim.sound.road import Mover, Site, render
 from wayside_sim.sound.synthetic import synthetic_voices
@@ -48,19 +51,31 @@ def find(counts, microphones=2, spacing_m=0.3, model=None):
     return passes, [code for code, _ in finder.warnings]
 
 
+def labels_on_a_node(counts, model):
+    """Each vehicle's time and label, or "", by the twins and a node's running reference."""
+    finder, reference = PassFinder(2, model=model.model), Reference(model.model, lambda *_: None)
+    found, twin = [], Twin(model.model)
+    for one in finder.feed(counts) + finder.finish():
+        settled = reference.compare(one.readings, DIRECTIONS.index(one.direction))
+        label = model.classes[twin.costs(np.array([one.readings])).argmin()]
+        found.append((one.time_s, label if settled else ""))
+    return sorted(found)
+
+
 class Verge(Roadside, Stream):
     """A board, its stream and its kernel. The blocks numbered in `lost` are never served."""
 
     name, sweep = "twin", sweep_twin
     accumulate, cepstrum = staticmethod(plain.accumulate), staticmethod(plain.cepstrum)
 
-    def __init__(self, counts, trigger_db=30, lost=()):
+    def __init__(self, counts, trigger_db=30, lost=(), model=None):
         super().__init__(counts, trigger_db)
         self._counts, self._lost, self.blocks_heard = counts, lost, 0
+        self._model = model or classifier()
         self._measures = [audio_twin.measure(lane, 0).tolist() for lane in counts.T]
 
     def boot(self, **settings):
-        model, stated = Model(io.BytesIO(classifier().blob)), Settings(settings)
+        model, stated = Model(io.BytesIO(self._model.blob)), Settings(settings)
         source = partial(PassSource, kernel=self)
         return Node(self, stated, model, make_source=source)
 
