@@ -1,4 +1,4 @@
-"""`python -m benchmarks.survey simulated|street|misses|road|sampled|nodes|heavy|million`."""
+"""`python -m benchmarks.survey simulated|street|misses|road|sampled|heavy|million`."""
 
 import importlib
 import sys
@@ -8,7 +8,7 @@ from pathlib import Path
 from tests.support.survey_trials import HEADER
 from wayside.cli.output import say_table
 
-_ALL = ("simulated", "street", "misses", "road", "sampled", "nodes", "heavy", "million")
+_ALL = ("simulated", "street", "misses", "road", "sampled", "heavy", "million")
 
 if __name__ == "__main__":
     for name in sys.argv[1:] or _ALL:

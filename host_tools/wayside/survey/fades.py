@@ -27,6 +27,7 @@ _USED = "The averages include that time. If the counter was at fault, give --fro
 _LEAST_DUE = 80
 _LIKE_DAYS = 7
 _FIRST_WEEKEND = 0.3  # of a weekday: the least that is expected until one has been seen
+_USUAL_WEEKEND = 0.7  # which is expected if the fall began before it
 _TIDE = 0.4  # the least that a direction's share of an hour is, over its usual share
 _MOST_SAID = 4
 
@@ -53,25 +54,28 @@ class _Series:
 
     def falls(self, hours: Ints, level: float, least_hours: int) -> Iterator[_Fall]:
         """The stretches of `hours` that stay below `level` of like hours before them."""
-        counts, others, heard, clock = (values.tolist() for values in vars(self).values())
+        counts, others = self.counts.tolist(), self.others.tolist()
+        heard, clock = self.heard.tolist(), self.clock.tolist()
         rates: dict[int, deque[float]] = defaultdict(lambda: deque(maxlen=_LIKE_DAYS))
         sound = [0.0, 0.0]  # this direction's vehicles so far, and the others'
 
-        def due(at: int) -> float:
+        def due(at: int, weekend: float) -> float:
             if like := rates[clock[at]]:
                 return median(like) * heard[at]
             weekday = rates[clock[at] % 24]
             by_others = _TIDE * others[at] * sound[0] / sound[1] if sound[1] > _LEAST_DUE else 0
-            return by_others or (_FIRST_WEEKEND * median(weekday) * heard[at] if weekday else 0)
+            return by_others or (weekend * median(weekday) * heard[at] if weekday else 0)
 
         order, at = hours.tolist(), 0
         while at < len(order):
             # Follow the shortfall until it is made up, and keep the stretch to its deepest.
-            deepest = all_due = seen = 0.0
+            deepest = all_due = on_weekdays = seen = 0.0
             end, sums = at, (0.0, 0.0)
             for ahead in range(at, len(order)):
-                expected, count = due(order[ahead]), counts[order[ahead]]
-                all_due, seen = all_due + expected, seen + count
+                weekend = _FIRST_WEEKEND if on_weekdays < _LEAST_DUE else _USUAL_WEEKEND
+                expected = due(order[ahead], weekend)
+                all_due, seen = all_due + expected, seen + counts[order[ahead]]
+                on_weekdays += expected * (clock[order[ahead]] < 24)
                 short = level * all_due - seen
                 if short <= 0:
                     break
