@@ -152,9 +152,6 @@ class Convoy(Part):
         """How long until the convoy is whole."""
         return self._whole_after_ms - ((now - self._first_at) & TICKS_MASK)
 
-    def wants_tending(self, now: int) -> bool:
-        return bool(self.untold or self.arrived or (self.vehicles and self.wait_ms(now) <= 0))
-
     def tend(self, within_ms: int, interrupted: "Callable[[], bool] | None") -> bool:
         """Refine the open convoy for `within_ms` at most. True if that was the end of it."""
         whole = self.wait_ms(self._meter.now) <= 0

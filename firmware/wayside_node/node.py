@@ -151,7 +151,7 @@ class Node:
         arrived = (self.source.active or watch.woken()) and watch.sense()
         if arrived and meter.uptime_s < self.settings.led_s:
             self.led.light(meter.now)
-        if convoy.wants_tending(meter.now):
+        if convoy.untold or convoy.arrived or (convoy.vehicles and convoy.wait_ms(meter.now) <= 0):
             self._tend_convoy()
         if meter.uptime_s >= self.due_s:
             self._keep_house()

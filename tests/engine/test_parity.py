@@ -7,8 +7,7 @@ from tests.support.appliance import Appliance
 from tests.support.models import mixed_dataset, paper_model
 from tests.support.runtimes import require
 from wayside.answering import PoolOptions, parity
-from wayside.audio import synthetic_recordings
-from wayside.bench import bench_board
+from wayside.bench import bench_board, standard_data
 from wayside.modelfile import with_sections
 from wayside.training import DataOptions, TrainOptions, fit_tables, load_data, train
 from wayside.twin import Twin
@@ -115,8 +114,8 @@ Pin(20, Pin.IN).irq(hog, Pin.IRQ_RISING)
 
 def test_an_installed_node_with_no_ram_to_spare_makes_room_for_parity_and_bench(monkeypatch):
     monkeypatch.setattr("wayside.device.maintenance._ROOMY_BYTES", 0)  # or the tools would stop it
-    dataset = synthetic_recordings(100)
-    classifier = train(dataset, TrainOptions("paper", 56 * 1024)).classifier
+    dataset = standard_data(64)
+    classifier = train(dataset, TrainOptions("paper", 64 * 1024)).classifier
     x = dataset.columns_for(classifier.attributes)
     runs = [PoolOptions("hybrid", allowance_uj=2000)]
     with Appliance(HOG, classifier.blob) as pico:

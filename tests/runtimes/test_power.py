@@ -9,6 +9,7 @@ import pytest
 
 from tests.support.runtimes import require
 from wayside.device.link import Link
+from wayside.device.repl import Repl
 from wayside_sim.runtimes import Latch, Pico, Rtc, ScriptError
 
 pytestmark = pytest.mark.pico
@@ -213,3 +214,11 @@ def test_a_clock_keeps_time_and_raises_its_alarm_while_the_board_is_off(chip):
         pico.run(86_400_000)
         assert changes(pico)[-1] == (35, False, "released")
         assert pico.rtc_utc_s() == pytest.approx(timegm((2028, 3, 1, 0, 0, 20)), abs=1)
+
+
+def test_a_board_that_a_tool_has_stopped_does_not_outrun_it():
+    require("pico")
+    with Pico() as pico, Repl(pico.serve(speed=1000)) as board:
+        board.run("answer = 42")
+        time.sleep(0.3)  # five minutes at that speed, in which its lease would run out
+        assert board.run("print(answer)") == "42"

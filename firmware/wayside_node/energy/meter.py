@@ -12,11 +12,11 @@ if TYPE_CHECKING:
 
 # The node's own work, on the emulated Pico: `python -m benchmarks.node_cycles` measures them.
 CYCLES = {
-    "wake": 192_000,
-    "vehicle": 334_000,
-    "convoy": 222_000,
-    "heartbeat": 2_451_000,
-    "flush": 1_937_000,
+    "wake": 235_000,  # from 209,000 to 261,000 were measured, on two table nodes
+    "vehicle": 329_000,
+    "convoy": 146_000,
+    "heartbeat": 2_661_000,
+    "flush": 2_986_000,
 }
 # Counted work may run ahead of the clock by this much before the difference is forgotten.
 _MOST_OWED_MS = const(100)

@@ -3,6 +3,9 @@ import net from 'node:net';
 
 const SLICE_MS = 5; // of real time, between looks at the socket
 const MAX_LAG_NS = 50e6; // time lost to a slow computer is not made up in a rush
+// A board that a tool has stopped resets itself after 40 s of silence, by its own clock.
+const STOPPED_SPEED = 20;
+const RAW_REPL = 1;
 const MAX_UNSENT_BYTES = 1 << 16;
 
 export class Port {
@@ -33,7 +36,10 @@ export class Port {
 
   #add(client) {
     client.on('error', () => {}); // 'close' follows
-    client.on('data', (data) => this.board.usb.send(data));
+    client.on('data', (data) => {
+      client.stoppedBoard ||= data.includes(RAW_REPL);
+      this.board.usb.send(data);
+    });
     client.on('drain', () => this.refresh());
     client.on('close', () => {
       this.#clients = this.#clients.filter((other) => other !== client);
@@ -67,8 +73,9 @@ export class Port {
   #run() {
     const { board } = this;
     const startMs = performance.now();
-    this.dueNs += (startMs - this.lastMs) * 1e6 * this.speed;
-    this.dueNs = Math.min(this.dueNs, board.nowNs + MAX_LAG_NS * this.speed);
+    const speed = Math.min(this.speed, this.#clients[0]?.stoppedBoard ? STOPPED_SPEED : Infinity);
+    this.dueNs += (startMs - this.lastMs) * 1e6 * speed;
+    this.dueNs = Math.min(this.dueNs, board.nowNs + MAX_LAG_NS * speed);
     this.lastMs = startMs;
     const behind = () => board.nowNs < this.dueNs - 1;
     while (behind() && performance.now() - startMs < SLICE_MS) board.step(this.dueNs);
