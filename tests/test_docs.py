@@ -11,7 +11,7 @@ from wayside.cli import build_app
 
 PAGES = sorted(
     path.relative_to(ROOT).as_posix()
-    for pattern in ("README.md", "docs/**/*.md", "boards/*.md", "models/*.md", "examples/**/*.md")
+    for pattern in ("*.md", "docs/**/*.md", "boards/*.md", "models/*.md", "examples/**/*.md")
     for path in ROOT.glob(pattern)
 )
 COMMANDS = typer.main.get_command(build_app()).commands
@@ -84,9 +84,9 @@ def test_every_link_leads_somewhere():
     assert not broken
 
 
-def test_the_readme_leads_to_every_page():
-    readme = text_of("README.md")
-    assert [page for page in PAGES if page.startswith("docs/") and page not in readme] == []
+def test_the_readme_or_the_index_leads_to_every_page():
+    links = text_of("README.md") + text_of("docs/README.md").replace("](", "](docs/")
+    assert [page for page in PAGES if page.startswith("docs/") and page not in links] == []
 
 
 @pytest.mark.parametrize(
