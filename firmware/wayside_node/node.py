@@ -261,7 +261,7 @@ class Node:
     def _switch_off(self, latch: "Latch") -> None:
         """Finish the convoy and the parts' work first. A vehicle may still come between."""
         self.board.feed()
-        self.convoy.judge(True)
+        self.convoy.judge(not self.watch.trigger.stuck)
         if self.convoy.vehicles:
             self.convoy.finish(None if latch.rest_s else self.watch.interrupt)
         if self.convoy.vehicles or self.convoy.untold:

@@ -114,8 +114,8 @@ class Watch:
         trigger = self.trigger
         if self.fired and not self._source.parts_vehicles:
             self._convoy.doubt()
-        elif trigger.armed or trigger.stuck:
-            self._convoy.judge(not trigger.stuck)
+        elif trigger.armed or trigger.jammed(self._meter.now):
+            self._convoy.judge(trigger.armed)
         if trigger.stuck != self._stuck:
             self._stuck = trigger.stuck
             self._tell_journal(self._meter.uptime_s)
@@ -193,6 +193,6 @@ class Watch:
         """Switch the sensors off, and give up whatever is under way."""
         self._board.rails_off()
         self._source.stop()
-        self._convoy.judge(True)
+        self._convoy.judge(not self.trigger.stuck)
         self.fired = False
         self.trigger.hold_off(self._meter.now)

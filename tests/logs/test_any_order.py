@@ -51,7 +51,7 @@ class Field:
         at_ms = 0
         while True:
             at_ms += self.random.choice((3000, 6000, 30_000, 400_000))
-            jam_ms = 200_000 * (self.random.random() < 0.02)
+            jam_ms = 400_000 * (self.random.random() < 0.02)
             yield at_ms, 500 + jam_ms, self.random.choice(small_model()[1])
             at_ms += jam_ms
 
@@ -70,10 +70,13 @@ class Field:
         self.booted_s, self.told = self.now_s() + off_s, set()
         source = None if self.released else Moving
         self.bench = deployed(self.road(), self.disk, name=self.name, log_kb=16, source=source)
-        self.bench.board.on_result = lambda v: self.told.add(
-            (self.name, self.booted_s + v["uptime_s"] + v["ms"] / 1000, v["number"])
-        )
+        self.bench.board.on_result = self.note
         self.bench.node.flush()
+
+    def note(self, vehicle):
+        if vehicle["result"] != "background":  # as a jammed trigger's firings are
+            passed_s = self.booted_s + vehicle["uptime_s"] + vehicle["ms"] / 1000
+            self.told.add((self.name, passed_s, vehicle["number"]))
 
     def traffic(self):
         self.bench.run(self.random.choice((30, 700, 4000, 12_000)))

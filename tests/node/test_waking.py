@@ -140,3 +140,8 @@ def test_the_firings_of_a_stuck_trigger_are_withdrawn_and_those_of_a_close_convo
     told = [line["uptime_s"] for line in bench.lines("vehicle") if line["result"] != "background"]
     assert sorted(told) == pytest.approx([1, 7, 13, 19, 25, 700], abs=1)
     assert bench.logged("quarter")[0]["heard_s"] == pytest.approx(899 - 440, abs=10)
+
+
+def test_a_convoy_that_outlasts_stuck_ms_is_not_withdrawn():
+    bench = Bench(traffic(1, loud_ms=100_000)).run(200)
+    assert [line["result"] for line in bench.lines("vehicle")] == ["vehicle"] * 10

@@ -163,8 +163,8 @@ def test_memory_stays_level_as_traffic_grows():
         )
         gc.collect()
         tracemalloc.start()
-        prepared.run()
-        peak = tracemalloc.get_traced_memory()[1]
+        asked_bytes = prepared.run().passed_s.nbytes  # the outcome gives each vehicle's time
+        peak = tracemalloc.get_traced_memory()[1] - asked_bytes
         tracemalloc.stop()
         return peak
 

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from wayside_node.settings import Settings
 
 _LEAST_CHECK_MS = const(20)
+_JAM_MS = const(240_000)
 _STUCK_CHECK_MS = const(4000)  # as often as the node wakes for its watchdog anyway
 
 
@@ -59,6 +60,10 @@ class Trigger:
         """It was stuck when the node was last on."""
         self.hold_off(now)
         self.stuck = True
+
+    def jammed(self, now: int) -> bool:
+        """Whether it has been on for longer than any convoy would keep it."""
+        return self.stuck and ticks_since(now, self.fired_at) > self._settings.stuck_ms + _JAM_MS
 
     def _check(self, now: int) -> bool:
         settings = self._settings

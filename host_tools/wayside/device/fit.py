@@ -42,6 +42,7 @@ _UPLINK_BYTES, _TLS_BYTES = 24_000, 50_000
 _OLDEST_WITH_UPLINK = (1, 26)  # the first with hard timers
 _ATTRIBUTE_BYTES = 50
 _WORKING_BYTES = 16_000  # for booting's own code and gaps, and for the console's commands
+_SMALL_TABLES_BYTES = 8 * 1024
 _LEAST_LOG_KB = 16
 _SPARE_BLOCKS = 8  # the data folder, the saved state, and the copy that an append makes
 
@@ -168,6 +169,9 @@ def tell_of_unfed(model: Model, settings: Settings, user_code: bytes) -> None:
 
 
 def paging_note(model: Model) -> str:
+    """Nothing is said of small tables, whose rows are quickly read."""
+    if model.table_bytes <= _SMALL_TABLES_BYTES:
+        return ""
     return (
         f"The model's {model.table_bytes // 1024:,} KB of tables do not fit RAM. The node "
         "reads each SPODE's row from flash, which takes more time and energy."
@@ -176,9 +180,9 @@ def paging_note(model: Model) -> str:
 
 def tell_of_paging(status: Mapping[str, Any], model: Model, settings: Settings) -> None:
     """The node has the last word, since the user's code takes heap too."""
-    if not status.get("paged"):
-        return
     text = paging_note(model)
+    if not (text and status.get("paged")):
+        return
     if stays_in_ram(model, settings):
         text += " `simulate` assumes RAM, so an allowance buys fewer SPODEs than it predicts."
     room_bytes = status["free_heap"] - _WORKING_BYTES

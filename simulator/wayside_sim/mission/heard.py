@@ -1,5 +1,7 @@
 """When a simulated node was listening, in the road's own time."""
 
+from array import array
+
 from wayside_node.node import Node
 
 _LATE_US = 10_000_000
@@ -8,7 +10,7 @@ _LATE_US = 10_000_000
 class TimeHeard:
     def __init__(self) -> None:
         self.on = False
-        self._edges_us: list[int] = []
+        self._edges_us = array("q")
 
     def turn(self, on: bool, time_us: int) -> None:
         if on != self.on:

@@ -81,7 +81,7 @@ class Outcome:
     motion: Motion = field(default_factory=Motion)
     heard: list[tuple[float, float]] = field(default_factory=list)
     """From when to when it listened, in seconds from the start."""
-    passed_s: NDArray[np.float64] = field(default_factory=lambda: np.zeros(0))
+    passed_s: NDArray[np.float64] = field(default_factory=lambda: np.zeros(0), compare=False)
     """When each vehicle passed."""
 
     @property

@@ -255,7 +255,7 @@ class _Mission:
             timeline=self.timeline,
             files={name: bytes(data) for name, data in self.board.storage.files.items()},
             heard=self.heard.spans_s(),
-            passed_s=np.array(score.passed_s),
+            passed_s=np.frombuffer(score.passed_s),
             motion=score.motion(),
             story=self.storyteller.best if self.storyteller else None,
         )

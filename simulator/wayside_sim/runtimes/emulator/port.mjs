@@ -4,7 +4,7 @@ import net from 'node:net';
 const SLICE_MS = 5; // of real time, between looks at the socket
 const MAX_LAG_NS = 50e6; // time lost to a slow computer is not made up in a rush
 // A board that a tool has stopped resets itself after 40 s of silence, by its own clock.
-const STOPPED_SPEED = 20;
+const STOPPED_SPEED = 4;
 const RAW_REPL = 1;
 const MAX_UNSENT_BYTES = 1 << 16;
 
