@@ -13,6 +13,7 @@ from tests.support.logs import NOON, Moving, as_released, deployed, fetched
 from tests.support.nodes import small_model
 from wayside.logs import exports
 from wayside.logs.sites import read_sites
+from wayside_node.vehicle import BACKGROUND
 
 
 class PowerCut(BaseException):
@@ -138,11 +139,12 @@ def test_the_total_is_what_was_flushed_and_no_certain_time_is_wrong(seed, tmp_pa
         assert sum(site["vehicles"] for site in reported) == len(field.collected)
     for site in sites:
         true_s = np.sort([time_s for name, time_s, _ in field.collected if name == site.name])
-        sure_s = site.vehicles.utc_s[~site.vehicles.uncertain]
+        sure = ~site.vehicles.uncertain & (site.vehicles.result != BACKGROUND)
+        sure_s = site.vehicles.utc_s[sure]
         assert set(sure_s.round(3)) <= set(true_s.round(3))
         assert len(set(sure_s)) == len(sure_s)
         periods = site.periods
         for at in np.flatnonzero(~periods.uncertain):
             edges_s = periods.utc_s[at] + np.array([0, periods.length_s[at] + 1])
             unlisted = np.diff(true_s.searchsorted(edges_s) - sure_s.searchsorted(edges_s))
-            assert periods.rest[at].sum() <= unlisted
+            assert periods.rest[at, :, 1:].sum() <= unlisted  # background comes first

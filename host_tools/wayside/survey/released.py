@@ -22,8 +22,12 @@ def from_stuck_triggers(vehicles: Rows, records: Sequence[Record]) -> Mask:
     """The even beat of reports that a trigger gave before the node saw that it was stuck."""
     false, time_s = np.zeros(len(vehicles), bool), np.ascontiguousarray(vehicles["time_s"])
     could_be = vehicles["single"] & (vehicles["direction"] < 0)
+    # A node that logs quarters withdraws such reports itself, and keeps those of a long convoy.
+    judged = {(r.get("run"), r.get("boot")) for r in records if r["kind"] == "quarter"}
     for record in records:
         if record["kind"] != "error" or record["code"] != "stuck" or not record["utc"]:
+            continue
+        if (record.get("run"), record.get("boot")) in judged:
             continue
         noticed_s = datetime.fromisoformat(record["utc"]).timestamp() + 1
         end = int(np.searchsorted(time_s, noticed_s))
