@@ -54,9 +54,9 @@ def load_node(board: "PortableBoard", settings: "Settings", model_path: str) -> 
         spare_bytes = free_bytes - _needed_bytes(model, settings)
         if spare_bytes < 0 and not (model.paged or "wayside_frozen" in sys.modules):
             model.page_out()  # now, since a second attempt finds the heap cut up
-        if not board.sampling_early:
-            spare_bytes //= 2  # with a backlog filling, time is worth more
-        gc.threshold(max(4096, min(spare_bytes, GARBAGE_BYTES)))  # type: ignore[attr-defined]
+        # With a backlog of sound filling, time is worth more than that.
+        least_bytes = GARBAGE_BYTES // 2 if board.sampling_early else 4096
+        gc.threshold(max(least_bytes, min(spare_bytes // 2, GARBAGE_BYTES)))  # type: ignore[attr-defined]
         room = bytearray(_WORKING_BYTES)  # held only to be sure that it will be there
         board.feed()
         from wayside_node.node import Node

@@ -21,7 +21,11 @@ def _ring(samples: int) -> "array[int]":
     gc.collect()
     zeros = bytes(2 * samples)
     below = bytearray(max(0, gc.mem_free() - 2 * samples - _GAPS_BYTES))  # type: ignore[attr-defined]
-    ring = array("H", zeros)
+    try:
+        ring = array("H", zeros)
+    except MemoryError:  # the gaps are larger than that, so any place must do
+        below = bytearray()
+        ring = array("H", zeros)
     del zeros, below
     return ring
 
