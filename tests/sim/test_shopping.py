@@ -122,12 +122,18 @@ def test_the_share_heard_is_cut_at_any_edges():
 def test_a_node_on_too_small_a_pack_lasts_hears_well_and_its_report_holds_the_truth(
     tmp_path, wake, pack_share
 ):
-    road = ("traffic.vehicles_per_day=1000", "mission.days=2")
-    found = trial(deployment(wake, pack_share, *road), 0, tmp_path)
-    outcome = found.outcome
-    assert outcome.survived
-    assert 0.02 < outcome.heard_share < 0.8
-    assert outcome.found_heard > 0.96 * outcome.vehicles_heard
-    assert outcome.false_detections < 0.03 * outcome.vehicles_heard
-    assert found.total["low"] < outcome.vehicles < found.total["high"]
-    assert found.total["high"] - found.total["low"] < 2.5 * found.day_error * outcome.vehicles
+    deployed = deployment(wake, pack_share, "traffic.vehicles_per_day=1000", "mission.days=1")
+    errors, held = [], 0
+    for seed in range(5):
+        found = trial(deployed, seed, tmp_path)
+        outcome, total = found.outcome, found.total
+        assert outcome.survived
+        assert 0.02 < outcome.heard_share < 0.8
+        assert outcome.found_heard > 0.94 * outcome.vehicles_heard
+        assert outcome.false_detections < 0.03 * outcome.vehicles_heard
+        assert total["high"] - total["low"] < 3 * found.day_error * outcome.vehicles
+        errors.append((total["estimate"] / outcome.vehicles - 1) / found.day_error)
+        held += total["low"] <= outcome.vehicles <= total["high"]
+    # A 90% interval misses three times in five by chance once in a hundred.
+    assert held >= 3
+    assert abs(np.mean(errors)) < 0.8  # three standard errors

@@ -109,8 +109,7 @@ def test_a_remembered_spell_is_as_one_that_is_heard(node, overrides, seconds):
     remembered, heard = run(scenario), run(replace(scenario, remember=False))
     assert remembered.confusion == heard.confusion
     assert (heard.vehicles, heard.count("missed"), heard.false_detections) == (seconds // 45, 0, 0)
-    # One hearing of about 58 blocks stands for all, and noise moves its end by a block or two.
-    assert remembered.energy_j == pytest.approx(heard.energy_j, rel=0.04)
+    assert remembered.energy_j == pytest.approx(heard.energy_j, rel=0.03)
     assert remembered.timeline[-1].believed_j == pytest.approx(heard.timeline[-1].believed_j, 0.03)
     assert remembered.imbalance < 0.001
     if overrides == PAIR:

@@ -41,7 +41,8 @@ class Occasion(NamedTuple):
     woken_us: int | None = None
     """None for a source that is always listening."""
     backlog_us: int = 0
-    checking: bool = False
+    checking: str = ""
+    """Whether it is measuring the noise floor: after a "boot", or at a "heartbeat"."""
 
 
 class Heard(NamedTuple):
@@ -116,9 +117,10 @@ class Listener:
         board, warnings, vehicles = self._board(occasion), list[tuple[str, str]](), []
         ledger = _Tally(self._settings, board)
         source = self._source(board, ledger, warnings)
-        source.resume(self.source.save(), True)
+        if occasion.checking != "boot":
+            source.resume(self.source.save(), True)
         until_us = self._begin(board, occasion)
-        if occasion.checking:
+        if occasion.checking == "heartbeat":
             source.check()
         off_us = None
         while off_us is None or source.active:

@@ -103,7 +103,7 @@ class _ReplayedSource:
         most_cycles = round(_MOST_LOAD * settings.cpu_mhz * _BLOCK_US)
         self._block_cycles = min(passes.block_cycles, most_cycles)
         self._always = settings.wake == "always"
-        self._checking, self._on = not self._always, False
+        self._checking, self._on = "boot", False
         self._paid_us, self._off_us = 0, NEVER_US
         self._due: deque[tuple[int, Heard, Hearing]] = deque()
         self.active = self.listening = True
@@ -115,11 +115,11 @@ class _ReplayedSource:
 
     def resume(self, saved: list[int], woke: bool) -> None:
         if woke:
-            self.active = self._checking = False
+            self.active, self._checking = False, ""
 
     def check(self) -> None:
         if not (self.active or self._always):
-            self.active = self._checking = True
+            self.active, self._checking = True, "heartbeat"
 
     def finish(self) -> None:
         board, ahead = self._board, self._board.ahead
@@ -131,7 +131,7 @@ class _ReplayedSource:
                 zero_us, heard, _ = one = ahead.popleft()
                 (self._due if zero_us + heard.passed_us <= by_us else ahead).append(one)
             self._sensors.close()
-        self._on = self._checking = False
+        self._on, self._checking = False, ""
         self.listening = not self.active
 
     def stop(self) -> None:
