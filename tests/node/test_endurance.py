@@ -142,7 +142,8 @@ for mark in range(2800, 100_001, 3600):
 
 @pytest.mark.micropython
 def test_free_heap_is_level_over_100_000_vehicles():
-    free = list(map(int, on_unix(PRELUDE + SOAK, heap_bytes=PICO_HEAP_BYTES).split()))
+    heap_bytes = 2 * PICO_HEAP_BYTES  # the unix port's words are twice as long
+    free = list(map(int, on_unix(PRELUDE + SOAK, heap_bytes=heap_bytes).split()))
     print(free)
     assert len(free) == 28
     assert min(free[14:]) > min(free[:14]) - 256

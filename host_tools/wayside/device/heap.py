@@ -3,6 +3,7 @@
 import json
 import time
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -30,7 +31,10 @@ class Boot(NamedTuple):
 def node_files(model: bytes, settings: Mapping[str, Any] | None = None) -> dict[str, bytes]:
     """The files that make a blank `Pico` run the firmware that `flash` installs."""
     text = json.dumps({"version": board_settings.VERSION, **(settings or {})}).encode()
-    code = pack_code(compile_firmware("armv6m", keeps_lines(board_settings.parse_settings(text))))
+    lines = True
+    with suppress(WaysideError):  # settings that a board refuses may be what is to be tried
+        lines = keeps_lines(board_settings.parse_settings(text))
+    code = pack_code(compile_firmware("armv6m", lines))
     parts = installation_files(code, text, model)
     launcher = parts.popitem()[1]
     return {f"{FOLDER}/{name}": content for name, content in parts.items()} | {"main.py": launcher}
