@@ -74,7 +74,7 @@ def test_light_sleep_can_be_switched_off():
         ("Raspberry Pi Pico W with RP2040", "pico_w"),
         ("Raspberry Pi Pico2 with RP2350", "pico2"),
         ("Raspberry Pi Pico2 with RP2350-RISCV", "pico2"),
-        ("Raspberry Pi Pico 2 W with RP2350", "portable"),
+        ("Raspberry Pi Pico 2 W with RP2350", "pico2_w"),
         ("WeAct Studio RP2040 with RP2040", "portable"),
         ("W5500-EVB-Pico with RP2040", "portable"),
         ("Seeed XIAO RP2350 with RP2350", "portable"),

@@ -22,7 +22,7 @@ ALWAYS = ("wake.mode=always", "latch.frozen=false", "board.led_s=0", "governor.r
 
 def scenario_of(latched):
     """One microphone, and the energy for about 25 s of each quarter of an hour."""
-    stated = (f"latch.enabled={str(latched).lower()}", f"mission.days={130 if latched else 30}")
+    stated = (f"latch.enabled={str(latched).lower()}", f"mission.days={130 if latched else 26}")
     scenario = prepare(load(examples()["quiet-road"], ALWAYS + stated)).scenario()
     road = replace(scenario.road, replay=[(0, -1)], replay_period_s=7)
     return replace(scenario, road=road, days=2750 / 86_400, remember=False)
