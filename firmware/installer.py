@@ -112,6 +112,15 @@ def clear(folder: str, keep: "list[str]") -> None:
             os.remove(folder + "/" + name)
 
 
+def forget_secrets(path: str) -> None:
+    """Delete the passwords of an uplink, though not a file of the user's that has their name."""
+    if path in sizes("."):
+        with open(path, "rb") as file:
+            ours = file.read(16) == b'{"wifi_password"'
+        if ours:
+            os.remove(path)
+
+
 def copy(source: str, target: str) -> None:
     """littlefs replaces a file's contents at once, as it is closed.
 

@@ -116,6 +116,7 @@ def begin_run(board: "PortableBoard", node: "Node") -> None:
                 board.wait(_BLINK_MS)
         node.led.light(board.ticks_ms())
         node.plan()  # which brings its clock up to date
+    node.watch.begin()
 
 
 def _safe_mode(board: "PortableBoard", settings: Settings, why: str, retry: bool) -> "NoReturn":

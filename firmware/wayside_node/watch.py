@@ -46,6 +46,8 @@ class Watch:
         self.fired = False  # whether a vehicle is waiting to be sensed
         self.early_wakes = 0
         self.always = settings.wake == "always"
+        # With a trigger, the warm-up is part of sensing each vehicle.
+        self._warm_up_ms = settings.audio.warm_up_ms * self.always
         # What long work asks now and then, to learn whether it should give way to a vehicle.
         self.interrupt = self.woken if settings.wake == "pin" else None
         self._late_ms = 0
@@ -92,12 +94,18 @@ class Watch:
         """The node is busy with something else."""
         self._paused = paused
         self._meter.charge(AWAKE)
-        self._tell_journal(self._meter.uptime_s)
+        self._tell_journal(self._meter.uptime_s, 0 if paused else self._warm_up_ms)
 
-    def _tell_journal(self, since_s: int) -> None:
+    def begin(self) -> None:
+        """The boot is over, and nothing was heard during it."""
+        self._meter.charge(AWAKE)
+        self._journal.hear(False, 1000 * self._meter.uptime_s + self._meter.ms)
+        self.pause(False)
+
+    def _tell_journal(self, since_s: int, later_ms: int = 0) -> None:
         meter, self.turned_s = self._meter, since_s
         hears = self._counting and not (self._paused or self._stuck)
-        self._journal.hear(hears, (meter.uptime_s - since_s) * 1000 + meter.ms)
+        self._journal.hear(hears, (meter.uptime_s - since_s) * 1000 + meter.ms - later_ms)
 
     # The trigger
 

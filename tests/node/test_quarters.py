@@ -144,6 +144,20 @@ def test_lost_sound_is_not_heard_and_doubts_mark_their_quarters():
     ]
 
 
+@pytest.mark.parametrize(("wake", "unheard_s"), [("pin", 3 + 10), ("always", 3 + 2 + 10 + 2)])
+def test_a_boot_a_pause_and_the_warm_up_after_each_are_not_heard(wake, unheard_s):
+    bench = Bench(wake=wake, audio={"warm_up_ms": 2000})
+    board, watch = bench.board, bench.node.watch
+    board.wait(3000)
+    watch.begin()
+    board.wait(60_000)
+    watch.pause(True)
+    board.wait(10_000)
+    watch.pause(False)
+    board.wait(900_000)
+    assert quarters(bench, "heard_s")[0] == (900 - unheard_s,)
+
+
 def test_a_shutdown_is_not_heard_from_its_first_second_to_its_last():
     bench = at_stage(Bench().run(8), SHUTDOWN)
     began_s = bench.node.meter.uptime_s

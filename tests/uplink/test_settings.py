@@ -7,7 +7,9 @@ import subprocess
 import pytest
 
 from tests.support.brokers import PASSWORD, certificate
+from tests.support.disks import UnixBoard
 from wayside.settings import installation, load
+from wayside_node.board import SECRETS_FILE
 from wayside_node.boards.names import kind_of
 
 
@@ -73,6 +75,15 @@ def test_flash_refuses_a_node_that_a_pico_w_cannot_hold_and_names_the_pico_2_w(w
     ran = wayside("flash", node, "--set", "board.profile=pico_w", "--port", nowhere)
     assert (ran.status, "Use a Pico 2 W" in ran.err) == (2, True)
     assert kind_of("Raspberry Pi Pico 2 W with RP2350") == "pico2_w"
+
+
+@pytest.mark.micropython
+def test_the_installer_deletes_an_uplinks_passwords_and_no_file_of_the_users(node):
+    certificate(node.parent, "ca")
+    for content, kept in ((installation(load(node)).secrets(), False), (b'{"mine": 1}', True)):
+        board = UnixBoard({SECRETS_FILE: content}, blocks=32)
+        board.call("forget_secrets", SECRETS_FILE)
+        assert (SECRETS_FILE in board.files()) == kept
 
 
 def test_the_radio_is_in_the_floor_that_the_governor_plans_with(node):

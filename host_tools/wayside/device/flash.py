@@ -158,6 +158,8 @@ def flash(
                 "interrupted, the node waits in safe mode until you flash again."
             )
         saved = update.apply_update(board, plan)
+        if not installation.secrets:
+            board.call("forget_secrets", SECRETS_FILE)
         if saved:
             note(f"The board's own main.py is now {saved}.")
         if board.chatter:
