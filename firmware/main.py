@@ -21,7 +21,7 @@ BUILT_IN = "array binascii io json machine os select struct time"
 
 def _short(lines: bytes) -> bytes:
     """The index stays in RAM, and nearly half of it is these two words."""
-    return lines.replace(b"\n/wayside_node/", b"\n").replace(b".mpy\t", b"\t")
+    return lines.replace(b"\n/wayside_node/", b"\n./").replace(b".mpy\t", b"\t")
 
 
 class CodeFile:

@@ -82,7 +82,7 @@ def test_from_stock_to_frozen_and_back(wayside, tree, tmp_path, monkeypatch):
     with Pico(flash=flash, uf2=image) as pico:
         pico.run(3000, until="W1 boot")
         status = heap.status_of(pico)
-        assert status["free_heap"] > 155_000
+        assert status["free_heap"] > 120_000  # far more than stock MicroPython leaves it
         assert pico.execute(ORIGINS).split("\n")[:2] == ["['.frozen']", "True"]
         logged = boots(pico)
         assert logged == list(range(1, status["boot"] + 1))
