@@ -96,7 +96,7 @@ def problems(checkup):
 
 @pytest.mark.pico
 def test_a_good_board_passes_and_is_left_running(node, wayside, monkeypatch):
-    stock = NODE_TOML.replace(", frozen = true", "")  # which has room for one microphone
+    stock = NODE_TOML.replace("frozen = true", "backlog_ms = 0")  # with room for one microphone
     node.write_text(stock.replace("audio.second_microphone_pin = 28", ""))
     parts = installation(node)
     with wired_pico(parts, files=node_files(parts.model, json.loads(parts.settings))) as pico:
