@@ -15,7 +15,7 @@ _BOOT_ONLY = (
     "boot loading assembly settings_check boards.names boards.hooks boards.latch "
     "store.parsing store.unpacking sensing.plan "
     "engine.workspace engine.schedulers engine.prices "
-    "engine.selftest audio.selftest audio.sweep.selftest "
+    "engine.selftest audio.selftest audio.sweep.selftest sensing.selftest "
     # Their routines stay, since the kernels hold them.
     "engine.keys_thumb engine.steps_thumb audio.thumb audio.measures_thumb audio.spectrum_thumb "
     "audio.sweep.signs_thumb"

@@ -115,9 +115,11 @@ def test_choosing_leaves_only_the_chosen_kernels_loaded():
     script = """
 import sys
 from wayside_node.engine.kernels import choose
+from wayside_node.heap import release_boot_modules
 from wayside_node.model import Model
 
 choose("engine", Model(open("model", "rb"))), choose("audio"), choose("sensing")
+release_boot_modules()
 for name in sys.modules:
     if name.split(".")[-1] in ("plain", "viper", "selftest"):
         print(name)
