@@ -83,7 +83,12 @@ def _digest(content: bytes) -> str:
 
 
 def pack_code(modules: Mapping[str, bytes]) -> bytes:
-    """.mpy files as the one file that main.py mounts. docs/deploying.md has its layout."""
+    """.mpy files as the one file that main.py mounts.
+
+    It is `WAYC`, a version byte (1), the index's length in three little-endian bytes, the index,
+    and the files end to end. For each file, the index has a newline, its path from `/`, a tab, and
+    its offset after the index in six hexadecimal digits.
+    """
     index, start = "", 0
     for name, content in modules.items():
         index += f"\n/{name}\t{start:06x}"

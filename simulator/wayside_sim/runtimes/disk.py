@@ -1,4 +1,8 @@
-"""A Pico's whole flash as bytes: firmware, serial number, and the littlefs file system."""
+"""A Pico's whole flash as bytes: firmware, serial number, and the littlefs file system.
+
+This is the file of `emulate --flash`. The file system begins at `FILES_AT`, after `_MARK` and the
+serial number. The firmware before that is laid anew at each start.
+"""
 
 import posixpath
 from collections.abc import Mapping
