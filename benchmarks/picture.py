@@ -1,4 +1,4 @@
-"""Draws the README's picture: the first minute of the demo's recording, as `count` maps it."""
+"""Draws docs/convoy.png: the first minute of the demo's recording, as `count` maps it."""
 
 import tempfile
 from pathlib import Path

@@ -1,4 +1,15 @@
-"""Making a model fit a size, and saying what that cost."""
+"""Making a model fit a size, and saying what that cost.
+
+A model gives things up in this order:
+
+1. Nominal attributes whose values mostly name a single row.
+2. Numeric bins, least informative cut first, until the four largest SPODEs fit or 6 bins are left.
+   Failing that, it settles for two SPODEs with 4 bins or more, or for one. On 2,000 rows or more,
+   `tuned` prefers 3 bins for superparents and 8 for the rest.
+3. The SPODEs that are worth least. `paper` runs those that remain in column order.
+4. If even that fails, naive Bayes gets the room first. Bins fall to 8 (`tuned`) or 4 (`paper`),
+   the rarest nominal values become missing, and then the least useful attributes go.
+"""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass

@@ -1,4 +1,9 @@
-"""Which attributes to do without, when they cost energy or bytes."""
+"""Which attributes to do without, when they cost energy or bytes.
+
+With costs, attributes are dropped, least loss for the price first, while an attribute's share of
+naive Bayes's information is under a tenth of its share of the cost. The loss allows for
+reweighting the rest.
+"""
 
 from collections.abc import Iterator
 
