@@ -2,11 +2,13 @@
 
 import io
 import socket
+from urllib.parse import urlsplit
 
 import numpy as np
 import pytest
 import soundfile
 from PIL import Image
+from werkzeug.test import Client
 
 from tests.support.reviews import write_table, write_video
 from wayside.errors import WaysideError
@@ -29,7 +31,7 @@ def client(road, tmp_path):
 
 def first_key(client, **changes):
     start = client.get("/start").json
-    return {"review": start["review"], "cursor": start["view"]["cursor"], "do": "delete"} | changes
+    return {"cursor": start["view"]["cursor"], "do": "delete"} | changes
 
 
 def picture(client, address):
@@ -62,7 +64,6 @@ def test_another_site_s_page_gets_nothing_and_changes_nothing(client, tmp_path, 
 @pytest.mark.parametrize(
     "changes",
     [
-        {"review": "another"},
         {"do": "label", "label": "no such class"},
         {"do": "shout"},
         {"cursor": {"order": "time", "stop": -1, "vehicle": 0}},
@@ -88,10 +89,19 @@ def test_no_file_can_be_asked_for_and_no_endless_sound(client, address):
 
 
 def test_it_listens_on_loopback_and_says_if_its_port_is_taken(client):
-    with listening(client.application, 0) as server:
+    with listening(client.application, 0)[0] as server:
         assert server.socket.getsockname()[0] == "127.0.0.1"
     with socket.create_server(("127.0.0.1", 0)) as taken, pytest.raises(WaysideError, match="use"):
         listening(client.application, taken.getsockname()[1])
+
+
+def test_only_the_printed_address_is_answered_and_not_an_earlier_one(client):
+    (server, address), (earlier, its_address) = (listening(client.application, 0) for _ in "ab")
+    with server, earlier:
+        visitor = Client(server.app)
+        assert visitor.get(f"{urlsplit(address).path}start").status_code == 200
+        for path in ("/", "/start", "/sound?start_s=0", f"{urlsplit(its_address).path}start"):
+            assert visitor.get(path).status_code == 404
 
 
 def test_a_vehicle_s_sweep_crosses_the_map_and_its_sound_is_loudest_as_it_passes(client, road):

@@ -1,13 +1,15 @@
-"""The page's server. It listens on loopback, and answers no other site's page."""
+"""The page's server. It listens on loopback, at a secret address, and answers no other site."""
 
-import hashlib
 import logging
+import secrets
 import socket
 import threading
 from typing import Any, Literal
 
 from flask import Flask, Response, abort, request
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from werkzeug.exceptions import NotFound
+from werkzeug.middleware.dispatcher import DispatcherMiddleware
 from werkzeug.serving import BaseWSGIServer, make_server
 
 from wayside.errors import WaysideError
@@ -29,7 +31,6 @@ _HEADERS = {
 class _Key(BaseModel):
     model_config = ConfigDict(allow_inf_nan=False)
 
-    review: str
     cursor: Cursor
     do: Literal[
         "confirm", "label", "delete", "turn", "add", "undo", "move", "show", "seek", "order"
@@ -78,9 +79,6 @@ def application(review: Review, media: Media) -> Flask:
     app = Flask(__name__)
     app.config.update(TRUSTED_HOSTS=[HOST, "localhost"], MAX_CONTENT_LENGTH=10_000)
     counted, one_at_a_time = review.counted, threading.Lock()
-    # A page left open from another review on this port must not decide anything in this one.
-    about = counted.fingerprint, counted.sources, review.audit.absolute()
-    identity = hashlib.sha256(repr(about).encode()).hexdigest()[:16]
 
     @app.before_request
     def refuse_other_sites() -> None:
@@ -111,7 +109,6 @@ def application(review: Review, media: Media) -> Flask:
     def start() -> dict[str, Any]:
         with one_at_a_time:
             return {
-                "review": identity,
                 "name": counted.name,
                 "classes": review.classes,
                 "two_microphones": any(vehicle.direction for vehicle in counted.vehicles),
@@ -122,8 +119,6 @@ def application(review: Review, media: Media) -> Flask:
     @app.post("/key")
     def key() -> dict[str, Any]:
         pressed = _Key.model_validate(request.get_json())
-        if pressed.review != identity:
-            abort(409)
         with one_at_a_time:
             return view(review, _pressed(review, pressed))
 
@@ -141,8 +136,8 @@ def application(review: Review, media: Media) -> Flask:
     return app
 
 
-def listening(app: Flask, port: int) -> BaseWSGIServer:
-    """With port 0, any free one. Call `serve_forever` on it."""
+def listening(app: Flask, port: int) -> tuple[BaseWSGIServer, str]:
+    """A server to call `serve_forever` on, and the page's address. Port 0 is any free one."""
     logging.getLogger("werkzeug").setLevel(logging.ERROR)
     try:
         listener = socket.create_server((HOST, port))
@@ -150,5 +145,10 @@ def listening(app: Flask, port: int) -> BaseWSGIServer:
         raise WaysideError(
             f"--port {port}: is in use, or not allowed. Leave it out, to get a free one."
         ) from None
+    # The secret keeps out the computer's other users, and a page left open from another review.
+    path = f"/{secrets.token_hex(16)}"
+    mounted = DispatcherMiddleware(NotFound(), {path: app})
     with listener:
-        return make_server(HOST, listener.getsockname()[1], app, True, fd=listener.fileno())
+        port = listener.getsockname()[1]
+        server = make_server(HOST, port, mounted, True, fd=listener.fileno())
+    return server, f"http://{HOST}:{port}{path}/"

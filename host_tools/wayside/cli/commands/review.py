@@ -72,8 +72,7 @@ def command(
     with lock, threadpool_limits(1):  # more threads would only spin
         review = Review(counted, audit, clips, o.listed(classes), o.listed(channels))
         app = server.application(review, Media(counted, o.listed(channels)))
-        listening = server.listening(app, port)
-        address = f"http://{server.HOST}:{listening.port}/"
+        listening, address = server.listening(app, port)
         print(address, flush=True)
         if sys.stdout.isatty():
             output.note("Open that address in a browser. Ctrl-C ends the review.")

@@ -68,7 +68,7 @@ function drawTags(view, choose) {
 function drawMap(start, view) {
   const within = (kind, ...times) => placed(element("div", kind), view.window_s, ...times);
   for (const id of start.two_microphones ? ["map", "spectrogram"] : ["spectrogram"]) {
-    const address = `/${id}?start_s=${view.window_s[0]}`;
+    const address = `${id}?start_s=${view.window_s[0]}`;
     if ($(id).getAttribute("src") !== address) {
       // The last picture must not stand under the new lines while this one loads.
       $(id).style.opacity = 0;
@@ -128,7 +128,7 @@ function drawStills(view) {
       still.style.visibility = "hidden";
       if (at === 1 && still.isConnected) $("stills").hidden = true;
     };
-    still.src = `/still?start_s=${time_s}`;
+    still.src = `still?start_s=${time_s}`;
     return still;
   });
   $("stills").replaceChildren(...stills);

@@ -15,7 +15,7 @@ const STOPPED =
   "That was not saved: the review has stopped. Everything before it is saved. " +
   "Run the same command again, and open the address that it prints.";
 
-const start = await (await fetch("/start")).json();
+const start = await (await fetch("start")).json();
 const player = new Audio();
 const waiting = [];
 let view = start.view;
@@ -28,7 +28,7 @@ function complain(text) {
 
 function play(from_s, to_s) {
   playedFrom_s = from_s;
-  player.src = `/sound?start_s=${from_s}&length_s=${Math.max(0.1, to_s - from_s)}`;
+  player.src = `sound?start_s=${from_s}&length_s=${Math.max(0.1, to_s - from_s)}`;
   player.play().catch(() => {}); // a browser refuses until the first key, and a later play ends it
 }
 
@@ -46,10 +46,10 @@ function show() {
 }
 
 async function saved(key, changes) {
-  const body = JSON.stringify({ ...key, review: start.review, cursor: { ...view.cursor, ...changes } });
+  const body = JSON.stringify({ ...key, cursor: { ...view.cursor, ...changes } });
   const headers = { "Content-Type": "application/json" };
-  const answer = await fetch("/key", { method: "POST", headers, body }).catch(() => null);
-  if (!answer) throw new Error(STOPPED);
+  const answer = await fetch("key", { method: "POST", headers, body }).catch(() => null);
+  if (!answer || answer.status === 404) throw new Error(STOPPED);
   if (answer.status === 409) location.reload();
   if (!answer.ok) throw new Error(`That was not saved: ${(await answer.json()).problem}`);
   return answer.json();
