@@ -8,6 +8,7 @@ from itertools import pairwise, takewhile
 import numpy as np
 import pytest
 
+from wayside.settings.profiles import profile
 from wayside_sim.world.battery import Battery, Cell, Pack
 from wayside_sim.world.solar import Solar
 from wayside_sim.world.traffic import NO_VEHICLE, RHYTHMS, Road, passages
@@ -47,6 +48,18 @@ def test_sunlight_charges_only_what_can_be_charged(rechargeable, charge):
     battery = Battery(Pack(replace(FLAT, rechargeable=rechargeable)), 1, charge=0.5)
     battery.drain([(1.0, 10)], offered_j=82)
     assert battery.charge == pytest.approx(charge)
+
+
+@pytest.mark.parametrize(
+    ("name", "celsius", "charged"),
+    [("li-ion-18650", 1, True), ("li-ion-18650", -1, False), ("nimh-aa", -1, True)],
+)
+def test_a_frost_stops_the_charging_of_lithium_cells(name, celsius, charged):
+    found = profile("cell", name)
+    battery = Battery(Pack(Cell(found.title, **found.values), temperature_c=celsius), 1, 0.5)
+    battery.drain([(0.01, 100)], offered_j=100)
+    assert (battery.charge > 0.5) == charged
+    assert battery.charge > 0.4999  # the panel still carries the load
 
 
 def test_a_daily_shape_gives_the_area_under_half_a_sine():

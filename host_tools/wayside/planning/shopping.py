@@ -76,12 +76,13 @@ def shopping(deployment: Deployment, installed: Installation) -> Shopping:
     def smallest(name: str, days: float) -> Choice | None:
         cell = power.pack.cell if name == own else _cell(name)
         pack = _smallest(power, cell, days * DAY_S / trusted)
-        return pack and Choice(name, pack)
+        return Choice(name, pack) if pack else None
 
     packs = [smallest(name, days) for name in dict.fromkeys((own, *_USUAL_CELLS))]
     stores = ([own] if catalogue("cell")[own]["rechargeable"] else []) + list(_SOLAR_CELLS)
     panel = None
-    if store := next(filter(None, (smallest(name, DARK_DAYS) for name in stores)), None):
+    fitting = filter(None, (smallest(name, DARK_DAYS) for name in stores))
+    if store := next((choice for choice in fitting if choice.pack.takes_charge), None):
         mean_mw = _needed_mw(replace(power, pack=store.pack)) / trusted
         sun = values.solar
         rated_w = mean_mw / 1000 * 24 / (sun.winter_sun_hours * PANEL_YIELD)

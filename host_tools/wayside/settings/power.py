@@ -113,9 +113,9 @@ class Power:
 
     @property
     def sunlight_mw(self) -> float:
-        """The mean of what a panel can give. It cannot charge primary cells, only spare them."""
+        """The mean of what a panel can give. It only spares cells that take no charge."""
         solar = self.solar
-        if solar and not self.pack.cell.rechargeable:
+        if solar and not self.pack.takes_charge:
             solar = replace(solar, power_mw=[min(mw, self.floor_mw) for mw in solar.power_mw])
         return solar.mean_mw if solar else 0.0
 

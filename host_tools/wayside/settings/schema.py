@@ -147,6 +147,7 @@ class Battery(Section):
     self_discharge_per_year: Share | None = None
     gauge: bool | None = None
     spread_percent: Annotated[float, _within(0, 30)] | None = None
+    coldest_charge_c: Annotated[float, _within(-20, 20)] | None = None
 
     @field_validator("volts")
     @classmethod

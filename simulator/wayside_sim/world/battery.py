@@ -37,6 +37,7 @@ class Cell:
     rechargeable: bool
     gauge: bool
     spread_percent: float = 0.0
+    coldest_charge_c: float = -20.0
 
     @cached_property
     def charge_points(self) -> Sequence[float]:
@@ -78,6 +79,10 @@ class Pack:
     def _ohm_per_cell_ohm(self) -> float:
         cold = interpolate(self.temperature_c, (-20, 20), (self.cell.cold_resistance, 1.0))
         return cold * self.series / self.parallel
+
+    @property
+    def takes_charge(self) -> bool:
+        return self.cell.rechargeable and self.temperature_c >= self.cell.coldest_charge_c
 
     def open_v(self, charge: float) -> float:
         return interpolate(charge, self.cell.charge_points, self._curve_v)
@@ -152,7 +157,7 @@ class Battery:
         pack = self.pack
         load_j = sum(load_w * seconds for load_w, seconds in loads)
         fall = (load_j - offered_j) / pack.open_v(self.charge) / pack.capacity_c
-        halfway = min(1.0 if pack.cell.rechargeable else self.charge, self.charge - fall / 2)
+        halfway = min(1.0 if pack.takes_charge else self.charge, self.charge - fall / 2)
         open_v = pack.open_v(halfway)
         drawn_c = 0.0
         for load_w, seconds in loads:
@@ -165,9 +170,9 @@ class Battery:
         leaked_c = pack.self_discharge_a * sum(seconds for _, seconds in loads)
         self.self_discharge_j += leaked_c * open_v
 
-        # A panel can relieve a primary cell of its load, but never charge it.
+        # A panel can relieve a primary or a frozen cell of its load, but never charge it.
         room_c = drawn_c
-        if pack.cell.rechargeable:
+        if pack.takes_charge:
             room_c += leaked_c + (1 - self.charge) * pack.capacity_c
         gained_c = min(offered_j / open_v, room_c)
         self.harvested_j += gained_c * open_v
