@@ -8,20 +8,20 @@ from collections.abc import Iterator
 import numpy as np
 
 from benchmarks import DATA
-from benchmarks.accuracy import STREET
 from tests.support import uci
 from wayside.answering.answers import PoolOptions
 from wayside.answering.vectorised import answer_with_twin
 from wayside.dataset import Dataset
 from wayside.learn.blas import one_blas_thread
 from wayside.learn.folds import folds
-from wayside.training import TrainOptions, fit_tables, load_data
+from wayside.training import DataOptions, TrainOptions, fit_tables, load_data
 from wayside_node.energy.ledger import Ledger
 from wayside_node.engine.pool import DEFAULT, Pool
 from wayside_node.engine.schedulers import SCHEDULERS
 
 CONVOY = 8
 FOLDS = 3
+STREET = DataOptions(ignore=("freesound_id", "licence", "second"), group="recordist")
 
 
 def datasets() -> Iterator[tuple[str, Dataset]]:

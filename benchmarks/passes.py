@@ -152,9 +152,10 @@ def geometry() -> None:
         with tempfile.TemporaryDirectory() as folder:
             soundfile.write(Path(folder, "road.wav"), road.swing / 8192, 8000)
             counted = count(folder, None, CountOptions(lanes_m=site.lanes_m))
+        true_s, told_s = ([one[0] for one in each] for each in (road.truth, counted.vehicles))
         errors = [
             abs(speed_kmh / (road.truth[true].speed_kmh or 0) - 1)
-            for true, told in match(*([v[0] for v in x] for x in (road.truth, counted.vehicles)))
+            for true, told in match(true_s, told_s)
             if (speed_kmh := counted.vehicles[told].speed_kmh)
         ]
         scores = counted.scores(road.truth), score(known.truth, _found(known, exact))

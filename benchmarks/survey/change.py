@@ -4,6 +4,7 @@ python -m benchmarks.survey.change [TRIALS]
 """
 
 import sys
+from typing import Any
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from tests.support.fortnights import change_of, claims, fortnight
 from wayside.cli.output import say_table
 
 _FIRST_SEED = 1000  # the tests use those below
-_CASES = {
+_CASES: dict[str, dict[str, Any]] = {
     "no change": {},
     "no change, 100 a day": {"a_day": 100},
     "no change, speeds to whole km/h": {"whole": True},

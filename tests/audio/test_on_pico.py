@@ -12,6 +12,8 @@ from tests.support.runtimes import RUNTIMES, firmware_pico, require, run_firmwar
 from tests.support.sound import TRIGGER_DB, clips, road, sound_model
 from wayside import audio
 from wayside.audio.folder import labelled_files
+from wayside.audio.model import front_end_of
+from wayside.audio.windows import read_window
 from wayside.device.heap import node_files
 from wayside.modelfile import load
 from wayside.shipped import shipped
@@ -61,7 +63,8 @@ def test_six_street_clips_give_the_hosts_features_and_labels(data):
     paths = [
         folder / names[labels.index(label) + n] for label in sorted(set(labels)) for n in (0, 30)
     ]
-    counts = [audio.read_clip(path)[:, 0] for path in paths]
+    options = front_end_of(street, folder)[1]
+    counts = [read_window(path, options)[:, 0] for path in paths]
     blocks = [len(clip) // BLOCK for clip in counts]
     with firmware_pico({"model": street.blob}) as pico:
         for clip, count in zip(counts, blocks, strict=True):

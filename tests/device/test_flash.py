@@ -345,7 +345,8 @@ def test_emulate_plays_traffic_to_a_listening_node(wayside, tmp_path):
     played = [note.removeprefix("Playing: ") for note in notes if note.startswith("Playing")]
     heard = [line["label"] for line in map(json.loads, ran.out.splitlines()) if "label" in line]
     assert len(heard) == 3
-    # The model confuses cars with vans, and a slow monitor may miss the first convoy.
-    assert " ".join(heard).replace("van", "car") in " ".join(played).replace("van", "car")
+    # A van sounds like a car or a truck to this model. A slow monitor may miss the first convoy.
+    like = {"car": "(car|van)", "truck": "(truck|van)", "van": "(car|van|truck)"}
+    assert re.search(" ".join(like.get(label, label) for label in heard), " ".join(played))
     assert "dead_sensor" not in ran.out
     assert "Traceback" not in "".join(notes)

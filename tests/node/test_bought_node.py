@@ -15,7 +15,7 @@ from wayside_sim.sound.counts import MID_RAIL, to_i2s
 from wayside_sim.sound.road import Mover, Site, render
 
 NOISE_DB_SPL = 33  # the INMP441's own
-BOOT_S = 6  # from power until a fault could be known
+FAULT_S = 6  # of listening, before a fault could be known
 OFTEN = ("log.heartbeat_s=5", "log.flush_s=5")
 
 
@@ -64,6 +64,11 @@ def heard_s(pico):
     return sum(quarter["heard_s"] for quarter in logged(pico, "quarter"))
 
 
+def listened_s(pico):
+    """Since the microphones' samples were first stored."""
+    return (pico.status().time_ms - pico.stream_starts_ms()[0]) / 1000
+
+
 @pytest.mark.pico
 def test_it_counts_as_its_twin_does_through_flushes_and_a_pulled_cable():
     require("pico")
@@ -77,7 +82,7 @@ def test_it_counts_as_its_twin_does_through_flushes_and_a_pulled_cable():
         status, board = stopped(pico), pico.status()
         vehicles, errors = logged(pico, "vehicle"), logged(pico, "error")
         assert len(pico.stream_starts_ms()) == 1
-        assert board.time_ms / 1000 - BOOT_S <= heard_s(pico) <= board.time_ms / 1000
+        assert heard_s(pico) == pytest.approx(listened_s(pico), abs=1)
     assert len(vehicles) == len(CONVOY)
     assert essence(vehicles) == essence(twins_vehicles(node, counts))
     assert (status["overruns"], errors, board.resets) == (0, [], 0)
@@ -95,8 +100,9 @@ def test_sound_that_a_slow_flash_loses_is_not_logged_as_heard():
         pico.run(30_000)
         pico.set_erase_ms(0)
         lost_s = stopped(pico)["overruns"] * BLOCK_MS / 1000
-        unheard_s = pico.status().time_ms / 1000 - heard_s(pico)
-    assert BOOT_S < lost_s <= unheard_s + 1 <= lost_s + BOOT_S
+        unheard_s = listened_s(pico) - heard_s(pico)
+    assert lost_s > 6
+    assert unheard_s == pytest.approx(lost_s, abs=1)
 
 
 @pytest.mark.pico
@@ -106,7 +112,7 @@ def test_time_in_which_no_microphone_answers_is_named_and_is_not_an_empty_road()
         pico.run(40_000)
         stopped(pico)
         assert ["stuck high" in error["text"] for error in logged(pico, "error")] == [True]
-        assert heard_s(pico) <= BOOT_S
+        assert heard_s(pico) <= FAULT_S
 
 
 @pytest.mark.pico

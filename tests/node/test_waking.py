@@ -114,7 +114,9 @@ def test_time_on_usb_is_not_counted():
     bench.board.usb = True
     bench.run(5000).board.usb = False
     status = bench.run(1000).type("status")[1]
-    assert (status["elapsed_s"], status["spent_mj"]) == pytest.approx((2000, 10_000), rel=0.01)
+    never_on_usb = Bench().run(2000).type("status")[1]
+    assert status["elapsed_s"] == 2000
+    assert status["spent_mj"] == pytest.approx(never_on_usb["spent_mj"], rel=0.005)
     assert bench.node.gauge.detections == 0
 
 

@@ -2,6 +2,7 @@
 
 import html
 import re
+import shutil
 import subprocess
 import zipfile
 from dataclasses import replace
@@ -11,6 +12,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
+from tests.support import unavailable
 from tests.support.fortnights import CHANGE, fortnight
 from tests.support.reviews import chromium
 from tests.support.surveys import START, node_site
@@ -52,6 +54,7 @@ def text_of(page):
 
 
 def test_the_first_printed_page_has_the_answers_and_a_phone_needs_no_scrolling(rows, page):
+    shutil.which("pdftotext") or unavailable("Poppler's pdftotext is not on the PATH")
     pdf = page.with_suffix(".pdf")
     with chromium() as browser:
         tab = browser.new_page(viewport={"width": 360, "height": 700})

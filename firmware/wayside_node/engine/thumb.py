@@ -5,6 +5,8 @@ Offsets are in bytes, and so are four times those of `workspace`. The armv6m ass
 instructions that the processor has; `data` spells those out.
 """
 
+from array import array
+
 import uctypes
 
 from wayside_node.engine.keys_thumb import KEY_CODE_WORD, answer
@@ -16,7 +18,7 @@ SLOWDOWN = 1
 admit = run = admit_or_run
 
 
-def bind(work, tables):
+def bind(work: array, tables: object) -> tuple:
     """What to pass for these two. A call takes 190 cycles less with an address than a buffer."""
     work[KEY_CODE_WORD] = answer(0, 0, 0)
     return uctypes.addressof(work), uctypes.addressof(tables)

@@ -106,8 +106,8 @@ def engine_tree(runtime: str, sensing: bool = False) -> dict[str, bytes]:
     """Only what answering rows needs of the firmware, since a model may nearly fill the flash."""
     from wayside.device.build import firmware_tree
 
-    parts = "engine|model|energy|__init__|compat|errors|part|service/(__init__|rows|engine_bench)"
-    parts += "|sensing|board|service/replay" * sensing
+    parts = "engine|model|energy/ledger|__init__|compat|errors|service/(rows|engine_bench)"
+    parts += "|sensing|energy/effort|part|board|service/replay" * sensing
     tree = firmware_tree(runtime)
     return {name: tree[name] for name in tree if re.match(rf"lib/wayside_node/({parts})\b", name)}
 

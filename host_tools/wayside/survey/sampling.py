@@ -52,7 +52,7 @@ def pools_of(local_s: Floats, due_s: Floats, sampled_s: Floats) -> tuple[Ints, M
         thin = pooled(sampled_s, begins) < _LEAST_HEARD_S
         if length_s == HOUR_S:
             thin |= 2 * sampled_s * pooled(due_s, new_block) < due_s * pooled(sampled_s, new_block)
-        begins &= new_block | (pooled(1.0 * (thin & resting), new_block) == 0)
+        begins &= new_block | (pooled((thin & resting).astype(float), new_block) == 0)
     return np.cumsum(begins) - 1, (pooled(sampled_s, begins) < _LEAST_HEARD_S) & resting
 
 

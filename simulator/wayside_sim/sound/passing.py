@@ -38,7 +38,7 @@ def passing_clips(
 
 
 def two_way_convoy(seed: int = 0) -> Rendered:
-    """Twelve vehicles in 24 s, two of them heavy, and then a noise from the verge,."""
+    """Twelve vehicles in 24 s, two of them heavy, and then a noise from the verge."""
     random = np.random.default_rng([seed, 3])
     voices = cnossos_voices(len(_CONVOY), seed, heavy_share=1 / 6)
     movers = [Mover(*motion, voice) for motion, voice in zip(_CONVOY, voices, strict=True)]
