@@ -103,7 +103,7 @@ def test_report_adds_nodes_and_says_how_long_they_were_deaf(wayside, tmp_path):
     ]
     detections = sum(run["logged"] for run in runs)
     said = wayside("report", *logs).out
-    assert f"{detections:,} vehicles, from 2 nodes in 12.0 logged hours" in said
+    assert f"{detections:,} vehicles, from 2 nodes in 12.0 hours of log" in said
     deaf_percent = float(re.search(r"For ([\d.]+)% of the time", said)[1])
     assert 5.8 < deaf_percent / 100 * 12 * 3600 / detections < 10  # sensing, and then re-arming
 

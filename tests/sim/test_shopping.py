@@ -46,10 +46,15 @@ def test_all_that_is_named_gives_full_listening_within_the_volts_and_less_would_
         installed = installation(node(example, *bought))
         pack = installed.power.pack
         assert installed.share == 1
-        assert pack.open_v(1) <= (3.6 if LATCH[0] in overrides else 4.7)
+        assert pack.open_v(1) <= (3.6 if LATCH[0] in overrides else 4.7 + pack.drop_v)
         if choice is not found.panel:
             less = f"battery.capacity_mah={0.9 * pack.cell.capacity_mah * (1 - 1 / pack.parallel)}"
             assert pack.parallel == 1 or installation(node(example, *bought, less)).share < 1
+
+
+def test_the_default_nodes_own_three_cells_are_named():
+    stated = node("roadside")
+    assert str(shopping(stated, installation(stated)).packs[0].pack) == "3 x alkaline D"
 
 
 def test_half_the_winter_sun_needs_twice_the_panel():

@@ -21,7 +21,7 @@ PANEL_YIELD = 0.5
 _USUAL_CELLS = ("alkaline-d", "lithium-aa", "li-ion-18650")
 _SOLAR_CELLS = ("li-ion-18650", "lifepo4-18650", "nimh-aa")
 _MOST_CELLS = 48
-_USB_V = 4.7  # a battery above this feeds the board even while it is on USB
+_USB_V = 4.7  # a battery that gives VSYS more than this feeds the board even on USB
 _MARGIN = 1.08  # for the arithmetic's own error, and for days that are busier than the mean
 
 
@@ -112,7 +112,8 @@ def _smallest(power: Power, cell: Cell, seconds: float) -> Pack | None:
         return holds_j(pack) >= _needed_mw(replace(power, pack=pack)) / 1000 * seconds
 
     found = []
-    for series in range(1, int(min(power.maximum_v, _USB_V) / cell.volts[0] + 1e-9) + 1):
+    most_v = min(power.maximum_v, _USB_V + power.pack.drop_v)
+    for series in range(1, int(most_v / cell.volts[0] + 1e-9) + 1):
         packs = [
             replace(power.pack, cell=cell, series=series, parallel=parallel)
             for parallel in range(1, _MOST_CELLS // series + 1)

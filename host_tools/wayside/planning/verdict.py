@@ -104,7 +104,8 @@ def found_heard(outcome: Outcome) -> int:
 
 def _heard(outcome: Outcome) -> Iterator[str]:
     heard, found = outcome.vehicles_heard, found_heard(outcome)
-    yield f"Of {outcome.vehicles:,} vehicles, {heard:,} passed while it listened."
+    some = "all" if 0 < heard == outcome.vehicles else f"{heard:,}"
+    yield f"Of {outcome.vehicles:,} vehicles, {some} passed while it listened."
     if not heard:
         return
     false = f"{outcome.false_detections:,}" if outcome.false_detections else "none"

@@ -10,6 +10,8 @@ from wayside.tables.times import HOUR_S
 
 
 def duration(seconds: float) -> str:
+    if seconds < 120:
+        return "1 second" if round(seconds) == 1 else f"{seconds:.0f} seconds"
     if seconds < 2 * HOUR_S:
         return f"{seconds / 60:,.0f} minutes"
     return f"{seconds / HOUR_S:,.1f} hours"

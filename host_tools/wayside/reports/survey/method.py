@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from wayside.reports.survey.document import UNNAMED, Document
 from wayside.survey import SiteSurvey
 from wayside.survey.change import COUNT_LEVEL, SPEED_LEVEL
+from wayside.survey.coverage import duration
 from wayside.survey.intervals import WHOLE
 from wayside.survey.speeds import FREE_FLOW_S, WELL_OVER
 
@@ -16,11 +17,9 @@ def notes_of(site: SiteSurvey) -> list[str]:
     """What a reader should know of one site's counts, besides its `doubts`."""
     notes, gaps = list(site.traffic.notes), site.gaps
     if gaps:
-        hours = sum(end.timestamp() - start.timestamp() for start, end in gaps) / 3600
+        lost = duration(sum(end.timestamp() - start.timestamp() for start, end in gaps))
         some = "is 1 gap" if len(gaps) == 1 else f"are {len(gaps):,} gaps"
-        notes.append(
-            f"There {some} in the data, of {hours:,.1f} hours. No figure covers that time."
-        )
+        notes.append(f"There {some} in the data, of {lost}. No figure covers that time.")
     if site.uptime is not None and site.uptime < 1 and not site.sampled:
         notes.append(
             f"For {max(1 - site.uptime, 0.001):.1%} of its running time the counter would not "

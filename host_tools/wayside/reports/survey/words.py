@@ -209,7 +209,7 @@ def nodes_together(survey: Survey) -> str:
     )
     nodes = "1 node" if len(sites) == 1 else f"{len(sites)} nodes"
     return (
-        f"{vehicles:,} vehicles, from {nodes} in {length_s / 3600:,.1f} logged hours.\n"
+        f"{vehicles:,} vehicles, from {nodes} in {duration(length_s)} of log.\n"
         f"{vehicles - unsure - counted:,} were classified, {unsure:,} were unsure and {counted:,} "
         f"were only counted. For {share(deaf_s / max(length_s, 1))} of the time a new vehicle "
         "would not have been noticed."
