@@ -1,7 +1,9 @@
 """A Mosquitto, a time server and certificates of a test's own, on loopback."""
 
 import getpass
+import secrets
 import shutil
+import signal
 import socket
 import struct
 import subprocess
@@ -39,14 +41,21 @@ def certificate(folder, name, signer=None):
     return made
 
 
+def _free_port():
+    """Below those that the system hands to clients, so that it stays free during a restart."""
+    while True:
+        port = 20_000 + secrets.randbelow(10_000)
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
+
+
 class Mosquitto:
     """Use it in a `with`. With `tls` it is `localhost`, signed by `ca`, and wants PASSWORD."""
 
     def __init__(self, folder, tls=False, acl=""):
         self.folder = folder = folder / "broker"
         folder.mkdir()
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            self.port = free.getsockname()[1]
+        self.port = _free_port()
         lines = [f"listener {self.port} 127.0.0.1", f"user {getpass.getuser()}"]
         lines += ["max_queued_messages 0", "set_tcp_nodelay true", "persistence true"]
         lines += [f"persistence_location {folder}/", f"allow_anonymous {str(not tls).lower()}"]
@@ -72,6 +81,10 @@ class Mosquitto:
                 return self
             time.sleep(0.005)
         raise RuntimeError("Mosquitto did not start")
+
+    def save(self):
+        """As it does by itself every half hour."""
+        self._process.send_signal(signal.SIGUSR1)
 
     def kill(self):
         self._process.kill()

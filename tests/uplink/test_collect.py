@@ -9,6 +9,7 @@ from contextlib import suppress
 
 import numpy as np
 import pytest
+from paho.mqtt.client import MQTT_ERR_CONN_LOST
 
 from tests.support.bench_board import MemoryStorage
 from tests.support.brokers import PASSWORD, Mosquitto, certificate
@@ -16,8 +17,11 @@ from tests.support.logs import NOON, fetched
 from tests.support.nodes import traffic
 from tests.support.uplinks import ConnectedBoard, connected, survey_in
 from tests.uplink.test_node import received
+from wayside.errors import WaysideError
 from wayside.logs import appending, exports
 from wayside.logs.sites import read_sites
+from wayside.settings.broker import broker_at
+from wayside.uplink.collecting import Collection, Subscription, session_for
 from wayside_node.uplink.mqtt import Client
 from wayside_node.uplink.radio import Failure
 from wayside_sim.mission.radio import PublishingRadio
@@ -64,6 +68,7 @@ class Gremlins:
         return storage
 
     def radio(self, spend, now_utc_s):
+        self.broker.save()  # an hour has passed since the last call
         radio = PublishingRadio(spend, now_utc_s, 20_000)
         exchange = radio.exchange
 
@@ -86,7 +91,6 @@ def test_a_month_of_killed_brokers_collectors_and_nodes_loses_and_doubles_nothin
     wayside, tmp_path
 ):
     path, broker = tmp_path / "log.csv", Mosquitto(tmp_path)
-    broker.lines += ["autosave_on_changes true", "autosave_interval 1"]
     gremlins = Gremlins(broker)
     command = [sys.executable, "-m", "wayside", "collect", broker.url, "-o", path]
     with broker:
@@ -112,7 +116,10 @@ def test_a_month_of_killed_brokers_collectors_and_nodes_loses_and_doubles_nothin
     assert min(gremlins.done.values()) >= 3, gremlins.done
     own, until_s = fetched(bench), last_s + HOUR_S
     found, about = survey_in(exports.read_exports([path]), until_s)
-    assert (found, about) == survey_in(own, until_s)
+    expected, expected_about = survey_in(own, until_s)
+    assert about == expected_about
+    assert set(found["utc_s"]) ^ set(expected["utc_s"]) == set()
+    assert [name for name in expected if found[name] != expected[name]] == []
     assert sum(found["length_s"]) > 29 * DAY_S
     assert np.sum(found["rest"]) > 1900
 
@@ -120,6 +127,20 @@ def test_a_month_of_killed_brokers_collectors_and_nodes_loses_and_doubles_nothin
     assert wayside("log", tmp_path / "board.csv", "-o", path).status == 0
     (merged,), (site,) = read_sites([path]), read_sites([tmp_path / "board.csv"])
     assert (merged.total, merged.periods.heard_s.sum()) == (site.total, site.periods.heard_s.sum())
+
+
+def test_what_has_come_is_saved_at_once_when_the_broker_goes(wayside, tmp_path):
+    path = tmp_path / "log.csv"
+    with Mosquitto(tmp_path) as broker:
+        collect(wayside, broker, path)
+        connected(publishing_board(traffic(7)), port=broker.port).run(2 * HOUR_S)
+        subscription = Subscription(broker_at(broker.url), "", None, session_for(path))
+        client, loop = subscription._client, subscription._client.loop
+        client.loop = lambda wait_s: loop(wait_s) or (MQTT_ERR_CONN_LOST * bool(taken.waiting))
+        with suppress(WaysideError):  # if it goes before it has answered the subscription
+            subscription.collect(taken := Collection(path, print), 0)
+    assert taken.messages
+    assert (taken.added > 0, taken.waiting) == (True, [])
 
 
 def test_nothing_is_acknowledged_before_it_is_on_the_disk(wayside, tmp_path, monkeypatch):

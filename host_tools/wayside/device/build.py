@@ -90,8 +90,10 @@ def _runs_on(name: str, arch: str | None) -> bool:
     return arch is not None or not name.endswith("viper.py")
 
 
-def _has_code(source: bytes) -> bool:
+def _has_code(name: str, source: bytes) -> bool:
     """A package that is only a docstring needs no file, and loading one takes time and heap."""
+    if not name.endswith("__init__.py"):
+        return True
     return not all(isinstance(statement, ast.Expr) for statement in ast.parse(source).body)
 
 
@@ -100,7 +102,7 @@ def compile_firmware(arch: str | None, lines: bool = True) -> dict[str, bytes]:
     return {
         f"{name.removesuffix('.py')}.mpy": compile_module(source, name, arch, lines)
         for name, source in firmware_sources().items()
-        if _runs_on(name, arch) and _has_code(source)
+        if _runs_on(name, arch) and _has_code(name, source)
     }
 
 

@@ -124,6 +124,7 @@ class Subscription:
         client.on_message = lambda _client, _data, message: self._arrived.append(message)
         self._arrived: list[mqtt.MQTTMessage] = []
         self._listening = False
+        self._unanswered = 0  # requests to subscribe
 
     def _connected(self, _client: Any, _data: Any, _flags: Any, reason: Any, _more: Any) -> None:
         if reason.is_failure and reason.getName() in ("Server unavailable", "Server busy"):
@@ -133,7 +134,11 @@ class Subscription:
                 f"{self._broker}: refused the connection ({reason}). It must speak MQTT 5. Check "
                 f"the user, as in mqtts://USER@HOST, and broker_password in {SECRETS_FILE}."
             )
+        self._subscribe()
+
+    def _subscribe(self) -> None:
         self._client.subscribe(f"{self._broker.topic}/+/log", qos=1)
+        self._unanswered += 1
 
     def _subscribed(self, _client: Any, _data: Any, _id: Any, reasons: Any, _more: Any) -> None:
         if reasons[0].value != 1:
@@ -142,6 +147,7 @@ class Subscription:
                 f"({reasons[0]}). Allow it to subscribe with QoS 1."
             )
         self._listening = True
+        self._unanswered -= 1
 
     def collect(self, collection: Collection, seconds: float | None = None) -> None:
         """For so long, or until Ctrl-C. Once it has been connected, it outlasts any break."""
@@ -172,7 +178,7 @@ class Subscription:
 
     def _serve(self, collection: Collection, ends_s: float) -> None:
         client, broker = self._client, self._broker
-        self._listening = False
+        self._listening, self._unanswered = False, 0
         asked = Properties(PacketTypes.CONNECT)
         asked.SessionExpiryInterval, asked.ReceiveMaximum = _NEVER_EXPIRES, _MOST_IN_FLIGHT
         client.connect(broker.host, broker.port, _ANSWER_S, clean_start=False, properties=asked)
@@ -180,19 +186,23 @@ class Subscription:
         heard_s, unsaved = math.inf, []
         try:
             # Whatever the time, it first takes all that the broker has kept.
-            while time.monotonic() < max(ends_s, heard_s + _DRAINED_S):
-                if status := client.loop(_QUIET_S):
-                    raise ConnectionError(mqtt.error_string(status).rstrip("."))
+            while self._unanswered or time.monotonic() < max(ends_s, heard_s + _DRAINED_S):
+                status = client.loop(_QUIET_S)
                 arrived, self._arrived = self._arrived, []
                 for message in arrived:
                     # Each bundle introduces its own node, so nothing is kept between them.
                     name = f"A message on {message.topic}"
                     collection.take(name, bytes(message.payload), Receiver())
                     unsaved.append((message.mid, message.qos))
+                if status:
+                    collection.save()  # a broker that has crashed may not send them again
+                    raise ConnectionError(mqtt.error_string(status).rstrip("."))
                 busy = bool(unsaved)
                 full = len(unsaved) >= _MOST_IN_FLIGHT or len(collection.waiting) >= _MOST_WAITING
                 if full or not arrived:
                     self._settle(collection, unsaved)
+                    if busy and time.monotonic() >= ends_s - _ANSWER_S:
+                        self._subscribe()  # its answer follows what a slow broker still holds
                 if not self._listening and not busy and time.monotonic() > answer_by_s:
                     raise TimeoutError(f"no answer in {_ANSWER_S} s")
                 if self._listening and (busy or heard_s == math.inf):
