@@ -77,7 +77,10 @@ class Mosquitto:
         command = [_program("mosquitto"), "-c", self.folder / "conf"]
         self._process = subprocess.Popen(command, stderr=subprocess.DEVNULL)
         while self._process.poll() is None:
-            with suppress(OSError), socket.create_connection(("127.0.0.1", self.port)):
+            with suppress(OSError), socket.create_connection(("127.0.0.1", self.port)) as probe:
+                # It listens before it takes signals. Once it hangs up on us, it is serving.
+                probe.shutdown(socket.SHUT_WR)
+                probe.recv(64)
                 return self
             time.sleep(0.005)
         raise RuntimeError("Mosquitto did not start")
