@@ -62,6 +62,19 @@ def test_an_export_saved_again_is_read_as_it_was(form, tmp_path):
     assert [r["label"] for r in records if r["kind"] == "vehicle"] == ["vélo", "NA", "c2"]
 
 
+def test_a_log_with_tidied_headings_is_not_taken_for_a_table_of_vehicles(wayside, tmp_path):
+    header, rows = TEXT.split("\n", 1)
+    (tmp_path / "a.csv").write_text(f"{header.replace('_', ' ').title()}\n{rows}")
+    ran = wayside("report", tmp_path / "a.csv")
+    assert (ran.status, "a.csv: its columns have been renamed" in ran.err) == (2, True)
+
+
+def test_a_vehicle_whose_label_was_corrected_counts_once(tmp_path):
+    (tmp_path / "a.csv").write_text(TEXT.replace(",c1,", ",c0,").replace(",c2,", ",bus,"))
+    (site,) = read_sites([tmp_path / "a.csv"])
+    assert (site.total, site.periods.rest.sum()) == (3, 0)
+
+
 def test_a_label_that_a_spreadsheet_took_for_a_number_is_still_its_class(tmp_path):
     (tmp_path / "a.csv").write_text(TEXT.replace("count_c1", "count_01").replace(",c1,", ",1,"))
     (site,) = read_sites([tmp_path / "a.csv"])

@@ -63,6 +63,21 @@ def settled(rest: NDArray[Any], sessions: Rows) -> NDArray[Any]:
     return rest
 
 
+def reclassed(rest: NDArray[Any], sessions: Rows) -> NDArray[Any]:
+    """The same by hour, direction and class, allowing for labels that a user has corrected.
+
+    Such a vehicle is in its hour's totals under another class, and must not be counted twice.
+    """
+    for rows in grouped(sessions) if (rest < 0).any() else ():
+        sums = rest[rows].sum(axis=0)
+        for at, way, label in np.argwhere((rest[rows] < 0) & (sums < 0)):
+            hour, boot = rest[rows[at], way], sums[way]
+            while max(hour[label], boot[label]) < 0 < (spare := np.minimum(hour, boot)).max():
+                for counts in (hour, boot):
+                    counts[[label, spare.argmax()]] += 1, -1
+    return rest
+
+
 def unexplained(c: Columns, hours: Rows) -> NDArray[np.int64]:
     """For each hour, the vehicles that its run counted since the hour before it in the log."""
     earlier = c["earlier"][hours].astype(np.int64)

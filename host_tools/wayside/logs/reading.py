@@ -37,7 +37,7 @@ _CSV_ROWS, _JSON_ROWS = 100_000, 20_000  # that are converted at a time
 _MOST_TITLE_ROWS = 20
 _HEAD_BYTES = 1 << 16
 _WORKBOOK = b"PK\3\4"
-_HEADER = re.compile(rf'(^|[\t;|,])[" ]*{FORMAT}[" ]*([\t;|,]|$)', re.IGNORECASE)
+_HEADER = re.compile(r'(^|[\t;|,])[" ]*wayside[_ ]log[" ]*([\t;|,]|$)', re.IGNORECASE)
 _PREFIX = re.compile(r"^(right_|left_)?(count_|free_kmh_|kmh_|unsure$|counted$)", re.IGNORECASE)
 _KNOWN = {FORMAT, "run", *COMMON, *OWN}
 _CURE = "Give a file that `wayside log` wrote."
@@ -179,6 +179,8 @@ def read_export(path: str | Path, foreign: list[str] | None = None) -> Columns:
     blocks = chain([head.read()], blocks)
     if above and not first:
         raise WaysideError(f"{path}: is not a Wayside log. {_CURE}")
+    if first and FORMAT not in first.lower():
+        raise WaysideError(f"{path}: its columns have been renamed. {_CURE}")
     foreign += [line.strip() for line in above if not line.startswith("sep=")]
     chunks: Iterable[Columns] = ()
     if _is_json(first):

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from wayside.logs.balance import Cover, cover_of, gone_by_session, settled, unexplained
+from wayside.logs.balance import Cover, cover_of, gone_by_session, reclassed, settled, unexplained
 from wayside.logs.columns import ABSENT, Columns, from_records, numbered, take, to_records
 from wayside.logs.dating import Record
 from wayside.logs.fields import MOTION
@@ -179,6 +179,7 @@ def _periods(hours: Columns, places: dict[str, int], seen: Vehicles, cover: Cove
         _take_away(totals, hour, seen.direction[rows], speed_kmh // SPEED_BIN_KMH)
     free_speeds[released] = 0
     length_s, deaf_s = hours["length_s"].astype(np.int64), hours["deaf_s"].astype(np.int64)
+    rest = reclassed(rest, hours["session"])
     rest, speeds, free_speeds = (settled(x, hours["session"]) for x in (rest, speeds, free_speeds))
     return Periods(
         utc_s=hours["utc"],

@@ -128,10 +128,11 @@ def _without_audit(
     missed = unnoticed + jammed * (1 + unnoticed / vehicles)
     if jammed.any() or busy.any():
         lost = _summed_up((busy + missed - unnoticed) * _scale(traffic, hours))
-        notes.append(
-            f"About {lost.estimate:,} vehicles ({lost.low:,} to {lost.high:,}) passed while the "
-            "node was busy or deaf."
-        )
+        if lost.high:
+            notes.append(
+                f"Vehicles that passed while the node was busy or deaf: about {lost.estimate:,} "
+                f"({lost.low:,} to {lost.high:,})."
+            )
     if traffic.microphones:
         notes.append(
             "The total allows for the vehicles that a count by sound usually misses or adds, "

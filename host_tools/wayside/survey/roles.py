@@ -29,7 +29,7 @@ _NAMES = {
         "(vehicle|veh|road user|object|fhwa) (class|type|category)|class name",
         "category|classification|cls?|mode",
     ),
-    "direction": ("direction", r"dir|dr|\w+ direction|direction (of travel|name)"),
+    "direction": ("direction", r"dir|dr|\w+ ?direction|direction (of travel|name)"),
     "lane": ("(lane|channel)( (no|number|id|name))?",),
     "uptime": ("uptime",),
     "site": ("site", "site (name|id|code)"),

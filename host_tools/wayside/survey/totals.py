@@ -42,7 +42,7 @@ def _row_keys(columns: list[Column | None], size: int) -> Ints:
 
 def _grid_s(wall_s: Floats, least_share: float) -> float:
     """The step that so many of the times are after the one before, or 0 if there is none."""
-    steps_s = np.diff(np.unique(wall_s))
+    steps_s = np.diff(np.unique(wall_s[~np.isnan(wall_s)]))
     usual_s = float(np.quantile(steps_s, 0.25, method="lower")) if len(steps_s) else np.inf
     even = np.abs(steps_s - usual_s) <= 0.05 * usual_s
     return usual_s * (usual_s >= 0.95 * _LEAST_STEP_S and even.sum() >= least_share * len(even))
