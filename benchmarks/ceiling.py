@@ -42,7 +42,7 @@ def main() -> None:
     print("|---" * (2 + len(LEADS_S)) + "|")
     with tempfile.TemporaryDirectory() as folder:
         classifier.save(model := Path(folder, "road.wsm"))
-        node = triggered_node(folder, model, CLIPS)
+        node = triggered_node(Path(folder), model, CLIPS)
         for microphones, wiring in _NODES.items():
             simulation = prepare(load(node, (*_COMMON, *wiring)))
             for per_day in PER_DAY:

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from tests.support.latch_rig import Rig, Roadside, time_ms
 from wayside.device import freeze
+from wayside.device.heap import status_of
 from wayside.planning import prepare
 from wayside.settings import installation, load
 from wayside.settings.latching import BOOT_MS
@@ -58,7 +59,7 @@ def boots() -> bool:
                 rig.set_usb("open")
                 rig.run(9000, "W1 boot")
                 ready_ms = rig.status().time_ms - 100_000
-                free = rig.logged("heartbeat")[0]["free_heap"]
+                free = status_of(rig)["free_heap"]
             name = "frozen" if frozen else "stock"
             print(f"| {kind} | {name} | {ready_ms:.0f} | {BOOT_MS[kind][frozen]} | {free:,} |")
     return True

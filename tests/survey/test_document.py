@@ -117,6 +117,13 @@ def test_a_nodes_log_names_the_document_and_its_doubts_come_first():
     assert ("One microphone" in first, "demonstration model" in first) == (True, True)
 
 
+def test_a_heavy_share_says_when_many_vehicles_had_no_class(wayside, rows, tmp_path):
+    labels = ["heavy", "light", "light", "light", *[""] * 6]
+    rows[:10].assign(label=labels).to_csv(tmp_path / "few.csv", index=False)
+    said = wayside("report", tmp_path / "few.csv").out
+    assert "25% of the 4 vehicles with a class were counted as heavy." in said
+
+
 def test_sites_are_set_side_by_side(wayside, rows, table):
     other = table.with_name("track.csv")
     rows[::2].assign(speed_kmh=rows.speed_kmh + 20).to_csv(other, index=False)

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 # From power to the first step of a wake on the emulated Pico, with stock MicroPython and with a
 # frozen image. `python -m benchmarks.latch_board boots` measures them. A stock Pico cannot hold
 # the sweep beside a latch, so that figure is assumed, for a Pico 2.
-BOOT_MS = {"table": (1630, 370), "passes": (2340, 470), "sweep": (2800, 590)}
+BOOT_MS = {"table": (1640, 410), "passes": (2370, 580), "sweep": (2800, 790)}
 # A block takes 2 KB for each pin. More would leave a stock Pico so little heap that it boots
 # slowly, and a frozen one needs no more.
 _STOCK_BLOCKS_IN_ALL = 14

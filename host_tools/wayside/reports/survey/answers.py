@@ -16,7 +16,7 @@ from wayside.reports.survey.words import (
 from wayside.survey import SiteSurvey
 from wayside.survey.change import Change, Difference
 from wayside.survey.speeds import WELL_OVER
-from wayside.survey.traffic import BACKGROUND
+from wayside.survey.traffic import BACKGROUND, UNSURE
 
 Answer = tuple[str, str]
 _LEAST_SPEEDS = 30  # for a direction or an hour to be singled out
@@ -125,7 +125,10 @@ def _mix(site: SiteSurvey) -> str:
         names = site.heavy_classes
         kind = "heavy" if names in ((), ("heavy",)) else f"heavy ({', '.join(names)})"
         if heavy.low is None:
-            return f"{percent(heavy.share)} were counted as {kind}."
+            classed = int(site.totals[:, :UNSURE].sum())
+            few = classed < 0.9 * site.vehicles
+            of = f" of the {plural(classed, 'vehicle')} with a class" * few
+            return f"{percent(heavy.share)}{of} were counted as {kind}."
         ends = f"{percent(heavy.low)} to {percent(heavy.high)}"
         return f"An estimated {percent(heavy.share)} were {kind} (90% interval: {ends})."
     counts = site.totals[:, :BACKGROUND].sum(axis=0).tolist()
