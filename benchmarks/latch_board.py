@@ -75,7 +75,9 @@ def convoys(count: int = 50, frozen: bool = True) -> bool:
             times_s.append(time_s)
             time_s += rng.uniform(5.5, 7)
     end_s = _APART_S * (count + 1)
-    scenario = scenario_of(times_s, end_s, f"latch.frozen={str(frozen).lower()}")
+    # With the example's short lead the detector misses a few, which would hide the latch's misses.
+    stated = f"latch.frozen={str(frozen).lower()}", "traffic.lead_s=2.5"
+    scenario = scenario_of(times_s, end_s, *stated)
     with Roadside(scenario, image(frozen)) as rig:
         rig.hear(0, _HEARD_S)
         rig.run_to(_APART_S * 1000 - 1)

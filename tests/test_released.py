@@ -24,6 +24,7 @@ from wayside_node.audio.passes import half_window_of
 from wayside_node.audio.reference import Reference
 from wayside_node.console.protocol import decode
 from wayside_node.settings import parse_settings
+from wayside_node.store import parsing
 from wayside_node.store.reader import read_log
 
 FOLDER = ROOT / "tests/samples"
@@ -61,6 +62,14 @@ def messages(path):
     return [receiver.records(bytes.fromhex(line)) for line in path.read_text().split()][-1]
 
 
+def road_state(path):
+    """The default node saved it after seven vehicles going right, and four going left."""
+    ((_, _, records, _),) = parsing.frames(path.read_bytes(), path.name)
+    reference = Reference(modelfile.load(FOLDER / "road-1.wsm").model, pytest.fail)
+    reference.resume(parsing.numbers_of(dict(records)[reference.kind]), woke=True)
+    return reference.save()[1:4] == [11, 7, 4]
+
+
 def log(path):
     return read_log(files_in(path), pytest.fail)
 
@@ -96,6 +105,7 @@ SAMPLES = {
     "reads-1.model": (modelfile.load, "394ecb778a6b"),
     "review-1": (lambda path: read_audits(path / "audit.csv", Layout(), Clock()), "90813692bd4e"),
     "road-1.wsm": (lambda path: Reference(modelfile.load(path).model, print), "d838f04f5db0"),
+    "road-state-1.bin": (road_state, "2751899799df"),
     "spellings-1.wsm": (modelfile.load, "eb27d3db1847"),
 }
 

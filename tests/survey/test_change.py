@@ -70,3 +70,9 @@ def test_identical_days_still_leave_room_for_chance():
 def test_chance_is_seldom_called_a_change_and_a_real_drop_is_found():
     assert np.mean([any(claims(change_of(fortnight(seed)))) for seed in range(40)]) <= 0.1
     assert np.mean([claims(change_of(fortnight(n, drop_kmh=3)))[0] for n in range(40, 60)]) >= 0.9
+
+
+def test_a_week_a_side_does_not_take_a_spell_of_slower_days_for_a_change():
+    speed = change_of(fortnight(0, a_day=5000, drop_kmh=1, spread_kmh=0)).p85_kmh
+    assert speed.after - speed.before == pytest.approx(-1, abs=0.3)
+    assert not speed.beyond_chance

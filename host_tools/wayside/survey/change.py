@@ -25,6 +25,7 @@ _MOST_LOST = 0.02  # of a usual day's vehicles
 _P85_VARIANCE = 2.35  # of a normal sample's 85th percentile, over that of its mean
 _LEAST_FOR_SPELLS = 14  # degrees of freedom. With fewer, a run of like days cannot be told
 _MOST_LIKENESS = 0.8
+_SPELL_KMH = 1.5  # assumed: what a wet or a dark week can do to the speeds
 
 
 @dataclass(frozen=True)
@@ -79,8 +80,12 @@ class _Days:
         sizes: Floats,
         level: float,
         sides: Sequence[float] | None = None,
+        spell: float = 0,
     ) -> Difference:
-        """Of the kept days' `values`, which weigh by their `sizes`. `sides` replaces the means."""
+        """Of the kept days' `values`, which weigh by their `sizes`. `sides` replaces the means.
+
+        If the days are too few to show spells of weather, the interval allows for one of `spell`.
+        """
         from scipy.special import stdtrit
 
         weekday, after, weekdays = self._weekday, self.after, self._weekday.max() + 1
@@ -100,6 +105,7 @@ class _Days:
         residuals = values - design @ np.linalg.lstsq(design, values)[0]
         squares = residuals @ residuals
         variance = max(squares / freedom * (contrast @ contrast), least_variance @ contrast**2)
+        least_half = spell * (freedom < _LEAST_FOR_SPELLS)
         if freedom >= _LEAST_FOR_SPELLS and squares:
             # A wet week or a holiday makes neighbouring days alike, so they are worth fewer.
             # So few days understate that, so the likeness is taken near the top of its range.
@@ -107,7 +113,7 @@ class _Days:
             likeness = np.clip(likeness, 0, _MOST_LIKENESS)
             worth = (1 - likeness) / (1 + likeness)
             variance, freedom = variance / worth, freedom * worth
-        half = float(stdtrit(freedom, (1 + level) / 2) * np.sqrt(variance))
+        half = max(float(stdtrit(freedom, (1 + level) / 2) * np.sqrt(variance)), least_half)
         centre, shown = float(contrast @ values), after_mean - before_mean
         ends = min(centre - half, shown), max(centre + half, shown)
         return Difference(before_mean, after_mean, *ends, *days)
@@ -134,6 +140,7 @@ def _speeds(days: _Days, daily: list[Measured]) -> tuple[Difference, list[Measur
         np.array([day.rows["weight"].sum() for day in daily], float),
         SPEED_LEVEL,
         [side.figures.p85 or 0.0 for side in sides],
+        _SPELL_KMH,
     )
     return found, sides
 
