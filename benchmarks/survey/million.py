@@ -34,7 +34,7 @@ def write_inputs(folder: Path) -> None:
     }
     pd.DataFrame({"time": times, **shared}).to_csv(folder / "table.csv", index=False)
 
-    minutes = np.datetime_as_string(START + np.arange(VEHICLES).astype("m8[m]"), "m")
+    minutes = np.datetime_as_string(START + np.arange(VEHICLES).astype("m8[m]"), "m", "UTC")
     totals = {way: random.poisson(20, VEHICLES) for way in ("north", "south")}
     pd.DataFrame({"time": minutes, **totals}).to_csv(folder / "totals.csv", index=False)
 
