@@ -257,9 +257,10 @@ def read_totals(
     vehicles["direction"] = way[column, rows[of_row]]
     vehicles["lane"] = lanes_of(table, roles)[rows[of_row]]
     filled = bool(np.nansum(values % 1))
+    del cells, keys, kept, values, column, label, way  # the next step needs the most memory
     periods = _periods(spans, shares, filled, vehicles, of_row)
     minutes = np.median(periods["length_s"]) / 60
-    names = ", ".join(column.name for column in counts if column.name)
+    names = ", ".join(each.name for each in counts if each.name)
     notes.insert(0, f"The table is read as totals of {minutes:,.0f} minutes, from: {names}.")
     if filled and roles.uptime:
         notes.append("Its counts have fractions, so they are taken as already scaled for uptime.")
