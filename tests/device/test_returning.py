@@ -1,5 +1,6 @@
 """No tool leaves a board stopped, and what else is on it does not defeat `flash`."""
 
+import binascii
 import dataclasses
 import time
 from contextlib import closing
@@ -64,6 +65,14 @@ def test_an_older_projects_files_do_not_get_in_the_way(wayside, node):  # noqa: 
     assert (ran.status, "new is running" in ran.out) == (0, True), ran.err
     assert "prints 'tick' unasked" in " ".join(ran.err.split())
     assert "Nothing feeds the model's a, b, c" in ran.err
+
+
+def test_an_answer_that_was_broken_into_is_not_quoted_as_the_boards_chatter():
+    whole = f"{binascii.crc32(b'[1, 2]')} [1, 2]"
+    showings = iter([[whole[:-3] + "tick", whole[-3:]], ["tick", whole]])
+    board = StoppedBoard("port", print)
+    board._repl = SimpleNamespace(run=len, stream=lambda *_: next(showings))
+    assert (board.call("sizes"), board.chatter) == ([1, 2], "tick")
 
 
 @pytest.mark.pico

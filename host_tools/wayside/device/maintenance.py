@@ -2,6 +2,7 @@
 
 import binascii
 import json
+import re
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -17,6 +18,7 @@ from wayside.shipped import shipped
 
 DATA_FOLDER = "wayside_data"
 _SHOWINGS = 10  # of an answer that other output has broken into
+_CHECKSUM = re.compile(r"\d{6}")
 _ASK_EVERY_S = 4
 _ROOMY_BYTES = 40_000
 _BUSY_S = 10  # after this, what runs is taken to be no node
@@ -50,18 +52,21 @@ class StoppedBoard:
             self._has_installer = True
         script = f"_reply = json.dumps({function}(*{arguments!a}))\n"
         for _ in range(_SHOWINGS):
-            replies = []
+            replies, broken = [], False
             for line in filter(None, repl.stream(script + "show(_reply)", _BOOT_S)):
                 check, _, text = line.partition(" ")
                 if check == str(binascii.crc32(text.encode())) and text:
                     replies.append(text)
-                else:
+                elif _CHECKSUM.match(line):
+                    broken = True  # so this line and the rest are partly the answer's own
+                elif not broken:
                     self.chatter = self.chatter or line[:40]
             if replies:
                 return json.loads(replies[-1])
             script = ""
+        what = repr(self.chatter) if self.chatter else "something"
         raise WaysideError(
-            f"{self.port}: the board keeps printing {self.chatter!r} over its answers. Delete "
+            f"{self.port}: the board keeps printing {what} over its answers. Delete "
             "what does that from its boot.py."
         )
 
