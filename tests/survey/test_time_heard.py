@@ -209,3 +209,12 @@ def test_the_heavy_share_allows_for_a_road_where_the_model_is_poor(
     assert holds(site.heavy_share, true)
     assert holds(site.estimates.classes["heavy"], true * 2000)
     assert site.heavy_share.high < min(4 * called, 0.501)
+
+
+@pytest.mark.parametrize("vehicles", [130, 2000])
+def test_no_heavy_label_at_all_may_be_a_masked_road_as_well_as_one_of_cars(tmp_path, vehicles):
+    times_s, label = np.arange(vehicles) * 9.0, np.full(vehicles, "light")
+    table = counted(tmp_path / "t.csv", times_s, [(0, 9 * vehicles)], label, model_kind="road")
+    (site,) = survey([table]).sites
+    assert holds(site.heavy_share, 0)
+    assert holds(site.heavy_share, 0.1)

@@ -21,6 +21,9 @@ _HEAVY = re.compile(
 _FOUND, _FOUND_WEIGHTS = (0.15, 0.98), (1.9, 1.2)
 _MOST_MISTAKEN, _MISTAKEN_WEIGHTS = 0.08, (0.8, 1.8)
 _MOST_HEAVY = 0.5  # beyond which the road's usual vehicle is heavy, and it cannot work at all
+# It calls about 2% of a road of cars heavy. Far fewer may mean that a rumble masks the bass, and
+# then its labels say nothing. How likely that is, and what it may hide, are assumed.
+_MASKED_BELOW, _MASKED_CHANCE, _MOST_MASKED = 0.01, 0.3, 0.2
 _BASIS = (
     "With no audit, the intervals by class allow for a road on which the model 'road' finds few "
     "of the heavy vehicles, or mistakes some light ones. An audit would narrow them."
@@ -43,6 +46,8 @@ def by_road(traffic: Traffic, passed: Floats, random: Generator) -> Draws:
     # If it calls few heavy, it cannot be mistaking many: at most, all of those few.
     mistaken = random.beta(*_MISTAKEN_WEIGHTS, DRAWS) * np.minimum(_MOST_MISTAKEN, 1.5 * called)
     share = ((called - mistaken) / (found - mistaken)).clip(0, np.maximum(_MOST_HEAVY, called))
+    masked = (called < _MASKED_BELOW) & (random.random(DRAWS) < _MASKED_CHANCE)
+    share = np.where(masked, random.uniform(0, _MOST_MASKED, DRAWS), share)
     counts = passed[:, None] * np.column_stack([share, 1 - share])
     as_told = np.array([heavy, told.sum() - heavy]) / told.sum()
     return Draws(("heavy", "light"), counts, _BASIS, best_mix=as_told)
